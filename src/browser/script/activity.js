@@ -1,0 +1,155 @@
+// What the page is in the middle of, and what it has changed since the last action.
+
+/** Marks the console messages that are meant for Rust. */
+const SIGNAL = "\u2063verify ";
+
+/** How things stood when the action began, and the departures and new tabs since, which the browser may announce late. */
+let begun = { leaves: false, opensTab: false, windowsOpened: 0, url: "", title: "" };
+/** Nodes that were added or restyled, and elements whose content changed. Null until there has been an action. @type {{ whole: WeakSet<Node>, content: WeakSet<Node> } | null} */
+let changed = null;
+/** @type {Set<() => void>} */
+const changeListeners = new Set();
+
+const observer = new MutationObserver(noteChanges);
+
+/** @param {MutationRecord[]} records */
+function noteChanges(records) {
+  for (const { type, target, addedNodes } of changed ? records : []) {
+    for (const node of type === "attributes" ? [target] : addedNodes) changed?.whole.add(node);
+    const content = changed?.content;
+    if (type !== "attributes") closest(target instanceof Element ? target : parentOf(target), (it) => content?.has(it) || !content?.add(it));
+  }
+  if (records.length) for (const listener of changeListeners) listener();
+}
+
+/** @param {Node} root */
+function observe(root) {
+  observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+}
+
+/** Whether the element is as it was before the last action, which may yet replace it. @param {Element} element */
+function isUntouched(element) {
+  noteChanges(observer.takeRecords());
+  const since = changed;
+  // Pages put a class on their root for any reason at all.
+  const isNew = (/** @type {Element} */ outer) => since?.whole.has(outer) && !outer.matches("html, body");
+  return !!since && !since.content.has(element) && !closest(element, isNew);
+}
+
+/** @returns {Work} */
+function pageWork() {
+  let work = { requests: [], timers: 0, directTimers: 0, animates: true, windowsOpened: 0 };
+  const receive = (/** @type {Event} */ event) => (work = JSON.parse(/** @type {CustomEvent} */ (event).detail));
+  performance.addEventListener("verify-answer", receive);
+  performance.dispatchEvent(new Event("verify-ask"));
+  performance.removeEventListener("verify-answer", receive);
+  return work;
+}
+
+function beginAction() {
+  observer.takeRecords();
+  changed = { whole: new WeakSet(), content: new WeakSet() };
+  begun = { leaves: false, opensTab: false, windowsOpened: pageWork().windowsOpened, url: location.href, title: document.title };
+}
+
+function activity() {
+  const { requests, timers, directTimers, windowsOpened } = pageWork();
+  return {
+    state: document.readyState,
+    requests,
+    timers,
+    directTimers,
+    leaves: begun.leaves,
+    opensTab: begun.opensTab || windowsOpened > begun.windowsOpened,
+  };
+}
+
+/** Resolves once the tasks that are already queued have run, such as a framework's render. @returns {Promise<unknown>} */
+function idle() {
+  const { scheduler } = /** @type {{ scheduler?: { postTask(task: () => void, options: object): Promise<void> } }} */ (globalThis);
+  return new Promise((resolve) => {
+    // A page that is never idle must not hold this up.
+    setTimeout(resolve, scheduler ? 50 : 0);
+    void scheduler?.postTask(() => resolve(null), { priority: "background" });
+  });
+}
+
+/** Resolves when the DOM changes, or after `limit` milliseconds. @param {number} limit @returns {Promise<void>} */
+function nextChange(limit) {
+  return new Promise((resolve) => {
+    const finish = () => {
+      changeListeners.delete(finish);
+      clearTimeout(timer);
+      resolve();
+    };
+    const timer = setTimeout(finish, limit);
+    changeListeners.add(finish);
+  });
+}
+
+/** Until a stylesheet is in, the page is not drawn, and what it hides would count as shown. */
+function awaitsStyles() {
+  if (document.readyState === "complete") return false;
+  const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet][href]:not([disabled])"));
+  return !document.documentElement || [...links].some((link) => !link.sheet && link.href.startsWith(location.origin));
+}
+
+/** @param {object} message */
+function signal(message) {
+  console.debug(SIGNAL + JSON.stringify(message));
+}
+
+function checkNever() {
+  if (!NEVER.length || !document.documentElement || innerWidth < 2 || innerHeight < 2 || awaitsStyles()) return;
+  forgetViews();
+  const never = NEVER.findIndex((wanted) => matchText(document.documentElement, wanted) !== null);
+  if (never >= 0) signal({ never });
+}
+
+/** Looks before each frame that follows a change, and now and then for what styles alone reveal. */
+function watchNever() {
+  let [isDue, cost] = [false, 0];
+  const schedule = () => {
+    if (isDue) return;
+    isDue = true;
+    requestAnimationFrame(() => {
+      const start = performance.now();
+      isDue = false;
+      checkNever();
+      cost = performance.now() - start;
+    });
+  };
+  const patrol = () => {
+    schedule();
+    setTimeout(patrol, Math.max(50, cost * 10));
+  };
+  changeListeners.add(schedule);
+  patrol();
+}
+
+/** @param {Event} event */
+function noteNewTab(event) {
+  const source = event.composedPath().find((node) => node instanceof HTMLAnchorElement || (node instanceof HTMLFormElement && event.type === "submit"));
+  if (source instanceof Element && source.getAttribute("target") === "_blank" && !event.defaultPrevented) begun.opensTab = true;
+}
+
+/** Catches what the network does not show: a script that the browser fetched and then refused. @param {Event} event */
+function noteFailedLoad({ target }) {
+  if (target instanceof HTMLScriptElement && target.src) signal({ unloaded: target.src });
+  if (target instanceof HTMLLinkElement && target.relList.contains("stylesheet")) signal({ unloaded: target.href });
+}
+
+function watchPage() {
+  observe(document);
+  onShadowRoot = observe;
+  addEventListener("beforeunload", () => (begun.leaves = true));
+  addEventListener("error", noteFailedLoad, true);
+  for (const type of ["click", "submit"]) addEventListener(type, noteNewTab);
+  for (const type of ["beforeinput", "input"]) {
+    addEventListener(type, (event) => {
+      const target = event.composedPath()[0];
+      if (target instanceof HTMLElement && target.isContentEditable) edited.add(target);
+    }, true);
+  }
+  if (NEVER.length) watchNever();
+}

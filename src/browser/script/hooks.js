@@ -1,0 +1,124 @@
+// Runs beside the page's own scripts, before them, and counts the work that they have begun.
+// Everything else runs in a world of its own, where a page's polyfills cannot reach it.
+(() => {
+  /** A chain of timers longer than this is an animation or a clock, not a piece of work. */
+  const MAX_DEPTH = 4;
+  /** How long after an input event a new timer still counts as its direct result. */
+  const DIRECT_MS = 100;
+  const { stringify } = JSON;
+  const { apply } = Reflect;
+  const now = performance.now.bind(performance);
+
+  /** @typedef {{ work: boolean, direct: boolean }} Timer */
+  /** @type {Map<string, Timer>} */
+  const timers = new Map();
+  /** @type {Set<{ method: string, url: string }>} */
+  const requests = new Set();
+  let depth = 0;
+  let lastInput = -Infinity;
+  let windowsOpened = 0;
+
+  /**
+   * @param {any} owner
+   * @param {string} name
+   * @param {(call: () => any, args: any[], self: any) => any} around
+   */
+  function wrap(owner, name, around) {
+    owner[name] = new Proxy(owner[name], {
+      apply: (original, self, args) => around(() => apply(original, self, args), args, self),
+    });
+  }
+
+  /**
+   * @param {string} start
+   * @param {string} cancel
+   * @param {string} pool Timers of one pool share their numbers.
+   * @param {boolean} repeats
+   */
+  function watchTimers(start, cancel, pool, repeats) {
+    wrap(window, start, (call, args) => {
+      const [callback, delay] = args;
+      if (typeof callback !== "function") return call();
+      const ownDepth = repeats ? MAX_DEPTH + 1 : depth + 1;
+      args[0] = /** @this {unknown} @param {unknown[]} values */ function (...values) {
+        if (!repeats) timers.delete(pool + id);
+        depth = ownDepth;
+        try {
+          return apply(callback, this, values);
+        } finally {
+          depth = 0;
+        }
+      };
+      const id = call();
+      const isSoon = !(delay >= 1000) && !(pool === "frame" && document.hidden);
+      const direct = window.event instanceof UIEvent || now() - lastInput < DIRECT_MS;
+      if (isSoon) timers.set(pool + id, { work: ownDepth <= MAX_DEPTH, direct });
+      return id;
+    });
+    wrap(window, cancel, (call, [id]) => {
+      timers.delete(pool + id);
+      return call();
+    });
+  }
+
+  /**
+   * @param {unknown} method
+   * @param {unknown} url
+   */
+  function describeRequest(method, url) {
+    const address = URL.canParse(String(url), document.baseURI) ? new URL(String(url), document.baseURI).href : "";
+    return { method: String(method).toUpperCase(), url: address.split("#")[0] };
+  }
+
+  watchTimers("setTimeout", "clearTimeout", "timer", false);
+  watchTimers("setInterval", "clearInterval", "timer", true);
+  watchTimers("requestAnimationFrame", "cancelAnimationFrame", "frame", false);
+
+  // A driver may announce a request late, so the page keeps a list as well.
+  wrap(window, "fetch", (call, [input, options]) => {
+    const request = describeRequest(options?.method ?? input?.method ?? "GET", input?.url ?? input);
+    const answer = call();
+    requests.add(request);
+    return answer.finally(() => requests.delete(request));
+  });
+  /** @type {WeakMap<XMLHttpRequest, { method: string, url: string }>} */
+  const opened = new WeakMap();
+  wrap(XMLHttpRequest.prototype, "open", (call, [method, url], xhr) => {
+    requests.delete(/** @type {any} */ (opened.get(xhr)));
+    opened.set(xhr, describeRequest(method, url));
+    return call();
+  });
+  wrap(XMLHttpRequest.prototype, "send", (call, _, xhr) => {
+    const request = opened.get(xhr);
+    const result = call();
+    if (request && xhr.readyState === XMLHttpRequest.OPENED) {
+      requests.add(request);
+      xhr.addEventListener("loadend", () => requests.delete(request), { once: true });
+    }
+    return result;
+  });
+  wrap(window, "open", (call) => {
+    const other = call();
+    if (other !== window) windowsOpened += 1;
+    return other;
+  });
+
+  for (const type of ["pointerdown", "pointerup", "keydown", "keyup", "input", "change"]) {
+    addEventListener(type, () => (lastInput = now()), true);
+  }
+
+  // The two worlds share only the DOM. `performance` keeps its listeners through `document.open()`.
+  const Answer = CustomEvent;
+  performance.addEventListener("verify-ask", () => {
+    const counts = { timers: 0, directTimers: 0, animates: timers.size > 0, windowsOpened };
+    timers.forEach(({ work, direct }) => {
+      if (work) counts.timers += 1;
+      if (work && direct) counts.directTimers += 1;
+    });
+    // Old libraries give arrays a `toJSON` that would spoil a list.
+    let listed = "";
+    requests.forEach((request) => (listed += (listed && ",") + stringify(request)));
+    const detail = `{"requests":[${listed}],${stringify(counts).slice(1)}`;
+    performance.dispatchEvent(new Answer("verify-answer", { detail }));
+  });
+})();

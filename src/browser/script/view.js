@@ -1,0 +1,219 @@
+// What of an element a person can see: styles, opacity and clipping, through the flat tree.
+
+/**
+ * @typedef {object} View
+ * @property {CSSStyleDeclaration} style
+ * @property {boolean} rendered
+ * @property {number} opacity Of the element and its ancestors together.
+ * @property {Box} clip Where the element's own box can show.
+ * @property {Clips} inner Where its content can show.
+ */
+/** @typedef {{ flow: Box, absolute: Box, fixed: Box }} Clips Positioned content escapes some ancestors. */
+
+const NOWHERE = { left: 0, top: 0, right: 0, bottom: 0 };
+const FAINTEST = 0.01;
+
+/** @type {Map<Element, View>} */
+let views = new Map();
+
+/** Every look at the page starts with this, as anything may have changed since the last. */
+function forgetViews() {
+  views = new Map();
+}
+
+/** @param {Node} node @returns {Element | null} */
+function parentOf(node) {
+  const parent = /** @type {Element} */ (node).assignedSlot ?? node.parentNode;
+  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
+}
+
+/** @param {Element} element @returns {Iterable<Node>} */
+function childrenOf(element) {
+  if (element.shadowRoot) return element.shadowRoot.childNodes;
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length ? assigned : element.childNodes;
+}
+
+/** @param {Element | null} element @param {(element: Element) => unknown} test @returns {Element | null} */
+function closest(element, test) {
+  while (element && !test(element)) element = parentOf(element);
+  return element;
+}
+
+/** @param {Element} outer @param {Element | null} inner */
+function holds(outer, inner) {
+  return closest(inner, (element) => element === outer) !== null;
+}
+
+/** The elements below `root` in document order, through open shadow roots. @param {Element} root */
+function descendants(root) {
+  /** @type {Element[]} */
+  const found = [];
+  /** @param {Element} element */
+  const visit = (element) => {
+    for (const child of childrenOf(element)) {
+      if (child instanceof Element) {
+        found.push(child);
+        visit(child);
+      }
+    }
+  };
+  visit(root);
+  return found;
+}
+
+/** @param {Box} a @param {Box} b @returns {Box} */
+function intersect(a, b) {
+  return {
+    left: Math.max(a.left, b.left),
+    top: Math.max(a.top, b.top),
+    right: Math.min(a.right, b.right),
+    bottom: Math.min(a.bottom, b.bottom),
+  };
+}
+
+/** A box of one pixel is how text is kept for screen readers alone. @param {Box} box */
+function hasArea(box) {
+  const [width, height] = [box.right - box.left, box.bottom - box.top];
+  return width > 0.5 && height > 0.5 && (width > 1 || height > 1);
+}
+
+/** @returns {Box} */
+function viewport() {
+  return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
+}
+
+/** @param {Element} element @returns {View} */
+function viewOf(element) {
+  let view = views.get(element);
+  if (!view) views.set(element, (view = computeView(element)));
+  return view;
+}
+
+/** @param {Element} element @returns {View} */
+function computeView(element) {
+  const parent = parentOf(element);
+  const outer = parent && viewOf(parent);
+  const style = getComputedStyle(element);
+  const { display, position } = style;
+  const rendered = display !== "none" && (!parent || (!!outer?.rendered && !foldsAway(parent, element)));
+  if (!rendered) {
+    return { style, rendered, opacity: 0, clip: NOWHERE, inner: { flow: NOWHERE, absolute: NOWHERE, fixed: NOWHERE } };
+  }
+  if (outer && display === "contents") return { ...outer, style };
+  const isPlaced = position === "absolute" || position === "fixed";
+  const base = outer && !(isPlaced && element.matches(":modal, :popover-open")) ? outer : null;
+  const clips = base?.inner ?? pageClips();
+  const opacity = (base?.opacity ?? 1) * Number(style.opacity) * (style.filter.includes("opacity(0)") ? 0 : 1);
+  const shape = shapeOf(element, style, isPlaced);
+  /** @param {Box} box */
+  const shaped = (box) => (shape ? intersect(box, shape) : box);
+  const clip = shaped(isPlaced ? clips[position] : clips.flow);
+  const flow = contentClip(element, style, clip);
+  if (!shape && !isPlaced && flow === clips.flow && flow === clips.absolute && style.transform === "none") {
+    return { style, rendered, opacity, clip, inner: clips };
+  }
+  const holdsFixed = style.transform !== "none" || style.translate !== "none" || /paint|strict|content/.test(style.contain);
+  const absolute = holdsFixed || position !== "static" ? flow : shaped(clips.absolute);
+  return { style, rendered, opacity, clip, inner: { flow, absolute, fixed: holdsFixed ? flow : shaped(clips.fixed) } };
+}
+
+/** @param {Element} parent @param {Node} child */
+function foldsAway(parent, child) {
+  if (parent instanceof HTMLDetailsElement && !parent.open) return child !== parent.querySelector(":scope > summary");
+  return viewOf(parent).style.contentVisibility === "hidden";
+}
+
+/** The element whose `overflow` is the window's. */
+function pageScroller() {
+  const root = document.documentElement;
+  return getComputedStyle(root).overflow === "visible" && document.body ? document.body : root;
+}
+
+/** @returns {Clips} */
+function pageClips() {
+  const style = getComputedStyle(pageScroller());
+  const page = reach(document.scrollingElement ?? document.documentElement, viewport(), style);
+  // Dialogs lock vertical scrolling for a while, so only a horizontal lock puts content out of reach.
+  const flow = /hidden|clip/.test(style.overflowX) ? { ...page, left: 0, right: innerWidth } : page;
+  return { flow, absolute: flow, fixed: viewport() };
+}
+
+/** Everything that scrolling can bring into `box`. @param {Element} element @param {Box} box @param {CSSStyleDeclaration} style @returns {Box} */
+function reach(element, box, style) {
+  const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
+  const [spareX, spareY] = [scrollWidth - clientWidth, scrollHeight - clientHeight];
+  const fromRight = style.direction === "rtl" || style.flexDirection === "row-reverse" || style.writingMode === "vertical-rl";
+  const left = -scrollLeft - (fromRight ? spareX : 0);
+  const top = -scrollTop - (style.flexDirection === "column-reverse" && element !== document.scrollingElement ? spareY : 0);
+  return { left: box.left + left, top: box.top + top, right: box.right + left + spareX, bottom: box.bottom + top + spareY };
+}
+
+/** @param {Element} element @param {CSSStyleDeclaration} style @param {Box} clip @returns {Box} */
+function contentClip(element, style, clip) {
+  if (style.overflow === "visible" || style.display === "inline") return clip;
+  if (element === document.documentElement || element === pageScroller()) return clip;
+  const box = element.getBoundingClientRect();
+  const shown = intersect(box, clip);
+  const scrolled = reach(element, box, style);
+  /** @param {string} overflow */
+  const along = (overflow) => (overflow === "visible" ? clip : /auto|scroll/.test(overflow) && hasArea(shown) ? scrolled : shown);
+  const [x, y] = [along(style.overflowX), along(style.overflowY)];
+  return { left: x.left, right: x.right, top: y.top, bottom: y.bottom };
+}
+
+/** What `clip` and `clip-path` leave of the element. @param {Element} element @param {CSSStyleDeclaration} style @param {boolean} isPlaced @returns {Box | null} */
+function shapeOf(element, style, isPlaced) {
+  const rect = isPlaced ? /^rect\((.*)\)/.exec(style.getPropertyValue("clip")) : null;
+  const path = style.clipPath;
+  if (!rect && path === "none") return null;
+  const box = element.getBoundingClientRect();
+  if (rect) {
+    const [top, right, bottom, left] = rect[1].split(/[, ]+/).map(parseFloat);
+    const [width, height] = [Number.isNaN(right) ? box.width : right, Number.isNaN(bottom) ? box.height : bottom];
+    return { left: box.left + (left || 0), top: box.top + (top || 0), right: box.left + width, bottom: box.top + height };
+  }
+  const inset = /^inset\(([^()]*?)( round [^()]*)?\)/.exec(path);
+  if (inset) {
+    const [top, right = top, bottom = top, left = right] = inset[1].split(" ");
+    /** @param {string} length @param {number} whole */
+    const pixels = (length, whole) => parseFloat(length) * (length.endsWith("%") ? whole / 100 : 1);
+    return {
+      left: box.left + pixels(left, box.width),
+      top: box.top + pixels(top, box.height),
+      right: box.right - pixels(right, box.width),
+      bottom: box.bottom - pixels(bottom, box.height),
+    };
+  }
+  const corners = /^polygon\((.*)\)/.exec(path)?.[1].replace(/\b0%/g, "0px").split(", ");
+  return /^(circle|ellipse)\(0(px|%)/.test(path) || (corners && new Set(corners).size < 3) ? NOWHERE : null;
+}
+
+/** Whether some of the element's box shows, however transparent it is. @param {Element} element @returns {boolean} */
+function takesSpace(element) {
+  const { rendered, style, clip } = viewOf(element);
+  if (!rendered || style.visibility !== "visible") return false;
+  const box = element.getBoundingClientRect();
+  if (hasArea(box)) return hasArea(intersect(box, clip));
+  // A box with no size, such as one that only holds floats, shows as its content does.
+  return [...childrenOf(element)].some((child) =>
+    child instanceof Element ? takesSpace(child) : child instanceof Text && visibleRects(rangeOver(child), element).length > 0,
+  );
+}
+
+/** @param {Node} node */
+function rangeOver(node) {
+  const range = document.createRange();
+  range.selectNodeContents(node);
+  return range;
+}
+
+/** @param {Range} range @param {Element} parent */
+function visibleRects(range, parent) {
+  const { flow } = viewOf(parent).inner;
+  return [...range.getClientRects()].filter((rect) => {
+    const shown = intersect(rect, flow);
+    // A sliver of a line cannot be read.
+    return hasArea(shown) && shown.bottom - shown.top >= rect.height / 3;
+  });
+}

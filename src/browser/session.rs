@@ -1,0 +1,151 @@
+//! Opens a WebDriver session, and connects a transport to it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use fantoccini::{Client, ClientBuilder};
+use hyper_rustls::HttpsConnectorBuilder;
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::Options;
+use super::bidi::Bidi;
+use super::driver::{self, Driver, Installation};
+use super::transport::Transport;
+use crate::manifest::settings::BrowserKind;
+use crate::process::log::Log;
+use crate::{net, text};
+
+const OPEN_LIMIT: Duration = Duration::from_mins(1);
+
+const CHROMIUM_ARGUMENTS: [&str; 11] = [
+    // It calls no other host.
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    // Tabs crash where /dev/shm is small.
+    "--disable-dev-shm-usage",
+    // Several people's tabs run at once, and none may be slowed for being in the background.
+    "--disable-background-timer-throttling",
+    "--disable-renderer-backgrounding",
+    // `back` loads a document, whose faults can then be seen.
+    "--disable-back-forward-cache",
+    "--disable-smooth-scrolling",
+    "--mute-audio",
+];
+
+pub struct Session {
+    pub transport: Box<dyn Transport>,
+    client: Client,
+    driver: Option<Driver>,
+}
+
+impl Session {
+    pub async fn open(options: &Options) -> Result<Self> {
+        let opening = async {
+            let (client, driver) = match &options.webdriver {
+                Some(url) => (
+                    Self::request(url, capabilities(options, None))
+                        .await
+                        .with_context(|| format!("no browser from the driver at {url}"))?,
+                    None,
+                ),
+                None => Self::start_locally(options).await.map(|(client, driver)| (client, Some(driver)))?,
+            };
+            let Some(socket) = client.capabilities().and_then(|granted| granted.get("webSocketUrl")?.as_str()) else {
+                drop(client.close().await);
+                bail!(
+                    "the driver offers no WebDriver BiDi events, so page faults would go unseen; use a newer browser and driver"
+                );
+            };
+            Ok(Self { transport: Box::new(Bidi::connect(socket).await?), client, driver })
+        };
+        timeout(OPEN_LIMIT, opening)
+            .await
+            .map_err(|_| anyhow!("the driver opened no browser within {}", text::limit(OPEN_LIMIT)))?
+    }
+
+    async fn start_locally(options: &Options) -> Result<(Client, Driver)> {
+        let installation = Installation::find(options.kind, options.headed)?;
+        let log = Log::create(options.log.clone())?;
+        let driver = Driver::start(options.kind, &installation, &log).await?;
+        let mut refusals = vec![];
+        for (index, browser) in installation.browsers.iter().enumerate() {
+            let profile = driver.scratch.join(format!("profile-{index}"));
+            match Self::request(&driver.url, capabilities(options, Some((browser, &profile)))).await {
+                Ok(client) => return Ok((client, driver)),
+                Err(error) => {
+                    refusals.push(format!("{}: {}", browser.display(), text::excerpt(&error.to_string(), 400)))
+                }
+            }
+        }
+        let cause = if refusals.iter().any(|refusal| refusal.contains("only supports")) {
+            "the driver and the browser must have the same major version"
+        } else if options.headed {
+            "`--headed` needs a display, and a browser and driver of the same major version"
+        } else {
+            "install a browser and a driver of the same major version"
+        };
+        let (driver, how) = (installation.driver.display(), driver::how_to_install(options.kind));
+        bail!("the driver {driver} could not start a browser\n{}\nhelp: {cause}: {how}", refusals.join("\n"))
+    }
+
+    async fn request(url: &str, capabilities: Value) -> Result<Client> {
+        let builder = HttpsConnectorBuilder::new();
+        let builder = if url.starts_with("https") {
+            builder.with_provider_and_platform_verifier(net::cryptography())?
+        } else {
+            // Loading the system's certificates is slow, and fails where there are none.
+            let config = rustls::ClientConfig::builder_with_provider(net::cryptography().into())
+                .with_safe_default_protocol_versions()?;
+            builder.with_tls_config(config.with_root_certificates(rustls::RootCertStore::empty()).with_no_client_auth())
+        };
+        let mut session = ClientBuilder::new(builder.https_or_http().enable_http1().build());
+        session.capabilities(capabilities.as_object().cloned().unwrap_or_default());
+        // Without the slash, a Grid's `/wd/hub` would lose its last part.
+        session.connect(&format!("{}/", url.trim_end_matches('/'))).await.map_err(|error| anyhow!(net::cause(&error)))
+    }
+
+    pub async fn close(self) {
+        match self.driver {
+            Some(driver) => {
+                // The client would send its own goodbye to a driver that is gone.
+                drop(self.client.persist().await);
+                driver.job.stop().await;
+            }
+            None => drop(timeout(Duration::from_secs(10), self.client.close()).await),
+        }
+    }
+}
+
+/// `local` is the browser's program and a folder for its profile.
+fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
+    let mut all = json!({ "webSocketUrl": true, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
+    let (key, mut own) = match options.kind {
+        BrowserKind::Chromium => {
+            let mut arguments: Vec<_> = CHROMIUM_ARGUMENTS.map(str::to_owned).into();
+            arguments.extend((!options.headed).then(|| "--headless".into()));
+            // Chromium refuses to sandbox itself as root.
+            arguments.extend(nix::unistd::geteuid().is_root().then(|| "--no-sandbox".into()));
+            arguments.extend(local.map(|(_, profile)| format!("--user-data-dir={}", profile.display())));
+            all["browserName"] = "chrome".into();
+            ("goog:chromeOptions", json!({ "args": arguments }))
+        }
+        BrowserKind::Firefox => {
+            all["browserName"] = "firefox".into();
+            let preferences = json!({ "browser.sessionhistory.max_total_viewers": 0, "general.smoothScroll": false });
+            (
+                "moz:firefoxOptions",
+                json!({ "args": if options.headed { vec![] } else { vec!["-headless"] }, "prefs": preferences }),
+            )
+        }
+    };
+    if let Some((browser, _)) = local {
+        own["binary"] = browser.to_string_lossy().into();
+    }
+    all[key] = own;
+    all
+}

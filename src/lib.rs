@@ -1,0 +1,21 @@
+//! A completion gate. Data moves one way: manifest → plan → run → events → verdict → reports.
+
+mod browser;
+mod cli;
+mod event;
+mod gate;
+mod git;
+mod manifest;
+mod net;
+mod plan;
+mod process;
+mod project;
+mod report;
+mod run;
+mod secrets;
+mod store;
+mod text;
+mod trust;
+mod verdict;
+
+pub use cli::main;

@@ -1,0 +1,104 @@
+//! Ports, addresses and HTTP clients.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use url::{Host, Url};
+
+/// A port that nothing listens on, and that this process has not handed out before.
+pub fn free_port() -> Result<u16> {
+    static GIVEN: LazyLock<Mutex<HashSet<u16>>> = LazyLock::new(Mutex::default);
+    let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
+    // Ports that were given long ago are free again, and the system has only so many.
+    if given.len() > 2000 {
+        given.clear();
+    }
+    loop {
+        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+            .and_then(|it| it.local_addr())
+            .context("no port is free")?
+            .port();
+        if given.insert(port) {
+            return Ok(port);
+        }
+    }
+}
+
+pub async fn accepts(host: &str, port: u16) -> bool {
+    let connecting = tokio::net::TcpStream::connect((host.trim_matches(['[', ']']), port));
+    // A socket can connect to itself, when the system picks that very port for its own end.
+    matches!(tokio::time::timeout(Duration::from_secs(2), connecting).await, Ok(Ok(it)) if it.local_addr().ok() != it.peer_addr().ok())
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// Whether both reach one server. `localhost` and `127.0.0.1` do.
+pub fn same_server(a: &Url, b: &Url) -> bool {
+    a.port_or_known_default() == b.port_or_known_default()
+        && (a.host() == b.host() || (is_loopback(a) && is_loopback(b)))
+}
+
+/// A client for `url`, which follows no redirect and keeps no cookie.
+pub fn client_for(url: &Url) -> Result<reqwest::Client> {
+    thread_local!(static CLIENTS: RefCell<HashMap<(bool, bool), reqwest::Client>> = RefCell::default());
+    let kind @ (is_local, is_plain) = (is_loopback(url), url.scheme() == "http");
+    if let Some(client) = CLIENTS.with_borrow(|clients| clients.get(&kind).cloned()) {
+        return Ok(client);
+    }
+    cryptography();
+    let mut builder = reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(concat!("verify/", env!("CARGO_PKG_VERSION")))
+        // Shorter than any server's, so that no request is sent down a connection that is closing.
+        .pool_idle_timeout(Duration::from_millis(500));
+    if is_local {
+        builder = builder.no_proxy();
+    }
+    // Loading the system's certificates is slow, and fails where there are none.
+    if is_plain {
+        builder = builder.tls_certs_only([]);
+    }
+    let client = builder.build().context("cannot make an HTTP client")?;
+    CLIENTS.with_borrow_mut(|clients| clients.insert(kind, client.clone()));
+    Ok(client)
+}
+
+#[allow(deprecated, reason = "ring builds in seconds, and test traffic needs no post-quantum ciphers")]
+pub fn cryptography() -> rustls::crypto::CryptoProvider {
+    let provider = rustls::crypto::ring::default_provider();
+    drop(provider.clone().install_default());
+    provider
+}
+
+/// The innermost cause, which is the one that says what happened.
+pub fn cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), cause)
+}
+
+/// Pauses that start short, for what is usually quick, and grow.
+pub struct Backoff {
+    pause: Duration,
+    longest: Duration,
+}
+
+impl Backoff {
+    pub fn up_to(longest: Duration) -> Self {
+        Self { pause: Duration::from_millis(2), longest }
+    }
+
+    pub async fn pause(&mut self) {
+        tokio::time::sleep(self.pause).await;
+        self.pause = self.pause.mul_f32(1.1).min(self.longest);
+    }
+}

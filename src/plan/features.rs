@@ -1,0 +1,135 @@
+//! Resolves each feature: its path, its services and the features that it needs.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::path::{BoundStep, Expander};
+use super::scope::Scope;
+use super::tasks::Tasks;
+use super::{Feature, Resolving, Task, order, proof};
+use crate::manifest::browser_step::{Action, BrowserStep};
+use crate::manifest::settings::Settings;
+use crate::manifest::source::Named;
+use crate::manifest::step::Kind;
+use crate::manifest::template::{self, Part};
+use crate::manifest::{self, Flow, Start};
+
+pub fn resolve(
+    context: Resolving,
+    written: Vec<manifest::Feature>,
+    flows: &[Flow],
+    tasks: &Tasks,
+    settings: &Settings,
+) -> (Vec<Feature>, Vec<usize>) {
+    let Resolving { source, problems } = context;
+    let needs = resolve_needs(context, &written);
+    let order = order::sort(written.len(), |feature| needs[feature].clone()).unwrap_or_else(|cycle| {
+        let message = order::describe_cycle(cycle.iter().map(|feature| &*written[*feature].id.name));
+        problems.add(&written[cycle[0]].id.span, format!("features need each other in {message}"), None);
+        vec![]
+    });
+    let names: Vec<_> = tasks.services.iter().map(|service| service.name().to_owned()).collect();
+    let mut expander = Expander::new(context, flows, &names);
+    let mut paths = vec![];
+    for feature in &written {
+        let mut path = expander.start();
+        paths.push((expander.expand(&mut path, &feature.steps), expander.expand(&mut path, &feature.cleanup)));
+    }
+    let resolve_one = |((written, (steps, cleanup)), needs): ((manifest::Feature, (Vec<_>, _)), _)| {
+        let require_browser = written.require_browser.unwrap_or(settings.require_browser);
+        let find_service = |name: &Named| {
+            names.iter().position(|known| *known == name.name).or_else(|| {
+                problems.unknown("service", name, names.iter().map(String::as_str));
+                None
+            })
+        };
+        let mut feature = Feature {
+            line: source.line(written.id.span.start),
+            proof: proof::assess(&steps, !written.criteria.is_empty(), require_browser),
+            service: written.service.as_ref().and_then(find_service).or(names.len().checked_sub(1)),
+            bindings: Scope::for_path(&names).bind(&written.variables, problems),
+            services: vec![],
+            id: written.id.name,
+            title: written.title,
+            criteria: written.criteria,
+            priority: written.priority,
+            place: written.place,
+            approval: written.approval,
+            allow: written.allow,
+            never: written.never,
+            steps,
+            cleanup,
+            needs,
+            require_browser,
+        };
+        check_steps(context, &feature, tasks);
+        feature.services = services_of(&feature, written.service.is_some(), tasks);
+        feature
+    };
+    (written.into_iter().zip(paths).zip(needs).map(resolve_one).collect(), order)
+}
+
+fn resolve_needs(Resolving { source, problems }: Resolving, features: &[manifest::Feature]) -> Vec<Vec<usize>> {
+    let mut index = HashMap::new();
+    for (position, feature) in features.iter().enumerate() {
+        let first = *index.entry(&*feature.id.name).or_insert(position);
+        if first != position {
+            let help = format!("it is first used at {}:{}", source.name, source.line(features[first].id.span.start));
+            problems.add(&feature.id.span, format!("duplicate id `{}`", feature.id.name), Some(help));
+        }
+    }
+    let find = |name: &Named| {
+        index.get(&*name.name).copied().or_else(|| {
+            problems.unknown("feature", name, features.iter().map(|feature| &*feature.id.name));
+            None
+        })
+    };
+    features.iter().map(|feature| feature.needs.iter().filter_map(find).collect()).collect()
+}
+
+/// The address that a step goes to, unless it plainly names its own host.
+fn relative_address(bound: &BoundStep) -> Option<&str> {
+    let address = match &bound.step.kind {
+        Kind::Http(request) => request.url.as_str(),
+        Kind::Browser(BrowserStep::Act { action: Action::Open(url), .. }) => url.as_str(),
+        _ => return None,
+    };
+    let starts_with_a_service =
+        matches!(template::parts(address).next(), Some(Part::Variable(name)) if name.ends_with(".url"));
+    let has_scheme = address.split('/').next().is_some_and(|first| first.ends_with(':'));
+    (!starts_with_a_service && !has_scheme).then_some(address)
+}
+
+fn check_steps(Resolving { problems, .. }: Resolving, feature: &Feature, tasks: &Tasks) {
+    for bound in feature.all_steps() {
+        if feature.service.is_none() && relative_address(bound).is_some_and(|address| !address.starts_with("{{")) {
+            let help = "add a `[service.web]` whose `run` starts the app on $PORT";
+            problems.add(&bound.step.span, "this step needs a service, and the manifest has none", Some(help.into()));
+        }
+        if let Kind::Restart(name) = &bound.step.kind
+            && tasks
+                .services
+                .iter()
+                .any(|service| service.name() == name.name && matches!(service.written.start, Start::Url(_)))
+        {
+            problems.add(&name.span, format!("`{}` is a `url` service, so it cannot be restarted", name.name), None);
+        }
+    }
+}
+
+fn services_of(feature: &Feature, names_its_service: bool, tasks: &Tasks) -> Vec<usize> {
+    let visits = names_its_service || feature.all_steps().any(|bound| relative_address(bound).is_some());
+    let mut used: BTreeSet<_> =
+        feature.service.filter(|service| visits || tasks.services[*service].fresh).into_iter().collect();
+    used.extend(feature.bindings.services());
+    for bound in feature.all_steps() {
+        used.extend(bound.bindings.services());
+        if let Kind::Restart(name) = &bound.step.kind {
+            used.extend(tasks.services.iter().position(|service| service.name() == name.name));
+        }
+    }
+    let leant_on: Vec<_> = used.iter().flat_map(|service| &tasks.services[*service].leans_on).collect();
+    used.extend(leant_on);
+    let in_order =
+        tasks.order.iter().filter_map(|task| if let Task::Service(service) = task { Some(*service) } else { None });
+    in_order.filter(|service| used.contains(service)).collect()
+}

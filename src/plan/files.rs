@@ -1,0 +1,36 @@
+//! Where a plan's files come from: the work tree, or a commit.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::manifest::source::MAX_BYTES;
+
+/// Paths are relative to the manifest's folder.
+pub trait Files {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+
+    /// The names in a folder, sorted; none if it is missing.
+    fn list(&self, folder: &str) -> Vec<String>;
+}
+
+pub struct WorkTree<'a>(pub &'a Path);
+
+impl Files for WorkTree<'_> {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let path = self.0.join(path);
+        // Opening a pipe would wait for ever.
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let mut bytes = vec![];
+        std::fs::File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.join(folder)).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+        names.sort();
+        names
+    }
+}

@@ -1,0 +1,155 @@
+//! Resolves a manifest's verifiers, flows, variables and `needs` into a plan that can be run as it is.
+
+mod features;
+pub mod files;
+mod order;
+pub mod path;
+pub mod proof;
+pub mod scope;
+pub mod stack;
+mod tasks;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use self::files::Files;
+use self::path::BoundStep;
+use self::proof::Proof;
+use self::scope::Bindings;
+use self::stack::Stack;
+use crate::manifest::command_step::Place;
+use crate::manifest::settings::Settings;
+use crate::manifest::source::{Problems, Source};
+use crate::manifest::template::Template;
+use crate::manifest::text::Text;
+use crate::manifest::{self, Manifest};
+
+pub struct Plan {
+    pub source: Source,
+    pub settings: Settings,
+    pub checks: Vec<Check>,
+    pub services: Vec<Service>,
+    /// Checks and services, each after those that it needs.
+    pub task_order: Vec<Task>,
+    /// In file order.
+    pub features: Vec<Feature>,
+    /// Indices into `features`, each after those that it needs.
+    pub walk_order: Vec<usize>,
+    /// Every known stack, used or not: their test patterns always apply.
+    pub stacks: Vec<Arc<Stack>>,
+    /// The verifiers' checks that this project has nothing for.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Task {
+    Check(usize),
+    Service(usize),
+}
+
+#[derive(Debug)]
+pub struct Check {
+    pub name: String,
+    pub line: usize,
+    pub run: Template,
+    pub place: Place,
+    pub bindings: Bindings,
+    /// `None` waits for the checks above.
+    pub needs: Option<Vec<Task>>,
+    pub timeout: Duration,
+    pub inputs: Vec<String>,
+    pub runs_tests: bool,
+    /// Nothing is walked if it fails.
+    pub builds: bool,
+}
+
+#[derive(Debug)]
+pub struct Service {
+    pub written: manifest::Service,
+    pub line: usize,
+    pub bindings: Bindings,
+    /// `None` waits for every check and for the services above.
+    pub needs: Option<Vec<Task>>,
+    /// The services that it talks to, directly or not.
+    pub leans_on: Vec<usize>,
+    /// Also true of a service that is wired to a fresh one.
+    pub fresh: bool,
+}
+
+#[derive(Debug)]
+pub struct Feature {
+    pub id: String,
+    pub line: usize,
+    pub title: Option<String>,
+    pub criteria: Vec<String>,
+    pub steps: Vec<BoundStep>,
+    pub cleanup: Vec<BoundStep>,
+    /// Where its relative addresses point.
+    pub service: Option<usize>,
+    /// Every service that must be up for it, in starting order.
+    pub services: Vec<usize>,
+    pub needs: Vec<usize>,
+    pub priority: Option<u32>,
+    pub place: Place,
+    /// For `place` and `never`.
+    pub bindings: Bindings,
+    pub approval: Option<String>,
+    pub allow: Vec<String>,
+    pub never: Vec<Text>,
+    pub require_browser: bool,
+    pub proof: Proof,
+}
+
+impl Plan {
+    /// Reads the manifest called `name`, and whatever it leans on, from `files`.
+    pub fn load(files: &dyn Files, name: &str) -> Result<Self> {
+        let source = Source::decode(name, &files.read(name).with_context(|| format!("cannot read {name}"))?)?;
+        let Manifest { verifiers, settings, checks, services, flows, features } = Manifest::parse(&source)?;
+        let stacks = stack::load_all(files)?;
+        let problems = Problems::default();
+        let context = Resolving { source: &source, problems: &problems };
+        let found = stack::checks_for(&verifiers, &stacks, files, &problems);
+        let tasks = tasks::resolve(context, found, checks, services);
+        let (features, walk_order) = features::resolve(context, features, &flows, &tasks, &settings);
+        problems.finish(&source)?;
+        let tasks::Tasks { checks, services, order: task_order, left_out } = tasks;
+        Ok(Self { source, settings, checks, services, task_order, features, walk_order, stacks, left_out })
+    }
+
+    pub fn name_of(&self, task: Task) -> &str {
+        match task {
+            Task::Check(check) => &self.checks[check].name,
+            Task::Service(service) => self.services[service].name(),
+        }
+    }
+
+    /// `features.toml:LINE`
+    pub fn location(&self, line: usize) -> String {
+        format!("{}:{line}", self.source.name)
+    }
+}
+
+impl Service {
+    pub fn name(&self) -> &str {
+        &self.written.name.name
+    }
+}
+
+impl Feature {
+    pub fn all_steps(&self) -> impl Iterator<Item = &BoundStep> {
+        self.steps.iter().chain(&self.cleanup)
+    }
+
+    pub fn uses_browser(&self) -> bool {
+        self.all_steps().any(|bound| matches!(bound.step.kind, manifest::step::Kind::Browser(_)))
+    }
+}
+
+/// What every part of planning needs, to say where something is and what is wrong with it.
+#[derive(Clone, Copy)]
+struct Resolving<'a> {
+    source: &'a Source,
+    problems: &'a Problems,
+}

@@ -1,0 +1,177 @@
+//! Writes a path's flows out in full, and binds the variables of each step.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Resolving;
+use super::order;
+use super::scope::{Bindings, Given, Origin, Scope};
+use crate::manifest::Flow;
+use crate::manifest::source::Named;
+use crate::manifest::step::{Argument, Entry, Kind, Step};
+use crate::manifest::template;
+
+const MAX_NESTING: usize = 32;
+const MAX_PATH_STEPS: usize = 10_000;
+const MAX_PLAN_STEPS: usize = 1_000_000;
+const MAX_ARGUMENT_BYTES: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct BoundStep {
+    pub step: Arc<Step>,
+    pub bindings: Bindings,
+    /// Each name that it saves, and how often that name was saved before.
+    pub saves: Vec<(String, usize)>,
+    pub line: usize,
+    /// The line in the feature whose flow led here.
+    pub called_at: Option<usize>,
+}
+
+/// Expands every path of one manifest.
+pub(super) struct Expander<'a> {
+    context: Resolving<'a>,
+    flows: HashMap<&'a str, &'a Flow>,
+    services: &'a [String],
+    steps_left: usize,
+}
+
+/// One path, while it is being expanded.
+pub(super) struct Path<'a> {
+    scope: Scope<'a>,
+    saves: HashMap<String, usize>,
+    calls: Vec<&'a Named>,
+    steps: Vec<BoundStep>,
+    gave_up: bool,
+}
+
+impl<'a> Expander<'a> {
+    /// Also checks the flows that nothing calls.
+    pub fn new(context: Resolving<'a>, flows: &'a [Flow], services: &'a [String]) -> Self {
+        let index: HashMap<_, _> = flows.iter().enumerate().map(|(index, flow)| (&*flow.name.name, index)).collect();
+        let called_by = |flow: usize| {
+            let calls = flows[flow]
+                .steps
+                .iter()
+                .filter_map(|entry| if let Entry::Call { flow, .. } = entry { Some(flow) } else { None });
+            let known = |name: &Named| {
+                index.get(&*name.name).copied().or_else(|| {
+                    context.problems.unknown("flow", name, flows.iter().map(|flow| &*flow.name.name));
+                    None
+                })
+            };
+            calls.filter_map(known).collect()
+        };
+        let mut steps_left = MAX_PLAN_STEPS;
+        if let Err(cycle) = order::sort(flows.len(), called_by) {
+            let message = order::describe_cycle(cycle.iter().map(|flow| &*flows[*flow].name.name));
+            context.problems.add(&flows[cycle[0]].name.span, format!("flows call each other in {message}"), None);
+            steps_left = 0;
+        }
+        Self { context, flows: flows.iter().map(|flow| (&*flow.name.name, flow)).collect(), services, steps_left }
+    }
+
+    pub fn start(&self) -> Path<'a> {
+        let scope = Scope::for_path(self.services);
+        Path { scope, saves: HashMap::new(), calls: vec![], steps: vec![], gave_up: self.steps_left == 0 }
+    }
+
+    /// Continues `path`, so that cleanup can use what the steps saved.
+    pub fn expand(&mut self, path: &mut Path<'a>, entries: &'a [Entry]) -> Vec<BoundStep> {
+        self.add_all(path, entries);
+        std::mem::take(&mut path.steps)
+    }
+
+    fn add_all(&mut self, path: &mut Path<'a>, entries: &'a [Entry]) {
+        for entry in entries {
+            match entry {
+                _ if path.gave_up || self.context.problems.is_full() => return,
+                Entry::Step(step) => self.add_step(path, step),
+                Entry::Call { flow, with } => self.add_call(path, flow, with),
+            }
+        }
+    }
+
+    fn add_step(&mut self, path: &mut Path, step: &Arc<Step>) {
+        let Resolving { source, problems } = self.context;
+        self.steps_left -= 1;
+        if path.steps.len() == MAX_PATH_STEPS || self.steps_left == 0 {
+            let message =
+                format!("too many steps: the limit is {MAX_PATH_STEPS} in a path and {MAX_PLAN_STEPS} in all");
+            problems.add(path.calls.first().map_or(&step.span, |call| &call.span), message, None);
+            path.gave_up = true;
+            return;
+        }
+        let bindings = path.scope.bind(&step.variables, problems);
+        if bindings.has_arguments() {
+            let sample =
+                |name: &str| bindings.value(name, &|_, _| Ok(Value::from("1"))).map(|value| template::spell(&value));
+            if let Some(why) = step.expectations().into_iter().find_map(|text| text.fill(sample).err()) {
+                let message =
+                    format!("with these arguments, the expectation on line {} {why}", source.line(step.span.start));
+                problems.add(path.calls.first().map_or(&step.span, |call| &call.span), message, None);
+            }
+        }
+        if let Kind::Restart(service) = &step.kind
+            && !self.services.contains(&service.name)
+        {
+            problems.unknown("service", service, self.services.iter().map(String::as_str));
+        }
+        let mut saves = vec![];
+        for name in step.saves() {
+            let times = path.saves.entry(name.to_owned()).or_default();
+            path.scope.set(name, Some(Origin::Saved(name.to_owned(), *times)));
+            saves.push((name.to_owned(), *times));
+            *times += 1;
+        }
+        let called_at = path.calls.first().map(|call| source.line(call.span.start));
+        path.steps.push(BoundStep {
+            step: step.clone(),
+            bindings,
+            saves,
+            line: source.line(step.span.start),
+            called_at,
+        });
+    }
+
+    fn add_call(&mut self, path: &mut Path<'a>, name: &'a Named, with: &[Argument]) {
+        let problems = self.context.problems;
+        let Some(flow) = self.flows.get(&*name.name).copied() else {
+            let mut known: Vec<_> = self.flows.keys().copied().collect();
+            known.sort_unstable();
+            problems.unknown("flow", name, known);
+            path.gave_up = true;
+            return;
+        };
+        let arguments: Vec<_> = with.iter().map(|argument| (&argument.name, self.give(path, argument))).collect();
+        if path.calls.len() == MAX_NESTING || arguments.iter().any(|(_, given)| given.size > MAX_ARGUMENT_BYTES) {
+            let message = format!("past a limit: flows nest {MAX_NESTING} deep, and an argument holds 1 MiB");
+            problems.add(&name.span, message, None);
+            path.gave_up = true;
+            return;
+        }
+        let shadow = |(name, given): (&String, Given)| {
+            (name.clone(), path.scope.set(name, Some(Origin::Given(Arc::new(given)))), path.saves.get(name).copied())
+        };
+        let shadowed: Vec<_> = arguments.into_iter().map(shadow).collect();
+        path.calls.push(name);
+        self.add_all(path, &flow.steps);
+        path.calls.pop();
+        for (name, before, saves_before) in shadowed {
+            // What the flow saved outlasts the call, even under an argument's name.
+            if path.saves.get(&name).copied() == saves_before {
+                path.scope.set(&name, before);
+            }
+        }
+    }
+
+    fn give(&self, path: &Path, argument: &Argument) -> Given {
+        let bindings = path.scope.bind(&argument.variables, self.context.problems);
+        let size_of = |variable: &Named| {
+            if let Some(Origin::Given(given)) = bindings.get(&variable.name) { given.size } else { 0 }
+        };
+        let size = argument.value.to_string().len() + argument.variables.iter().map(size_of).sum::<usize>();
+        Given { value: argument.value.clone(), bindings, size }
+    }
+}

@@ -1,0 +1,95 @@
+//! Decides whether a path, if it passes, proves anything.
+
+use super::path::BoundStep;
+use crate::manifest::browser_step::BrowserStep;
+use crate::manifest::step::{Kind, Step};
+use crate::process::shell;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Proof {
+    /// Neither steps nor criteria: a person has to say what is wanted.
+    NothingToGoOn,
+    Lacking(Lack),
+    Sound,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lack {
+    Steps,
+    FinalAssertion,
+    Content,
+    BrowserContent,
+}
+
+pub fn assess(steps: &[BoundStep], has_criteria: bool, require_browser: bool) -> Proof {
+    let Some(last) = steps.last() else {
+        return if has_criteria { Proof::Lacking(Lack::Steps) } else { Proof::NothingToGoOn };
+    };
+    // Until the product has been touched, a file that the path wrote by itself says nothing about it.
+    let untouched = steps.iter().take_while(|bound| is_file(&bound.step) || only_echoes(&bound.step)).count();
+    let planted = |index: usize| index < untouched && steps[..index].iter().any(|bound| only_echoes(&bound.step));
+    let mut content =
+        steps.iter().enumerate().filter(|(index, bound)| asserts_content(&bound.step) && !planted(*index)).peekable();
+    if content.peek().is_none() {
+        Proof::Lacking(Lack::Content)
+    } else if require_browser && !content.any(|(_, bound)| matches!(bound.step.kind, Kind::Browser(_))) {
+        Proof::Lacking(Lack::BrowserContent)
+    } else if !asserts(&last.step) {
+        Proof::Lacking(Lack::FinalAssertion)
+    } else {
+        Proof::Sound
+    }
+}
+
+/// Whether the step states an expectation, as opposed to only doing something.
+pub fn asserts(step: &Step) -> bool {
+    match &step.kind {
+        Kind::Browser(BrowserStep::Act { status, .. }) => status.is_some(),
+        Kind::Browser(_) | Kind::File(_) => true,
+        Kind::Http(request) => {
+            request.status.is_some() || !request.output.is_empty() || !request.expect_headers.is_empty()
+        }
+        Kind::Run(run) => run.exit.is_some() || !run.stdout.is_empty() || !run.stderr.is_empty(),
+        Kind::Restart(_) | Kind::As { .. } => false,
+    }
+}
+
+fn asserts_content(step: &Step) -> bool {
+    // Any server, or one without the feature, gives these answers.
+    let telling = |status: &Option<u16>| status.is_some_and(|status| !matches!(status, 200 | 404 | 405 | 500..));
+    match &step.kind {
+        Kind::Browser(BrowserStep::Act { status, .. }) => telling(status),
+        Kind::Browser(BrowserStep::See(see)) => {
+            see.count != Some(0) && !(see.target.is_on_every_page() && see.text.is_none())
+        }
+        Kind::Http(request) => telling(&request.status) || request.output.asks_for_content(),
+        Kind::Run(run) => {
+            !only_echoes(step)
+                && (run.stdout.asks_for_content() || run.stderr.iter().any(|text| !text.asks_for_nothing()))
+        }
+        Kind::File(file) => file.content.asks_for_content(),
+        Kind::Browser(_) | Kind::Restart(_) | Kind::As { .. } => false,
+    }
+}
+
+fn is_file(step: &Step) -> bool {
+    matches!(step.kind, Kind::File(_))
+}
+
+fn only_echoes(step: &Step) -> bool {
+    matches!(&step.kind, Kind::Run(run) if shell::only_echoes(run.command.as_str()))
+}
+
+impl Lack {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Self::Steps => "it has criteria and no steps yet: write the path that a user takes",
+            Self::FinalAssertion => "its path ends in an action: end it by asserting the result",
+            Self::Content => {
+                "its path never asserts content that the product made: add a `see`, `contains`, `expect`, `stdout` or \
+                 `stderr` (what `echo` and `printf` print does not count)"
+            }
+            Self::BrowserContent => "`require = \"browser\"` is set, and its path has no `see`",
+        }
+    }
+}

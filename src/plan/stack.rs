@@ -1,0 +1,235 @@
+//! Verifiers: what a stack's checks are, read from one data file each.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use globset::Glob;
+use include_dir::{Dir, include_dir};
+use indexmap::IndexMap;
+use regex::Regex;
+use serde::Deserialize;
+
+use super::files::Files;
+use crate::manifest::source::{Named, Problems, Source};
+use crate::manifest::template::{self, Template};
+
+const FOLDER: &str = "verifiers";
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/verifiers");
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Stack {
+    #[serde(skip)]
+    pub name: String,
+    /// Files of which a project of this stack has at least one.
+    pub recognise: Vec<String>,
+    /// Folders that its tools write.
+    pub outputs: Vec<String>,
+    pub test_files: Vec<String>,
+    pub runner_config: Vec<String>,
+    pub skip_markers: Vec<String>,
+    /// Words for the checks' commands, such as the package manager.
+    variable: BTreeMap<String, Vec<Choice>>,
+    check: IndexMap<String, Vec<Choice>>,
+    #[serde(rename = "runner")]
+    pub runners: Vec<Runner>,
+}
+
+/// Applies if all of its conditions hold. The first choice that applies is taken.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Choice {
+    #[serde(alias = "is")]
+    run: String,
+    /// Globs, of which one must name a file or folder.
+    #[serde(default)]
+    file: Vec<String>,
+    /// A pattern that one of those files must hold.
+    contains: Option<String>,
+    /// A script that `package.json` must define.
+    script: Option<String>,
+}
+
+/// How one test runner reports its count.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Runner {
+    pub name: String,
+    /// Each match adds its groups' numbers, or one if it has no groups.
+    #[serde(default)]
+    pub ran: Vec<String>,
+    /// Likewise, for what `ran` counted but did not run.
+    #[serde(default)]
+    pub less: Vec<String>,
+    /// The runner was there, and this line adds nothing.
+    #[serde(default)]
+    pub none: Vec<String>,
+    /// Tests ran, and the runner did not say how many.
+    #[serde(default)]
+    pub some: Vec<String>,
+    /// Tests are being listed one by one, so `some` says nothing more.
+    #[serde(default)]
+    pub skipped: Vec<String>,
+}
+
+/// One check of a verifier, as it applies to this project.
+pub struct Found {
+    pub name: Named,
+    pub kind: String,
+    pub run: Option<Template>,
+    pub left_out_because: String,
+}
+
+/// The built-in stacks, and those beside the manifest, which replace any of the same name.
+pub fn load_all(files: &dyn Files) -> Result<Vec<Arc<Stack>>> {
+    let mut stacks = BTreeMap::new();
+    for file in BUILT_IN.files() {
+        let stack = Stack::parse(&file.path().to_string_lossy(), file.contents())?;
+        stacks.insert(stack.name.clone(), stack);
+    }
+    for name in files.list(FOLDER).iter().filter(|name| name.strip_suffix(".toml").is_some()) {
+        let path = format!("{FOLDER}/{name}");
+        let mut stack = Stack::parse(name, &files.read(&path).with_context(|| format!("cannot read {path}"))?)?;
+        stack.validate().with_context(|| format!("in {path}"))?;
+        if let Some(built_in) = stacks.remove(&stack.name) {
+            stack.keep_test_patterns(built_in);
+        }
+        stacks.insert(stack.name.clone(), stack);
+    }
+    Ok(stacks.into_values().map(Arc::new).collect())
+}
+
+pub fn checks_for(verifiers: &[Named], stacks: &[Arc<Stack>], files: &dyn Files, problems: &Problems) -> Vec<Found> {
+    let mut found = vec![];
+    for (position, verifier) in verifiers.iter().enumerate() {
+        let Some(stack) = stacks.iter().find(|stack| stack.name == verifier.name) else {
+            problems.unknown("verifier", verifier, stacks.iter().map(|stack| &*stack.name));
+            continue;
+        };
+        if verifiers[..position].iter().any(|earlier| earlier.name == verifier.name) {
+            problems.add(&verifier.span, format!("verifier `{}` is listed twice", verifier.name), None);
+        } else if !stack.recognises(files) {
+            let message = format!(
+                "this is not a {} project: there is no {} beside the manifest",
+                stack.name,
+                stack.recognise.join(" or ")
+            );
+            problems.add(
+                &verifier.span,
+                message,
+                Some("for a project in another folder, write `[check.NAME]` with `dir`".into()),
+            );
+        }
+        found.extend(stack.check.iter().map(|(kind, choices)| {
+            let name = if verifiers.len() > 1 { format!("{}-{kind}", stack.name) } else { kind.clone() };
+            Found {
+                name: Named { name, span: verifier.span.clone() },
+                kind: kind.clone(),
+                run: choose(choices, files).map(|command| stack.fill(command, files)),
+                left_out_because: format!("the {} verifier found no script or tool configured for it", stack.name),
+            }
+        }));
+    }
+    found
+}
+
+impl Stack {
+    fn parse(file: &str, bytes: &[u8]) -> Result<Self> {
+        let source = Source::decode(&format!("{FOLDER}/{file}"), bytes)?;
+        let problems = Problems::default();
+        let stack = toml::from_str(&source.text).unwrap_or_else(|error: toml::de::Error| {
+            problems.add(&error.span().unwrap_or_default(), error.message(), None);
+            Self::default()
+        });
+        problems.finish(&source)?;
+        Ok(Self { name: file.trim_end_matches(".toml").to_owned(), ..stack })
+    }
+
+    fn validate(&self) -> Result<()> {
+        let choices = || self.check.values().chain(self.variable.values()).flatten();
+        let counts = self
+            .runners
+            .iter()
+            .flat_map(|it| it.ran.iter().chain(&it.less).chain(&it.none).chain(&it.some).chain(&it.skipped));
+        for pattern in counts.chain(&self.skip_markers).chain(choices().filter_map(|choice| choice.contains.as_ref())) {
+            Regex::new(pattern)?;
+        }
+        let globs = self.recognise.iter().chain(&self.outputs).chain(&self.test_files).chain(&self.runner_config);
+        for glob in globs.chain(choices().flat_map(|choice| &choice.file)) {
+            Glob::new(glob)?;
+        }
+        ensure!(
+            choices().all(|choice| choice.contains.is_none() || !choice.file.is_empty()),
+            "`contains` needs `file`"
+        );
+        Ok(())
+    }
+
+    /// Replacing a built-in stack's commands must not switch off what is known about its tests.
+    fn keep_test_patterns(&mut self, built_in: Self) {
+        self.test_files.extend(built_in.test_files);
+        self.runner_config.extend(built_in.runner_config);
+        self.skip_markers.extend(built_in.skip_markers);
+        self.runners.retain(|own| built_in.runners.iter().all(|runner| runner.name != own.name));
+        self.runners.extend(built_in.runners);
+    }
+
+    pub fn recognises(&self, files: &dyn Files) -> bool {
+        self.recognise.is_empty() || self.recognise.iter().any(|glob| !matching(glob, files).is_empty())
+    }
+
+    fn fill(&self, command: &str, files: &dyn Files) -> Template {
+        let word = |name: &str, _: &str| {
+            let chosen = self.variable.get(name).and_then(|choices| choose(choices, files));
+            Ok::<_, ()>(chosen.map_or_else(|| format!("{{{{{name}}}}}"), str::to_owned))
+        };
+        Template::new(template::fill(command, word).unwrap_or_default())
+    }
+}
+
+fn choose<'a>(choices: &'a [Choice], files: &dyn Files) -> Option<&'a str> {
+    choices.iter().find(|choice| choice.applies(files)).map(|choice| &*choice.run)
+}
+
+impl Choice {
+    fn applies(&self, files: &dyn Files) -> bool {
+        let holds_pattern = |path: String| {
+            self.contains.as_ref().is_none_or(|pattern| {
+                let found = |bytes: Vec<u8>| {
+                    Regex::new(pattern).is_ok_and(|it| it.is_match(&encoding_rs::UTF_8.decode(&bytes).0))
+                };
+                files.read(&path).is_ok_and(found)
+            })
+        };
+        (self.file.is_empty() || self.file.iter().flat_map(|glob| matching(glob, files)).any(holds_pattern))
+            && self.script.as_ref().is_none_or(|script| defines_script(files, script))
+    }
+}
+
+fn defines_script(files: &dyn Files, name: &str) -> bool {
+    // An unreadable package.json is no reason to leave a check out: running it shows the cause.
+    let Some(scripts) = package_scripts(files, "package.json") else { return true };
+    // `npm init` writes this placeholder.
+    scripts.get(name).is_some_and(|script| !script.contains("Error: no test specified"))
+}
+
+pub fn package_scripts(files: &dyn Files, path: &str) -> Option<BTreeMap<String, String>> {
+    let package: serde_json::Value =
+        serde_json::from_str(&encoding_rs::UTF_8.decode(&files.read(path).ok()?).0).ok()?;
+    let scripts = package["scripts"].as_object().into_iter().flatten();
+    Some(scripts.filter_map(|(name, script)| Some((name.clone(), script.as_str()?.to_owned()))).collect())
+}
+
+/// The paths that `glob` names. Only its last part may hold wildcards.
+fn matching(glob: &str, files: &dyn Files) -> Vec<String> {
+    let (folder, pattern) = glob.rsplit_once('/').map_or(("", glob), |(folder, name)| (&glob[..=folder.len()], name));
+    let mut names = files.list(folder);
+    if pattern.contains(['*', '?', '[', '{']) {
+        let matcher = Glob::new(pattern).map(|glob| glob.compile_matcher());
+        names.retain(|name| matcher.as_ref().is_ok_and(|matcher| matcher.is_match(name)));
+    } else {
+        names.retain(|name| name == pattern);
+    }
+    names.into_iter().map(|name| format!("{folder}{name}")).collect()
+}

@@ -1,0 +1,178 @@
+//! Resolves checks and services: the verifiers' checks, their overrides, and the order of them all.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::scope::{Origin, Scope};
+use super::stack::Found;
+use super::{Check, Resolving, Service, Task, order};
+use crate::manifest::source::Named;
+use crate::manifest::{self, Start};
+
+const MAX_TASKS: usize = 1000;
+
+#[derive(Default)]
+pub struct Tasks {
+    pub checks: Vec<Check>,
+    pub services: Vec<Service>,
+    pub order: Vec<Task>,
+    pub left_out: Vec<String>,
+}
+
+/// A check, with the verifier's name for its kind, such as `test`.
+struct Declared {
+    check: manifest::Check,
+    kind: Option<String>,
+}
+
+pub fn resolve(
+    context: Resolving,
+    found: Vec<Found>,
+    checks: Vec<manifest::Check>,
+    services: Vec<manifest::Service>,
+) -> Tasks {
+    let Resolving { source, problems } = context;
+    let (declared, left_out) = apply_overrides(found, checks);
+    let names: Vec<Named> =
+        declared.iter().map(|it| it.check.name.clone()).chain(services.iter().map(|it| it.name.clone())).collect();
+    if let Some(name) = names.get(MAX_TASKS) {
+        problems.add(&name.span, format!("past the limit of {MAX_TASKS} checks and services"), None);
+        return Tasks::default();
+    }
+    let (check_count, kinds): (_, Vec<_>) = (declared.len(), declared.iter().map(|it| it.kind.clone()).collect());
+    let task = |index: usize| index.checked_sub(check_count).map_or(Task::Check(index), Task::Service);
+    let find = |own: usize, name: &Named| {
+        let is_meant = |index: &usize| {
+            names[*index].name == name.name || kinds.get(*index).is_some_and(|kind| kind.as_ref() == Some(&name.name))
+        };
+        let mut meant: Vec<_> = (0..names.len()).filter(is_meant).collect();
+        // A service may share its name with a check that it needs.
+        if meant.len() > 1 {
+            meant.retain(|index| *index != own);
+        }
+        if meant.is_empty() {
+            problems.unknown("check or service", name, names.iter().map(|known| &*known.name));
+        }
+        meant
+    };
+    let written_needs = declared.iter().map(|it| &it.check.needs).chain(services.iter().map(|it| &it.needs));
+    let needs: Vec<Option<Vec<usize>>> = (written_needs.enumerate())
+        .map(|(own, needs)| needs.as_ref().map(|needs| needs.iter().flat_map(|name| find(own, name)).collect()))
+        .collect();
+    let order = order::sort(names.len(), |index| needs[index].clone().unwrap_or_default()).unwrap_or_else(|cycle| {
+        let message = order::describe_cycle(cycle.iter().map(|index| &*names[*index].name));
+        problems.add(&names[cycle[0]].span, format!("`needs` go round in {message}"), None);
+        vec![]
+    });
+    let needs_of = |index: usize| needs[index].as_ref().map(|needs| needs.iter().copied().map(task).collect());
+    let service_names: Vec<_> = services.iter().map(|service| service.name.name.clone()).collect();
+    let checks = (declared.into_iter().enumerate())
+        .filter_map(|(index, declared)| resolve_check(context, declared, needs_of(index), &service_names))
+        .collect();
+    let resolve_service = |(index, written): (usize, manifest::Service)| {
+        let own = [("unique", Origin::Unique), ("tmp", Origin::Tmp), ("port", Origin::OwnPort)];
+        Service {
+            line: source.line(written.name.span.start),
+            bindings: Scope::new(&service_names, own).bind(&written.variables, problems),
+            needs: needs_of(check_count + index),
+            leans_on: vec![],
+            fresh: written.fresh,
+            written,
+        }
+    };
+    let mut services: Vec<_> = services.into_iter().enumerate().map(resolve_service).collect();
+    wire(&mut services);
+    Tasks { checks, services, order: order.into_iter().map(task).collect(), left_out }
+}
+
+/// The verifiers' checks come first. One that the manifest names keeps its place and takes the manifest's keys.
+fn apply_overrides(found: Vec<Found>, mut own: Vec<manifest::Check>) -> (Vec<Declared>, Vec<String>) {
+    let (mut declared, mut left_out, mut overridden) = (vec![], vec![], BTreeSet::new());
+    for Found { name, kind, run: default, left_out_because } in found {
+        let position = |name: &str| own.iter().position(|check| check.name.name == name);
+        let replacement = position(&name.name).or_else(|| position(&kind)).map(|position| own.remove(position));
+        let check = match (replacement, default) {
+            (Some(mut check), default) => {
+                overridden.insert(check.name.name.clone());
+                check.run = check.run.or(default);
+                check
+            }
+            (None, _) if overridden.contains(&kind) => continue,
+            (None, None) => {
+                left_out.push(format!("{}: {left_out_because}", name.name));
+                continue;
+            }
+            (None, Some(run)) => manifest::Check {
+                name,
+                run: Some(run),
+                needs: None,
+                place: manifest::command_step::Place::default(),
+                timeout: None,
+                inputs: vec![],
+                tests: None,
+                variables: vec![],
+            },
+        };
+        declared.push(Declared { check, kind: Some(kind) });
+    }
+    declared.extend(own.into_iter().map(|check| Declared { check, kind: None }));
+    (declared, left_out)
+}
+
+fn resolve_check(
+    context: Resolving,
+    declared: Declared,
+    needs: Option<Vec<Task>>,
+    services: &[String],
+) -> Option<Check> {
+    let Declared { check, kind } = declared;
+    let kind = kind.as_ref().unwrap_or(&check.name.name);
+    let Some(run) = check.run else {
+        context.problems.add(&check.name.span, format!("check `{}` has no `run`", check.name.name), None);
+        return None;
+    };
+    Some(Check {
+        line: context.source.line(check.name.span.start),
+        // A check's command is often about templates, so braces that name nothing stay text.
+        bindings: Scope::new(services, []).bind_known(&check.variables),
+        runs_tests: check.tests.unwrap_or(kind == "test"),
+        builds: kind == "build",
+        timeout: check.timeout.unwrap_or(Duration::from_mins(10)),
+        place: check.place,
+        inputs: check.inputs,
+        name: check.name.name,
+        run,
+        needs,
+    })
+}
+
+/// Works out which services each one leans on, and spreads `fresh` to those that are wired to a fresh one.
+fn wire(services: &mut [Service]) {
+    let named = |service: &Service| -> Vec<usize> {
+        let needed = service
+            .needs
+            .iter()
+            .flatten()
+            .filter_map(|task| if let Task::Service(it) = task { Some(*it) } else { None });
+        needed.chain(service.bindings.services()).collect()
+    };
+    let wired_to: Vec<_> = services.iter().map(named).collect();
+    let reach = |from: usize, next: &dyn Fn(usize) -> Vec<usize>| {
+        let (mut reached, mut open) = (BTreeSet::new(), vec![from]);
+        while let Some(service) = open.pop() {
+            open.extend(next(service).into_iter().filter(|other| *other != from && reached.insert(*other)));
+        }
+        reached
+    };
+    // Without `needs` it may well use those above it, at a fixed port or through a shared file.
+    let above: Vec<_> =
+        services.iter().enumerate().map(|(index, it)| if it.needs.is_none() { 0..index } else { 0..0 }).collect();
+    let written_fresh: Vec<_> = services.iter().map(|service| service.written.fresh).collect();
+    for (index, service) in services.iter_mut().enumerate() {
+        let can_be_fresh = matches!(service.written.start, Start::Run(_));
+        service.fresh |=
+            can_be_fresh && reach(index, &|it| wired_to[it].clone()).iter().any(|other| written_fresh[*other]);
+        service.leans_on =
+            reach(index, &|it| above[it].clone().chain(wired_to[it].iter().copied()).collect()).into_iter().collect();
+    }
+}

@@ -1,0 +1,33 @@
+//! Ways to show a run. Every one is made from the same `Report`, so none can disagree with the exit code.
+
+pub mod junit;
+pub mod progress;
+pub mod terminal;
+
+use crate::verdict::{Status, Verdict};
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Flaky => "flaky",
+            Self::Unproven => "unproven",
+            Self::Blocked => "blocked",
+            Self::Held => "held",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+impl Verdict {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Failed => "failed",
+            Self::Held => "held",
+            Self::Partial => "partial",
+            Self::Done => "done",
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The report that people and agents read. It stays short however large the run was.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+
+use crate::event::Failure;
+use crate::text::{self, plural};
+use crate::verdict::{FeatureReport, Report, Status, TaskReport, Verdict};
+
+const LISTED_PER_STATUS: usize = 20;
+/// Failures are given in full until the report is this long.
+const DETAIL_BYTES: usize = 6000;
+const OUTLINE_LINES: usize = 25;
+const CONSOLE_LINES: usize = 8;
+
+pub const BOLD: Style = Style::new().bold();
+const DIM: Style = Style::new().dimmed();
+
+pub fn colour(status: Status) -> Style {
+    match status {
+        Status::Passed => AnsiColor::Green.on_default(),
+        Status::Failed | Status::Flaky | Status::Unproven => AnsiColor::Red.on_default().bold(),
+        Status::Blocked | Status::Held => AnsiColor::Yellow.on_default(),
+        Status::Skipped => DIM,
+    }
+}
+
+/// With colour codes, which the stream removes where they are not wanted.
+pub fn render(report: &Report) -> String {
+    let mut out = String::new();
+    write_failures(&mut out, report);
+    let tasks = |kind: &'static str, tasks: &[TaskReport]| -> Vec<_> {
+        let detail = |task: &TaskReport| {
+            let tests = task.tests.map(|tests| plural(usize::try_from(tests).unwrap_or(usize::MAX), "test"));
+            let time = if task.reused { "reused".into() } else { text::elapsed(Duration::from_secs_f64(task.seconds)) };
+            task.reason.clone().unwrap_or_else(|| tests.into_iter().chain([time]).collect::<Vec<_>>().join(", "))
+        };
+        tasks.iter().map(|task| (task.status, format!("{kind} {}", task.name), detail(task))).collect()
+    };
+    let features = report
+        .features
+        .iter()
+        .filter(|it| it.status != Status::Skipped)
+        .map(|it| (it.status, it.id.clone(), feature_detail(it)));
+    write_table(&mut out, &[tasks("check", &report.checks), tasks("service", &report.services), features.collect()]);
+    for change in report.contract.iter().take(LISTED_PER_STATUS) {
+        let style = colour(Status::Held);
+        _ = writeln!(out, "{style}contract{style:#}  {}: {}", change.subject, change.message);
+    }
+    write_remainder(&mut out, report.contract.len(), "contract changes");
+    for note in report.notes.iter().take(LISTED_PER_STATUS) {
+        _ = writeln!(out, "{DIM}note: {note}{DIM:#}");
+    }
+    out + "\n" + &summary(report) + "\n"
+}
+
+fn feature_detail(feature: &FeatureReport) -> String {
+    match (&feature.evidence, &feature.reason, &feature.failure) {
+        (Some(evidence), ..) => evidence.to_string(),
+        (_, Some(reason), _) if feature.status == Status::Unproven => format!("{reason} ({})", feature.location),
+        (_, Some(reason), _) => reason.clone(),
+        (_, _, Some(failure)) => text::excerpt(failure.message.lines().next().unwrap_or_default(), 100),
+        _ => String::new(),
+    }
+}
+
+fn write_table(out: &mut String, groups: &[Vec<(Status, String, String)>]) {
+    let width = groups.iter().flatten().map(|(_, name, _)| name.chars().count()).max().unwrap_or(0).min(32);
+    for rows in groups {
+        let mut listed = BTreeMap::<Status, usize>::new();
+        for (status, name, detail) in rows {
+            let count = listed.entry(*status).or_default();
+            *count += 1;
+            if *count <= LISTED_PER_STATUS {
+                let style = colour(*status);
+                _ = writeln!(out, "{style}{:8}{style:#}  {name:width$}  {detail}", status.word());
+            }
+        }
+        for (status, count) in listed {
+            write_remainder(out, count, status.word());
+        }
+    }
+}
+
+fn write_remainder(out: &mut String, count: usize, what: &str) {
+    if count > LISTED_PER_STATUS {
+        _ = writeln!(out, "{DIM}          and {} more {what}; `--json` lists all{DIM:#}", count - LISTED_PER_STATUS);
+    }
+}
+
+fn write_failures(out: &mut String, report: &Report) {
+    let checks = report.checks.iter().map(|it| (format!("check `{}`", it.name), &it.failure));
+    let services = report.services.iter().map(|it| (format!("service `{}`", it.name), &it.failure));
+    let features = report.features.iter().map(|it| (format!("feature `{}`", it.id), &it.failure));
+    let failures =
+        checks.chain(services).chain(features).filter_map(|(subject, failure)| Some((subject, failure.as_ref()?)));
+    let style = colour(Status::Failed);
+    for (subject, failure) in failures.take(LISTED_PER_STATUS) {
+        let is_brief = out.len() > DETAIL_BYTES;
+        _ = writeln!(out, "{style}error{style:#}: {}", describe(&subject, failure, is_brief));
+    }
+}
+
+/// A failure in plain text. A brief one leaves out the page and most of the logs.
+pub fn describe(subject: &str, failure: &Failure, is_brief: bool) -> String {
+    let step = failure.step.map(|step| format!(" at step {step}")).unwrap_or_default();
+    let (summary, details) = failure.message.split_once('\n').unwrap_or((&failure.message, ""));
+    let mut out = format!("{subject} failed{step}: {summary}\n  --> {}: {}\n", failure.location, failure.source);
+    for line in details.lines() {
+        _ = writeln!(out, "  {line}");
+    }
+    if let Some(screenshot) = &failure.screenshot {
+        _ = writeln!(out, "  screenshot: {}", screenshot.display());
+    }
+    let mut quote = |heading: String, lines: &[String], left_out: usize| {
+        _ = writeln!(out, "  {heading}");
+        // The bar keeps a line of output from being read as a CI system's command.
+        lines.iter().for_each(|line| _ = writeln!(out, "    | {line}"));
+        if left_out > 0 {
+            _ = writeln!(out, "    | and {left_out} more");
+        }
+    };
+    if let Some((address, lines)) = failure.outline.split_first().filter(|_| !is_brief) {
+        quote(
+            format!("page: {address}"),
+            &lines[..lines.len().min(OUTLINE_LINES)],
+            lines.len().saturating_sub(OUTLINE_LINES),
+        );
+    }
+    if !failure.console.is_empty() && !is_brief {
+        quote(
+            "console and network:".into(),
+            &failure.console[failure.console.len().saturating_sub(CONSOLE_LINES)..],
+            0,
+        );
+    }
+    for log in &failure.logs {
+        let path = log.path.as_ref().map(|path| format!(" {}", path.display())).unwrap_or_default();
+        quote(
+            format!("{}:{path}", log.name),
+            &log.lines[if is_brief { log.lines.len().saturating_sub(2) } else { 0 }..],
+            0,
+        );
+    }
+    out
+}
+
+pub fn summary(report: &Report) -> String {
+    let count = |status| report.features.iter().filter(|feature| feature.status == status).count();
+    let mut parts = vec![format!("{} of {} proven", count(Status::Passed), plural(report.features.len(), "feature"))];
+    let others = [Status::Failed, Status::Flaky, Status::Unproven, Status::Blocked, Status::Held, Status::Skipped];
+    parts.extend(
+        others
+            .into_iter()
+            .filter(|status| count(*status) > 0)
+            .map(|status| format!("{} {}", count(status), status.word())),
+    );
+    for (kind, tasks) in [("check", &report.checks), ("service", &report.services)] {
+        let failed = tasks.iter().filter(|task| task.status == Status::Failed).count();
+        parts.extend((failed > 0).then(|| format!("{} failed", plural(failed, kind))));
+    }
+    let style = match report.verdict {
+        Verdict::Done => colour(Status::Passed).bold(),
+        Verdict::Partial | Verdict::Held => colour(Status::Held).bold(),
+        Verdict::Failed | Verdict::Error => colour(Status::Failed),
+    };
+    let reason = report.reason.as_ref().map(|reason| format!("; {reason}")).unwrap_or_default();
+    let time = text::elapsed(Duration::from_secs_f64(report.seconds));
+    format!("{style}{}{style:#}: {} in {time}{reason}", report.verdict.word(), parts.join(", "))
+}

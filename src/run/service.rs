@@ -1,0 +1,325 @@
+//! Starts, restarts and stops services, and notices when one has died.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, ensure};
+use tokio::time::timeout;
+use url::Url;
+
+use super::Context;
+use super::values::{Own, Surroundings, Values};
+use crate::event::{Ending, Event, Failure, Halt, Outcome, Subject};
+use crate::manifest::Start;
+use crate::manifest::template::Template;
+use crate::net::{self, Backoff};
+use crate::plan::{Service, Task};
+use crate::process::log::Log;
+use crate::process::{Exit, Job, Orders, Stdin};
+use crate::text;
+
+const LOOPBACK: [&str; 2] = ["127.0.0.1", "[::1]"];
+const SHOWN_LINES: usize = 20;
+
+/// One copy of a service: its address, its folder and its processes.
+pub struct Instance {
+    pub own: Own,
+    url: RefCell<Url>,
+    pub log: RefCell<Option<Log>>,
+    /// Kept for what `setup` left running.
+    setup: RefCell<Option<Job>>,
+    job: RefCell<Option<Rc<Job>>>,
+    has_failed: Cell<bool>,
+}
+
+impl Instance {
+    /// Gives it an address, so that others can refer to it before it starts.
+    pub async fn allocate(service: &Service, earlier: &[Rc<Self>]) -> Result<Self> {
+        let port = service.written.port.map_or_else(net::free_port, Ok)?;
+        let host = hosts(service).swap_remove(0);
+        let mut url = Url::parse(&format!("http://{host}:{port}"))
+            .map_err(|_| anyhow!("service `{}`: `{host}` is not a host", service.name()))?;
+        let mut own = Own::new();
+        if let Start::Url(written) = &service.written.start {
+            let values = Values { bindings: &service.bindings, own: &own, instances: earlier };
+            url =
+                values.url(written, None).map_err(|why| anyhow!("the `url` of service `{}`: {why}", service.name()))?;
+        }
+        own.port = url.port_or_known_default();
+        refuse_a_taken_port(service).await?;
+        Ok(Self {
+            own,
+            url: url.into(),
+            log: None.into(),
+            setup: None.into(),
+            job: None.into(),
+            has_failed: false.into(),
+        })
+    }
+
+    pub fn url(&self) -> Url {
+        self.url.borrow().clone()
+    }
+
+    async fn stop_running(&self) {
+        if let Some(job) = self.job.take() {
+            job.stop().await;
+        }
+    }
+}
+
+fn hosts(service: &Service) -> Vec<String> {
+    match &service.written.host {
+        Some(host) if host.contains(':') && !host.starts_with('[') => vec![format!("[{host}]")],
+        Some(host) => vec![host.clone()],
+        None => LOOPBACK.map(str::to_owned).into(),
+    }
+}
+
+async fn answering_host(service: &Service, port: u16) -> Option<String> {
+    for host in hosts(service) {
+        if net::accepts(&host, port).await {
+            return Some(host);
+        }
+    }
+    None
+}
+
+async fn refuse_a_taken_port(service: &Service) -> Result<()> {
+    let Some(port) = service.written.port else { return Ok(()) };
+    ensure!(
+        answering_host(service, port).await.is_none(),
+        "port {port} of service `{}` is already taken, and what answers there is not this code\n\
+         help: stop that server, or remove `port` and listen on $PORT",
+        service.name()
+    );
+    Ok(())
+}
+
+/// One instance, with all that starting it takes.
+struct Launch<'a> {
+    context: &'a Context<'a>,
+    service: &'a Service,
+    instance: &'a Instance,
+    values: Values<'a>,
+}
+
+impl<'a> Launch<'a> {
+    fn new(context: &'a Context<'a>, index: usize, instances: &'a [Rc<Instance>]) -> Self {
+        let (service, instance) = (&context.plan.services[index], &*instances[index]);
+        Self {
+            context,
+            service,
+            instance,
+            values: Values { bindings: &service.bindings, own: &instance.own, instances },
+        }
+    }
+
+    fn orders(&self, script: &Template, stop: Option<&Template>, stdin: Stdin) -> Result<Orders, Halt> {
+        let mut outer = Surroundings::at(self.context.assignment.root);
+        outer.env.extend(self.instance.own.port.map(|port| ("PORT".to_owned(), port.to_string())));
+        let surroundings = self.values.surroundings(&self.service.written.place, &outer)?;
+        let stop = stop.map(|stop| self.values.command(stop, &surroundings)).transpose()?;
+        Ok(Orders { stop, stdin, ..self.values.command(script, &surroundings)?.into() })
+    }
+
+    async fn set_up(&self, log: &Log) -> Result<(), Halt> {
+        let written = &self.service.written;
+        // With no `run` to carry it, `stop` goes with the set-up.
+        let stop = written.stop.as_ref().filter(|_| matches!(written.start, Start::Url(_)));
+        if written.setup.is_none() && stop.is_none() {
+            return Ok(());
+        }
+        let script = written.setup.clone().unwrap_or_else(|| Template::new("true"));
+        let job = Job::start(&self.orders(&script, stop, Stdin::None)?, log.sink(), None)?;
+        let exit = timeout(written.timeout, job.exited()).await;
+        self.instance.setup.replace(Some(job));
+        match exit {
+            Ok(Exit::Code(0)) => Ok(()),
+            Ok(exit) => Err(Halt::Failed(format!("its `setup` {exit}"))),
+            Err(_) => Err(Halt::Failed(format!("its `setup` timed out after {}", text::limit(written.timeout)))),
+        }
+    }
+
+    async fn run(&self, log: &Log, limit: Duration) -> Result<(), Halt> {
+        let written = &self.service.written;
+        let job = match &written.start {
+            Start::Run(script) => {
+                Some(Rc::new(Job::start(&self.orders(script, written.stop.as_ref(), Stdin::Open)?, log.sink(), None)?))
+            }
+            Start::Url(_) => None,
+        };
+        self.instance.job.replace(job.clone());
+        let died = async {
+            match &job {
+                Some(job) => job.exited().await,
+                None => std::future::pending().await,
+            }
+        };
+        let seen = RefCell::new(String::new());
+        tokio::select! {
+            biased;
+            exit = died => Err(Halt::Failed(format!("it {exit} before it was ready"))),
+            ready = timeout(limit, self.await_ready(&seen)) => {
+                ready.map_err(|_| Halt::Failed(format!("it was not ready within {}: {}", text::limit(limit), seen.borrow())))?
+            }
+        }
+    }
+
+    /// Leaves what it last saw in `seen`.
+    async fn await_ready(&self, seen: &RefCell<String>) -> Result<(), Halt> {
+        let (written, port) = (&self.service.written, self.instance.own.port.unwrap_or_default());
+        let mut backoff = Backoff::up_to(Duration::from_millis(25));
+        loop {
+            let url = self.instance.url();
+            let host = url.host_str().unwrap_or_default();
+            match &written.start {
+                Start::Url(_) if net::accepts(host, port).await => break,
+                Start::Url(_) => seen.replace(format!("nothing answers at {url}")),
+                Start::Run(_) => match answering_host(self.service, port).await {
+                    Some(host) => break drop(self.instance.url.borrow_mut().set_host(Some(&host))),
+                    None if written.port.is_some() => seen.replace(format!("nothing listens on port {port}")),
+                    None => seen.replace(format!(
+                        "nothing listens on port {port}; it must use $PORT or {{{{port}}}}, or name its `port`"
+                    )),
+                },
+            };
+            backoff.pause().await;
+        }
+        let Some(path) = &written.ready else { return Ok(()) };
+        let url = self.values.url(path, Some(&self.instance.url()))?;
+        let mut backoff = Backoff::up_to(Duration::from_millis(200));
+        seen.replace(format!("GET {url} has not answered"));
+        loop {
+            match net::client_for(&url)?
+                .get(url.clone())
+                .timeout(Duration::from_secs(20).max(written.timeout / 3))
+                .send()
+                .await
+            {
+                Ok(response) if (200..400).contains(&response.status().as_u16()) => return Ok(()),
+                Ok(response) => seen.replace(format!("GET {url} answered {}", response.status().as_u16())),
+                Err(error) => seen.replace(format!("GET {url} failed: {}", net::cause(&error))),
+            };
+            backoff.pause().await;
+        }
+    }
+
+    fn report_failure(&self, index: usize, message: &str, took: Duration) -> bool {
+        let (Start::Run(source) | Start::Url(source)) = &self.service.written.start;
+        let failure = Failure {
+            message: text::clean(message),
+            location: self.context.plan.location(self.service.line),
+            source: text::excerpt(source.as_str(), 200),
+            logs: self
+                .instance
+                .log
+                .borrow()
+                .iter()
+                .map(|log| self.context.log_end("output".into(), log, 0, SHOWN_LINES))
+                .collect(),
+            ..Failure::default()
+        };
+        self.instance.has_failed.set(true);
+        self.context.instances[index].has_failed.set(true);
+        self.context.end(Subject::Task(Task::Service(index)), Ending::new(Outcome::Failed(failure), took))
+    }
+}
+
+/// Says whether it became ready. `path` is the feature that has this instance to itself.
+pub async fn start(
+    context: &Context<'_>,
+    index: usize,
+    instances: &[Rc<Instance>],
+    path: Option<&str>,
+) -> Result<bool> {
+    let (launch, subject, started) =
+        (Launch::new(context, index, instances), Subject::Task(Task::Service(index)), Instant::now());
+    refuse_a_taken_port(launch.service).await?;
+    context.emit(Event::Started(subject));
+    let log = context.log(&["service", launch.service.name()].into_iter().chain(path).collect::<Vec<_>>().join("-"))?;
+    launch.instance.log.replace(Some(log.clone()));
+    let starting = async {
+        launch.set_up(&log).await?;
+        launch.run(&log, launch.service.written.timeout).await
+    };
+    match starting.await {
+        Ok(()) => Ok(context.end(subject, Ending::new(Outcome::Passed, started.elapsed()))),
+        Err(Halt::Failed(message)) => Ok(launch.report_failure(index, &message, started.elapsed())),
+        Err(Halt::Error(error)) => Err(error),
+    }
+}
+
+/// Keeps the port and the folder, and does not run `setup` again.
+pub async fn restart(
+    context: &Context<'_>,
+    index: usize,
+    instances: &[Rc<Instance>],
+    limit: Option<Duration>,
+) -> Result<(), Halt> {
+    let launch = Launch::new(context, index, instances);
+    let (name, limit) = (launch.service.name(), limit.unwrap_or(launch.service.written.timeout));
+    let log = launch.instance.log.borrow().clone().ok_or_else(|| format!("service `{name}` is not running"))?;
+    if !confirm_alive(context, instances, &[index]).await {
+        return Err(Halt::Failed(format!("service `{name}` had already died")));
+    }
+    launch.instance.stop_running().await;
+    let closed = async {
+        let mut backoff = Backoff::up_to(Duration::from_millis(100));
+        while answering_host(launch.service, launch.instance.own.port.unwrap_or_default()).await.is_some() {
+            backoff.pause().await;
+        }
+    };
+    let result = match timeout(limit.min(Duration::from_secs(10)), closed).await {
+        Ok(()) => launch.run(&log, limit).await,
+        Err(_) => Err(Halt::Failed("its port still answers after it was stopped; give it a `stop` command".into())),
+    };
+    if let Err(Halt::Failed(why)) = &result {
+        launch.report_failure(index, &format!("after a restart, {why}"), Duration::ZERO);
+        return Err(Halt::Failed(format!("service `{name}` did not restart: {why}")));
+    }
+    result
+}
+
+/// Fails each of these services that has died since it was ready, and says whether none has.
+pub async fn confirm_alive(context: &Context<'_>, instances: &[Rc<Instance>], services: &[usize]) -> bool {
+    let mut are_alive = true;
+    for (index, instance) in
+        services.iter().map(|index| (*index, &instances[*index])).filter(|(_, instance)| !instance.has_failed.get())
+    {
+        let Some(job) = instance.job.borrow().clone() else { continue };
+        let launch = Launch::new(context, index, instances);
+        let seen = RefCell::default();
+        // A watcher such as nodemon outlives the server that it runs.
+        let exit = match job.exit() {
+            None if answering_host(launch.service, instance.own.port.unwrap_or_default()).await.is_some() => continue,
+            None => tokio::select! {
+                exit = job.exited() => exit.to_string(),
+                ready = timeout(Duration::from_secs(3), launch.await_ready(&seen)) => match ready {
+                    Ok(_) => continue,
+                    Err(_) => "stopped listening".to_owned(),
+                },
+            },
+            Some(exit) => exit.to_string(),
+        };
+        are_alive &= launch.report_failure(index, &format!("it {exit} during the run"), Duration::ZERO);
+    }
+    are_alive
+}
+
+pub fn has_failed(context: &Context, task: Task) -> bool {
+    matches!(task, Task::Service(service) if context.instances[service].has_failed.get())
+}
+
+/// Stops those among `instances` that are running, last started first.
+pub async fn stop_all<'a>(context: &Context<'_>, instances: impl IntoIterator<Item = (usize, &'a Rc<Instance>)>) {
+    let mut instances: Vec<_> = instances.into_iter().collect();
+    instances.sort_by_key(|(index, _)| context.plan.task_order.iter().position(|task| *task == Task::Service(*index)));
+    for (_, instance) in instances.into_iter().rev() {
+        instance.stop_running().await;
+        if let Some(setup) = instance.setup.take() {
+            setup.stop().await;
+        }
+    }
+}

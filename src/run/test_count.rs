@@ -1,0 +1,146 @@
+//! Reads how many tests ran from a check's output, as it goes by.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::Result;
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::plan::stack::Stack;
+use crate::process::Sink;
+
+/// No runner's summary is longer, and a line without an end must not fill the memory.
+const LONGEST_LINE: usize = 4096;
+
+#[derive(Debug, PartialEq)]
+pub enum Count {
+    Ran(u64),
+    /// No runner's summary was seen, or it gave no number.
+    Unknown,
+}
+
+#[derive(Clone)]
+pub struct Counter(Arc<Mutex<Tallies>>);
+
+struct Tallies {
+    runners: Vec<Tally>,
+    unfinished_line: Vec<u8>,
+    escapes: anstream::adapter::StripBytes,
+}
+
+struct Tally {
+    /// `ran`, `less`, `none`, `some` and `skipped`: the patterns, the matches and their sum.
+    kinds: [(Vec<Regex>, u64, u64); 5],
+}
+
+impl Counter {
+    pub fn new(stacks: &[Arc<Stack>]) -> Result<Self> {
+        let compile = |patterns: &Vec<String>| -> Result<_> {
+            // Unicode classes take far longer to compile, and few patterns need them.
+            let build = |pattern: &str, unicode| {
+                RegexBuilder::new(pattern).multi_line(true).crlf(true).unicode(unicode).build()
+            };
+            Ok((
+                patterns.iter().map(|it| build(it, false).or_else(|_| build(it, true))).collect::<Result<_, _>>()?,
+                0,
+                0,
+            ))
+        };
+        let mut runners = vec![];
+        for runner in stacks.iter().flat_map(|stack| &stack.runners) {
+            runners.push(Tally {
+                kinds: [
+                    compile(&runner.ran)?,
+                    compile(&runner.less)?,
+                    compile(&runner.none)?,
+                    compile(&runner.some)?,
+                    compile(&runner.skipped)?,
+                ],
+            });
+        }
+        Ok(Self(Arc::new(Mutex::new(Tallies { runners, unfinished_line: vec![], escapes: Default::default() }))))
+    }
+
+    pub fn count(&self) -> Count {
+        self.clone().write(b"\n");
+        let (mut total, mut was_seen, mut ran_some) = (0_u64, false, false);
+        for Tally { kinds: [ran, less, none, some, skipped] } in
+            &self.0.lock().unwrap_or_else(PoisonError::into_inner).runners
+        {
+            total = total.saturating_add(ran.2.saturating_sub(less.2));
+            was_seen |= ran.1 + none.1 + skipped.1 > 0;
+            // A package whose tests were all skipped is reported as "ok" too.
+            ran_some |= some.1 > 0 && skipped.1 == 0;
+        }
+        if total > 0 || (was_seen && !ran_some) { Count::Ran(total) } else { Count::Unknown }
+    }
+}
+
+impl Sink for Counter {
+    fn write(&mut self, chunk: &[u8]) {
+        let Tallies { runners, unfinished_line, escapes } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut lines = std::mem::take(unfinished_line);
+        escapes.strip_next(chunk).for_each(|plain| lines.extend_from_slice(plain));
+        *unfinished_line = lines.split_off(lines.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+        unfinished_line.truncate(LONGEST_LINE);
+        for (patterns, matches, sum) in runners.iter_mut().flat_map(|tally| &mut tally.kinds) {
+            for groups in patterns.iter().flat_map(|pattern| pattern.captures_iter(&lines)) {
+                let numbers = groups
+                    .iter()
+                    .skip(1)
+                    .flatten()
+                    .filter_map(|group| str::from_utf8(group.as_bytes()).ok()?.parse().ok());
+                *matches += 1;
+                *sum = if groups.len() == 1 { *sum + 1 } else { numbers.fold(*sum, u64::saturating_add) };
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::files::WorkTree;
+
+    fn count(output: &str) -> Count {
+        let stacks = crate::plan::stack::load_all(&WorkTree(std::path::Path::new("/nonexistent"))).unwrap();
+        let mut counter = Counter::new(&stacks).unwrap();
+        output.as_bytes().chunks(7).for_each(|chunk| counter.write(chunk));
+        counter.count()
+    }
+
+    #[test]
+    fn each_runners_summary_is_read() {
+        for (output, tests) in [
+            ("test result: ok. 3 passed; 0 failed; 1 ignored;\ntest result: ok. 2 passed; 0 failed; 0 ignored;", 5),
+            ("test result: ok. 0 passed; 0 failed; 0 ignored; 0 measured; 4 filtered out", 0),
+            ("     Summary [   0.004s] 2 tests run: 2 passed, 1 skipped", 2),
+            ("# tests 3\n# pass 2\n# fail 0\n# skipped 1", 2),
+            ("ℹ tests 1\r\nℹ pass 1\r\nℹ fail 0\r\n", 1),
+            ("ok 1 - /app/empty.test.js\n# pass 1\n# fail 0", 0),
+            ("\x1b[2m      Tests \x1b[22m \x1b[1m\x1b[32m4 passed\x1b[39m\x1b[22m | 1 skipped\x1b[90m (5)\x1b[39m", 4),
+            ("      Tests  2 skipped (2)", 0),
+            ("No test files found, exiting with code 0", 0),
+            ("Tests:       1 failed, 2 skipped, 3 passed, 6 total", 4),
+            ("Tests:       2 skipped, 2 total", 0),
+            ("======== 3 passed, 1 skipped, 2 warnings in 0.03s ========", 3),
+            ("3 deselected in 0.01s", 0),
+            ("Ran 3 tests in 0.001s\n\nOK (skipped=1)", 2),
+            ("Ran 0 tests in 0.000s\n\nOK", 0),
+            ("--- PASS: TestA (0.00s)\n    --- PASS: TestA/b (0.00s)\nok  \tapp\t0.002s", 1),
+            ("--- SKIP: TestA (0.00s)\nok  \tapp\t0.002s", 0),
+            ("?   \tapp\t[no test files]", 0),
+            ("ok  \tapp\t0.002s [no tests to run]", 0),
+        ] {
+            assert_eq!(count(output), Count::Ran(tests), "{output}");
+        }
+    }
+
+    #[test]
+    fn other_output_gives_no_count() {
+        for output in
+            ["", "all good", "built in 0.52s", "in 0.52s", "?   \tapp/cmd\t[no test files]\nok  \tapp\t0.002s"]
+        {
+            assert_eq!(count(output), Count::Unknown, "{output}");
+        }
+    }
+}
