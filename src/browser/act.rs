@@ -158,8 +158,14 @@ impl Page {
                         .chain(keys.iter().rev().copied().map(Input::KeyUp))
                         .collect()
                 };
-                let inputs: Vec<_> = chords.iter().flat_map(strokes).collect();
-                self.with_input(&tab, self.send(&inputs)).await.map(drop)
+                // One at a time, so that the page can answer each, as by moving the focus.
+                let typing = async {
+                    for keys in chords {
+                        self.send(&strokes(keys)).await?;
+                    }
+                    Ok(())
+                };
+                self.with_input(&tab, typing).await.map(drop)
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The transport over WebDriver BiDi, which serves any browser.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -27,6 +27,8 @@ pub struct Bidi {
 struct Routes {
     profiles: HashMap<String, Rc<Watch>>,
     profile_of_frame: HashMap<String, String>,
+    /// The frames that have had a document of their own.
+    committed: HashSet<String>,
 }
 
 struct UserContext {
@@ -61,6 +63,13 @@ fn route(socket: &Socket, routes: &RefCell<Routes>, event: &Value) {
     if method == "browsingContext.contextCreated" {
         routes.borrow_mut().profile_of_frame.insert(frame.clone(), string(&params["userContext"]));
     }
+    // Chromium does not announce the commit of a new tab's first document, so its being parsed stands in.
+    if matches!(method, "browsingContext.navigationCommitted" | "browsingContext.domContentLoaded") {
+        let is_first = params["url"] != "about:blank" && routes.borrow_mut().committed.insert(frame.clone());
+        if !is_first && method.ends_with("Loaded") {
+            return;
+        }
+    }
     let routes = routes.borrow();
     let Some(watch) = routes.profile_of_frame.get(&frame).and_then(|profile| routes.profiles.get(profile)) else {
         return;
@@ -89,11 +98,14 @@ fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
         },
         "contextDestroyed" => PageEvent::Closed { frame },
         "navigationStarted" => PageEvent::NavigationStarted { frame, id: navigation.unwrap_or_default() },
-        "navigationCommitted" => PageEvent::Committed { frame, url: string(&params["url"]) },
-        "navigationFailed" | "navigationAborted" | "downloadWillBegin" | "fragmentNavigated" => {
-            PageEvent::NavigationDropped { frame, id: navigation }
+        "navigationCommitted" | "domContentLoaded" => PageEvent::Committed { frame, url: string(&params["url"]) },
+        "navigationFailed" | "navigationAborted" | "downloadWillBegin" => {
+            PageEvent::NavigationDropped { frame, id: navigation.unwrap_or_default() }
         }
-        "historyUpdated" => PageEvent::NavigationDropped { frame, id: Some(String::new()) },
+        "fragmentNavigated" | "historyUpdated" => {
+            let dropped = navigation.map(|id| PageEvent::NavigationDropped { frame: frame.clone(), id });
+            return dropped.into_iter().chain([PageEvent::MovedWithin { frame }]).collect();
+        }
         "downloadEnd" => {
             PageEvent::Download(params["filepath"].as_str().map(PathBuf::from).ok_or_else(|| string(&params["status"])))
         }
@@ -148,6 +160,8 @@ impl Transport for Bidi {
         };
         let scripts =
             try_join_all([preload(setup.hooks, json!({})), preload(setup.script, json!({ "sandbox": WORLD }))]).await?;
+        let no_downloads = json!({ "downloadBehavior": { "type": "denied" }, "userContexts": [id] });
+        drop(send(&self.socket, "browser.setDownloadBehavior", no_downloads));
         let viewport = json!({ "width": setup.viewport.width, "height": setup.viewport.height });
         send(&self.socket, "browsingContext.setViewport", json!({ "viewport": viewport, "userContexts": [id] }))
             .await?;
@@ -248,29 +262,18 @@ impl Profile for UserContext {
 
     async fn cookies(&self) -> Reply<Vec<Cookie>> {
         let reply = send(&self.socket, "storage.getCookies", json!({ "partition": self.partition() })).await?;
-        let cookie = |cookie: &Value| Cookie {
-            name: string(&cookie["name"]),
-            value: string(&cookie["value"]["value"]),
-            domain: string(&cookie["domain"]),
-            path: string(&cookie["path"]),
-            secure: cookie["secure"] == true,
-            http_only: cookie["httpOnly"] == true,
-            same_site: None,
-            expires: None,
-        };
-        Ok(reply["cookies"].as_array().into_iter().flatten().map(cookie).collect())
+        Ok(reply["cookies"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|cookie| Cookie::listed(cookie, &cookie["value"]["value"]))
+            .collect())
     }
 
     async fn set_cookie(&self, cookie: &Cookie) -> Reply<()> {
-        let mut fields = json!({
-            "name": cookie.name, "value": { "type": "string", "value": cookie.value }, "domain": cookie.domain,
-            "path": cookie.path, "secure": cookie.secure, "httpOnly": cookie.http_only,
-        });
+        let mut fields = cookie.fields(json!({ "type": "string", "value": cookie.value }), "expiry");
         if let Some(same_site) = &cookie.same_site {
             fields["sameSite"] = json!(same_site);
-        }
-        if let Some(expires) = cookie.expires {
-            fields["expiry"] = json!(expires.max(1));
         }
         self.run("storage.setCookie", json!({ "cookie": fields, "partition": self.partition() })).await
     }

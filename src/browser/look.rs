@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::page::Page;
-use super::protocol::{Activity, Answer, Matches, Miss, Question, Seen};
+use super::protocol::{Answer, Matches, Miss, Question, Seen};
 use super::wording;
 use crate::event::Halt;
 
@@ -55,7 +55,6 @@ impl Deadline {
 /// One look at a target.
 pub(super) struct Sight {
     pub matches: Matches,
-    pub activity: Activity,
     /// From the tab down to the frame that holds the matches.
     pub frames: Vec<String>,
     /// What is left of the question in that frame.
@@ -87,11 +86,11 @@ impl Page {
             let frame = &frames[frames.len() - 1];
             patience["question"] = json!(question);
             let answer: Option<Answer<Seen>> = self.call(frame, "look", patience.clone()).await?;
-            let Some(Answer { seen, activity }) = answer.filter(|_| !self.watch.state().is_navigating()) else {
+            let Some(Answer { seen }) = answer.filter(|_| !self.watch.state().is_navigating()) else {
                 return Ok(Err("the page was being replaced".into()));
             };
             match seen {
-                Seen::Matches(matches) => return Ok(Ok(Sight { matches: *matches, activity, frames, question })),
+                Seen::Matches(matches) => return Ok(Ok(Sight { matches: *matches, frames, question })),
                 Seen::Loading => return Ok(Err("the page was still waiting for its stylesheets".into())),
                 Seen::SeveralFrames { examples } => {
                     return Ok(Err(format!(

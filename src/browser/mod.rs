@@ -2,6 +2,7 @@
 
 mod act;
 mod bidi;
+mod devtools;
 pub mod driver;
 mod look;
 mod page;

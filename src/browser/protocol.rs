@@ -92,7 +92,6 @@ pub enum Returned<T> {
 #[derive(Deserialize)]
 pub struct Answer<T> {
     pub seen: T,
-    pub activity: Activity,
 }
 
 #[derive(Debug, Default, Deserialize)]

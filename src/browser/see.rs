@@ -162,8 +162,7 @@ impl Page {
         while !deadline.has_passed() {
             self.await_navigation().await?;
             let patience = deadline.patience(json!({ "title": title.map(protocol::wanted) }));
-            let Some(Answer { seen, .. }) = self.call::<Answer<Whereabouts>>(&self.tab()?, "where", patience).await?
-            else {
+            let Some(Answer { seen }) = self.call::<Answer<Whereabouts>>(&self.tab()?, "where", patience).await? else {
                 continue;
             };
             if holds(&seen) && (has_settled || !seen.is_old) {

@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::Options;
 use super::bidi::Bidi;
+use super::devtools::DevTools;
 use super::driver::{self, Driver, Installation};
 use super::transport::Transport;
 use crate::manifest::settings::BrowserKind;
@@ -55,13 +56,13 @@ impl Session {
                 ),
                 None => Self::start_locally(options).await.map(|(client, driver)| (client, Some(driver)))?,
             };
-            let Some(socket) = client.capabilities().and_then(|granted| granted.get("webSocketUrl")?.as_str()) else {
-                drop(client.close().await);
-                bail!(
-                    "the driver offers no WebDriver BiDi events, so page faults would go unseen; use a newer browser and driver"
-                );
-            };
-            Ok(Self { transport: Box::new(Bidi::connect(socket).await?), client, driver })
+            match connect(&client, options).await {
+                Ok(transport) => Ok(Self { transport, client, driver }),
+                Err(error) => {
+                    drop(client.close().await);
+                    Err(error)
+                }
+            }
         };
         timeout(OPEN_LIMIT, opening)
             .await
@@ -78,7 +79,7 @@ impl Session {
             match Self::request(&driver.url, capabilities(options, Some((browser, &profile)))).await {
                 Ok(client) => return Ok((client, driver)),
                 Err(error) => {
-                    refusals.push(format!("{}: {}", browser.display(), text::excerpt(&error.to_string(), 400)))
+                    refusals.push(format!("{}: {}", browser.display(), text::excerpt(&error.to_string(), 400)));
                 }
             }
         }
@@ -121,9 +122,41 @@ impl Session {
     }
 }
 
+fn prefers_devtools(options: &Options) -> bool {
+    // A remote browser's DevTools address means something only on its own machine.
+    let is_here =
+        options.webdriver.as_ref().is_none_or(|url| url::Url::parse(url).is_ok_and(|url| net::is_loopback(&url)));
+    options.kind == BrowserKind::Chromium
+        && is_here
+        && std::env::var_os("VERIFY_TRANSPORT").is_none_or(|name| name != "bidi")
+}
+
+async fn connect(client: &Client, options: &Options) -> Result<Box<dyn Transport>> {
+    let granted = Value::from(client.capabilities().cloned().unwrap_or_default());
+    let is_a_grid = granted.get("se:cdp").is_some();
+    let mut why = String::new();
+    if let Some(address) =
+        granted["goog:chromeOptions"]["debuggerAddress"].as_str().filter(|_| prefers_devtools(options) && !is_a_grid)
+    {
+        match DevTools::connect(address).await {
+            Ok(devtools) => return Ok(Box::new(devtools)),
+            Err(error) => why = format!(" (its DevTools socket: {error:#})"),
+        }
+    }
+    match granted["webSocketUrl"].as_str() {
+        Some(socket) => Ok(Box::new(Bidi::connect(socket).await?)),
+        None => bail!(
+            "the driver offers no events{why}, so page faults would go unseen; use a browser and driver with WebDriver BiDi"
+        ),
+    }
+}
+
 /// `local` is the browser's program and a folder for its profile.
 fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
-    let mut all = json!({ "webSocketUrl": true, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
+    // Chromium's BiDi takes a while to start, and a browser on this machine has its DevTools socket.
+    let wants_bidi = local.is_none() || !prefers_devtools(options);
+    let mut all =
+        json!({ "webSocketUrl": wants_bidi, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
     let (key, mut own) = match options.kind {
         BrowserKind::Chromium => {
             let mut arguments: Vec<_> = CHROMIUM_ARGUMENTS.map(str::to_owned).into();
@@ -131,7 +164,11 @@ fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
             // Chromium refuses to sandbox itself as root.
             arguments.extend(nix::unistd::geteuid().is_root().then(|| "--no-sandbox".into()));
             arguments.extend(local.map(|(_, profile)| format!("--user-data-dir={}", profile.display())));
-            all["browserName"] = "chrome".into();
+            // Under any other name, the driver waits for a first tab that the shell never opens.
+            let is_shell = local
+                .and_then(|(browser, _)| browser.file_name()?.to_str())
+                .is_some_and(|name| name.contains("headless"));
+            all["browserName"] = if is_shell { "chrome-headless-shell" } else { "chrome" }.into();
             ("goog:chromeOptions", json!({ "args": arguments }))
         }
         BrowserKind::Firefox => {

@@ -8,6 +8,7 @@ use tokio::time::timeout;
 use super::page::Page;
 use super::protocol::Activity;
 use super::traffic::{BOUNDED_WAIT, PATIENT_WAIT};
+use super::transport::Resource;
 use crate::event::Halt;
 use crate::text;
 
@@ -72,6 +73,13 @@ impl Page {
     /// Whether nothing is left to wait for, `waited` into settling.
     pub(super) fn is_calm(&self, activity: &Activity, calm: Calm, waited: Duration) -> bool {
         let mut state = self.watch.state();
+        if activity.state == "complete" && !state.is_navigating() {
+            // The end of a new tab's first request can go unannounced.
+            let tab = state.tabs.last().map(|tab| tab.id.clone()).unwrap_or_default();
+            state.traffic.forget(|request| {
+                request.kind == Resource::Document && request.frame == tab && request.status.is_some()
+            });
+        }
         let is_overdue = waited >= BOUNDED_WAIT;
         let mut is_busy = state.traffic.is_busy(waited) || state.is_navigating();
         for request in &activity.requests {

@@ -11,6 +11,7 @@ pub const BOUNDED_WAIT: Duration = Duration::from_secs(2);
 pub const PATIENT_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "these facts are independent")]
 pub struct Request {
     pub frame: String,
     pub method: String,

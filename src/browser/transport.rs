@@ -5,6 +5,9 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 
+use serde_json::{Value, json};
+
+use super::socket::string;
 use super::watch::Watch;
 use crate::manifest::keys::Key;
 use crate::manifest::settings::Viewport;
@@ -108,6 +111,34 @@ pub struct Cookie {
     pub expires: Option<i64>,
 }
 
+impl Cookie {
+    /// From a browser's list. The protocols agree on all but the form of the value.
+    pub fn listed(fields: &Value, value: &Value) -> Self {
+        Self {
+            name: string(&fields["name"]),
+            value: string(value),
+            domain: string(&fields["domain"]),
+            path: string(&fields["path"]),
+            secure: fields["secure"] == true,
+            http_only: fields["httpOnly"] == true,
+            same_site: None,
+            expires: None,
+        }
+    }
+
+    /// For setting it. `expiry` is the protocol's name for that field.
+    pub fn fields(&self, value: Value, expiry: &str) -> Value {
+        let Self { name, domain, path, secure, http_only, .. } = self;
+        let mut fields =
+            json!({ "name": name, "domain": domain, "path": path, "secure": secure, "httpOnly": http_only });
+        fields["value"] = value;
+        if let Some(expires) = self.expires {
+            fields[expiry] = json!(expires.max(1));
+        }
+        fields
+    }
+}
+
 #[derive(Debug)]
 pub enum PageEvent {
     TabOpened {
@@ -129,10 +160,14 @@ pub enum PageEvent {
         frame: String,
         url: String,
     },
-    /// It ended without a new document: it stayed in this one, was a download, or was cancelled.
+    /// It ended without a new document: it was a download, or was cancelled.
     NavigationDropped {
         frame: String,
-        id: Option<String>,
+        id: String,
+    },
+    /// The address changed, and the document stayed.
+    MovedWithin {
+        frame: String,
     },
     Request {
         id: String,

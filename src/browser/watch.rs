@@ -163,7 +163,8 @@ impl State {
                 }
                 self.urls.insert(frame, url);
             }
-            PageEvent::NavigationDropped { frame, id } => self.end_navigation(&frame, id.as_deref()),
+            PageEvent::NavigationDropped { frame, id } => self.end_navigation(&frame, Some(&id)),
+            PageEvent::MovedWithin { frame } => self.tab(&frame).into_iter().for_each(|tab| tab.navigations_ended += 1),
             PageEvent::Request { id, frame, method, url, kind } => self.begin_request(id, frame, method, &url, kind),
             PageEvent::Response { id, status, mime } => {
                 if let Some(request) = self.traffic.answer(&id, status, &mime) {
@@ -188,8 +189,8 @@ impl State {
     /// With an `id`, only that navigation is over, and a later one goes on.
     fn end_navigation(&mut self, frame: &str, id: Option<&str>) {
         if let Some(tab) = self.tab(frame) {
-            tab.navigations_ended += 1;
-            tab.navigation.take_if(|current| id.is_none_or(|id| id == current));
+            let ended = tab.navigation.take_if(|current| id.is_none_or(|id| id == current));
+            tab.navigations_ended += u64::from(ended.is_some() || id.is_none());
         }
     }
 

@@ -34,7 +34,6 @@ pub struct Arguments {
 
     /// Write a JUnit XML report
     #[arg(long, value_name = "PATH", help_heading = "Reports")]
-    #[expect(clippy::doc_markdown, reason = "this is help text")]
     junit: Option<PathBuf>,
 
     #[command(flatten)]

@@ -241,11 +241,6 @@ impl<'a> Table<'a> {
         self.get(key).map(Node::entries).unwrap_or_default().into_iter().filter_map(read).collect()
     }
 
-    /// A table of names and text, such as `env` or `headers`.
-    pub fn templates(&self, key: &'a str) -> Vec<(String, Template)> {
-        self.map(key, |entry| Some((entry.key.to_owned(), entry.template()?)))
-    }
-
     /// Every `{{variable}}` under these keys.
     pub fn variables(&self, keys: &[&str]) -> Vec<Named> {
         self.entries.iter().filter(|entry| keys.contains(&entry.key)).flat_map(|entry| entry.variables()).collect()

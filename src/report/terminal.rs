@@ -16,7 +16,6 @@ const DETAIL_BYTES: usize = 6000;
 const OUTLINE_LINES: usize = 25;
 const CONSOLE_LINES: usize = 8;
 
-pub const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
 pub fn colour(status: Status) -> Style {
@@ -118,7 +117,9 @@ pub fn describe(subject: &str, failure: &Failure, is_brief: bool) -> String {
     let mut quote = |heading: String, lines: &[String], left_out: usize| {
         _ = writeln!(out, "  {heading}");
         // The bar keeps a line of output from being read as a CI system's command.
-        lines.iter().for_each(|line| _ = writeln!(out, "    | {line}"));
+        for line in lines {
+            _ = writeln!(out, "    | {line}");
+        }
         if left_out > 0 {
             _ = writeln!(out, "    | and {left_out} more");
         }

@@ -33,7 +33,7 @@ impl Browsing<'_> {
         match step {
             BrowserStep::See(see) => return Ok(vec![page.see(&self.expectation(see)?, limit).await?.into()]),
             BrowserStep::NotSee(target) => {
-                drop(page.see(&Expectation::absence_of(values.target(target)?), limit).await?)
+                drop(page.see(&Expectation::absence_of(values.target(target)?), limit).await?);
             }
             BrowserStep::Url(address) => page.expect_url(&values.wanted_address(address)?, limit).await?,
             BrowserStep::Title(title) => page.expect_title(&values.wanted(title)?, limit).await?,

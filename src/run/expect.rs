@@ -87,7 +87,7 @@ impl Content {
     fn check_json(&self, query: &Template, expected: &Expected, values: Values) -> Result<(), Halt> {
         let query = values.json_path(query)?;
         let selected = self.select(&query)?;
-        let as_list = || Value::from_iter(selected.iter().copied().cloned());
+        let as_list = || selected.iter().copied().cloned().collect::<Value>();
         let (holds, wanted) = match expected {
             Expected::Absent => (selected.is_empty(), "nothing".to_owned()),
             Expected::Value(value) => {

@@ -50,14 +50,14 @@ pub async fn run(context: &Context<'_>) -> Result<()> {
     let tasks = try_join_all((0..plan.task_order.len()).map(|position| run_task(context, &board, &room, position)));
     let needs_browser =
         plan.features.iter().zip(assignment.walks).any(|(feature, walks)| *walks > 0 && feature.uses_browser());
-    let browser = async { if needs_browser { context.browser.start().await } else { Ok(()) } };
+    let browser = async { if needs_browser { Box::pin(context.browser.start()).await } else { Ok(()) } };
     match assignment.interrupt.run_until_cancelled(async { tokio::try_join!(tasks, browser) }).await {
         Some(prepared) => drop(prepared?),
         None => return Ok(()),
     }
     let broken_build = board.first_failed(builds(context, &plan.task_order)).await;
     walk_all(context, &board, broken_build).await?;
-    service::confirm_alive(context, &context.instances, &Vec::from_iter(0..plan.services.len())).await;
+    service::confirm_alive(context, &context.instances, &(0..plan.services.len()).collect::<Vec<_>>()).await;
     Ok(())
 }
 

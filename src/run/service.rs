@@ -121,7 +121,7 @@ impl<'a> Launch<'a> {
         outer.env.extend(self.instance.own.port.map(|port| ("PORT".to_owned(), port.to_string())));
         let surroundings = self.values.surroundings(&self.service.written.place, &outer)?;
         let stop = stop.map(|stop| self.values.command(stop, &surroundings)).transpose()?;
-        Ok(Orders { stop, stdin, ..self.values.command(script, &surroundings)?.into() })
+        Ok(Orders { stdin, stop, ..self.values.command(script, &surroundings)?.into() })
     }
 
     async fn set_up(&self, log: &Log) -> Result<(), Halt> {
@@ -178,7 +178,10 @@ impl<'a> Launch<'a> {
                 Start::Url(_) if net::accepts(host, port).await => break,
                 Start::Url(_) => seen.replace(format!("nothing answers at {url}")),
                 Start::Run(_) => match answering_host(self.service, port).await {
-                    Some(host) => break drop(self.instance.url.borrow_mut().set_host(Some(&host))),
+                    Some(host) => {
+                        _ = self.instance.url.borrow_mut().set_host(Some(&host));
+                        break;
+                    }
                     None if written.port.is_some() => seen.replace(format!("nothing listens on port {port}")),
                     None => seen.replace(format!(
                         "nothing listens on port {port}; it must use $PORT or {{{{port}}}}, or name its `port`"

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use anstream::adapter::StripBytes;
 use anyhow::Result;
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -24,7 +25,7 @@ pub struct Counter(Arc<Mutex<Tallies>>);
 struct Tallies {
     runners: Vec<Tally>,
     unfinished_line: Vec<u8>,
-    escapes: anstream::adapter::StripBytes,
+    escapes: StripBytes,
 }
 
 struct Tally {
@@ -57,7 +58,7 @@ impl Counter {
                 ],
             });
         }
-        Ok(Self(Arc::new(Mutex::new(Tallies { runners, unfinished_line: vec![], escapes: Default::default() }))))
+        Ok(Self(Arc::new(Mutex::new(Tallies { runners, unfinished_line: vec![], escapes: StripBytes::default() }))))
     }
 
     pub fn count(&self) -> Count {

@@ -22,7 +22,7 @@ use crate::{store, text};
 pub struct Own {
     pub unique: String,
     pub port: Option<u16>,
-    tmp: OnceCell<TempDir>,
+    tmp: OnceCell<std::io::Result<TempDir>>,
     saved: RefCell<HashMap<(String, usize), Value>>,
 }
 
@@ -35,14 +35,8 @@ impl Own {
 
     /// Made when it is first asked for.
     fn tmp(&self) -> Result<Value, String> {
-        let folder = match self.tmp.get() {
-            Some(folder) => folder,
-            None => {
-                let made = tempfile::Builder::new().prefix("verify-").tempdir();
-                let made = made.map_err(|error| format!("cannot make a temporary folder: {error}"))?;
-                self.tmp.get_or_init(|| made)
-            }
-        };
+        let made = self.tmp.get_or_init(|| tempfile::Builder::new().prefix("verify-").tempdir());
+        let folder = made.as_ref().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
         Ok(folder.path().to_string_lossy().into())
     }
 

@@ -12,7 +12,7 @@ use super::person::Person;
 use super::service::{self, Instance};
 use super::values::{Own, Surroundings, Values};
 use super::{Context, command, http};
-use crate::browser::Rules;
+use crate::browser::{Page, Rules};
 use crate::event::{Details, Ending, Failure, Halt, LogEnd, Outcome, Subject};
 use crate::manifest::Start;
 use crate::manifest::browser_step::{Action, BrowserStep};
@@ -23,6 +23,7 @@ use crate::manifest::template::Template;
 use crate::plan::path::BoundStep;
 use crate::plan::scope::Bindings;
 use crate::plan::{Feature, Task};
+use crate::process::log::Log;
 use crate::process::{Job, Sink};
 use crate::{net, text};
 
@@ -103,7 +104,7 @@ impl Setting<'_> {
 
 impl<'a> Walk<'a> {
     fn new(setting: &'a Setting<'a>) -> Self {
-        let log_length = |instance: &Rc<Instance>| instance.log.borrow().as_ref().map_or(0, |log| log.length());
+        let log_length = |instance: &Rc<Instance>| instance.log.borrow().as_ref().map_or(0, Log::length);
         let (people, log_lengths) =
             (vec![Person::new("user".into())], setting.instances.iter().map(log_length).collect());
         Self { setting, people, jobs: vec![], output: vec![], log_lengths, visited: vec![], step_times: vec![] }
@@ -176,7 +177,7 @@ impl<'a> Walk<'a> {
             let person = &mut self.people[index];
             person.is_busy |= is_the_end;
             let result = if is_the_end { person.settle(self.setting.wait()).await } else { Ok(()) };
-            if let Err(halt) = result.and_then(|()| person.page.as_ref().map_or(Ok(()), |page| page.take_fault())) {
+            if let Err(halt) = result.and_then(|()| person.page.as_ref().map_or(Ok(()), Page::take_fault)) {
                 self.people[index..].rotate_left(1);
                 return Err(halt);
             }
@@ -242,12 +243,14 @@ impl<'a> Walk<'a> {
             return Err(Halt::Failed(format!("{} has no page open yet; start with `open`", text::quote(&person.name))));
         }
         if person.page.is_none() {
-            person.page = Some(setting.context.browser.new_page(setting.rules()?).await?);
+            person.page = Some(Box::pin(setting.context.browser.new_page(setting.rules()?)).await?);
         }
         person.is_busy = true;
         person.give_cookies_to_browser().await?;
         let Some(page) = &person.page else { return Ok(vec![]) };
-        url.iter().for_each(|url| page.count_as_own(url));
+        if let Some(url) = &url {
+            page.count_as_own(url);
+        }
         let (root, dir, limit) =
             (setting.context.assignment.root, &setting.surroundings()?.dir, own_limit.unwrap_or(setting.wait()));
         page.step(limit, Browsing { page, values, url, root, dir, limit, own_limit }.run(step)).await

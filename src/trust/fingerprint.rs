@@ -147,8 +147,7 @@ fn list_folder(root: &Path) -> impl Iterator<Item = PathBuf> {
 fn hash_file(path: &Path, metadata: &Metadata) -> blake3::Hash {
     let mut hasher = blake3::Hasher::new();
     let read = if metadata.is_symlink() {
-        std::fs::read_link(path)
-            .map(|target| drop(hasher.update(b"link ").update(target.as_os_str().as_encoded_bytes())))
+        std::fs::read_link(path).map(|target| _ = hasher.update(b"link ").update(target.as_os_str().as_encoded_bytes()))
     } else if metadata.is_file() {
         hasher.update(if metadata.mode() & 0o100 == 0 { b"file " } else { b"exec " });
         std::fs::File::open(path).and_then(|file| hasher.update_reader(file).map(drop))

@@ -1,6 +1,11 @@
 // Runs beside the page's own scripts, before them, and counts the work that they have begun.
 // Everything else runs in a world of its own, where a page's polyfills cannot reach it.
 (() => {
+  // A new tab can be given this twice, as its blank document becomes its first real one.
+  const mark = Symbol.for("verify");
+  if (mark in window) return;
+  Object.defineProperty(window, mark, { value: true });
+
   /** A chain of timers longer than this is an animation or a clock, not a piece of work. */
   const MAX_DEPTH = 4;
   /** How long after an input event a new timer still counts as its direct result. */

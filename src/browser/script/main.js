@@ -51,7 +51,7 @@ async function answer(ask, { again, wait }) {
     lastAnswer = JSON.stringify(seen);
     // The answer that may change is the one from inside the frame.
     const leadsOn = "level" in seen;
-    if (!again || leadsOn || lastAnswer !== previous || performance.now() >= deadline) return { seen, activity: activity() };
+    if (!again || leadsOn || lastAnswer !== previous || performance.now() >= deadline) return { seen };
     // Styles and properties change without a mutation, so it also looks now and then.
     await nextChange(25);
     // On a large page that keeps changing, looking must leave the page time to work.
