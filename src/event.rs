@@ -41,10 +41,26 @@ pub enum Outcome {
 pub struct Details {
     /// How many tests a check ran, if its runner said.
     pub tests: Option<u64>,
+    /// A check passed earlier on the same inputs, and did not run.
+    pub reused: bool,
+    /// Why a check that had passed ran again.
+    pub rerun: Option<String>,
     /// The time of each step that a walk completed.
     pub steps: Vec<Duration>,
+    /// The page as a walk left it, where that was asked for.
+    pub screenshot: Option<PathBuf>,
+    pub outline: Vec<String>,
     /// An address that a walk judged, where `verify` had not started the code.
     pub foreign: Option<String>,
+}
+
+/// What is known of a check before it runs.
+pub enum Recall {
+    Passed {
+        tests: Option<u64>,
+    },
+    /// With the reason, if it had passed before.
+    Run(Option<String>),
 }
 
 impl Ending {

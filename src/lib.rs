@@ -1,5 +1,7 @@
 //! A completion gate. Data moves one way: manifest → plan → run → events → verdict → reports.
 
+mod adopt;
+mod autonomy;
 mod browser;
 mod cli;
 mod event;

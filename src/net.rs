@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -34,8 +34,27 @@ pub async fn accepts(host: &str, port: u16) -> bool {
     matches!(tokio::time::timeout(Duration::from_secs(2), connecting).await, Ok(Ok(it)) if it.local_addr().ok() != it.peer_addr().ok())
 }
 
+/// The name by which a remote browser knows this machine.
+static LOCAL_NAME: OnceLock<Host> = OnceLock::new();
+
+pub fn add_local_name(name: &str) -> Result<()> {
+    let host =
+        Host::parse(name).with_context(|| format!("`--service-host` takes a name or an address, not `{name}`"))?;
+    LOCAL_NAME.get_or_init(|| host);
+    Ok(())
+}
+
+/// `url` as the browser must spell it. HTTP steps spell it so too, since they share its cookies.
+pub fn as_the_browser_reaches(mut url: Url) -> Url {
+    if let Some(name) = LOCAL_NAME.get().filter(|_| is_loopback(&url)) {
+        _ = url.set_host(Some(&name.to_string()));
+    }
+    url
+}
+
 pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
+        Some(host) if LOCAL_NAME.get().is_some_and(|name| *name == host) => true,
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
         Some(Host::Ipv6(address)) => address.is_loopback(),
@@ -64,6 +83,9 @@ pub fn client_for(url: &Url) -> Result<reqwest::Client> {
         .pool_idle_timeout(Duration::from_millis(500));
     if is_local {
         builder = builder.no_proxy();
+        if let Some(Host::Domain(name)) = LOCAL_NAME.get() {
+            builder = builder.resolve(name, (Ipv4Addr::LOCALHOST, 0).into());
+        }
     }
     // Loading the system's certificates is slow, and fails where there are none.
     if is_plain {

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::git::Repository;
+use crate::manifest::settings::Autonomy;
+use crate::manifest::source::Source;
 use crate::plan::Plan;
-use crate::plan::files::WorkTree;
+use crate::plan::files::{Files, WorkTree};
 
-const MANIFEST: &str = "features.toml";
+pub const MANIFEST: &str = "features.toml";
+pub const STATE_FILE: &str = "STATE.md";
 pub const OWN_FOLDER: &str = ".verify";
 
 #[derive(Clone, Debug)]
@@ -46,9 +49,54 @@ impl Project {
         Plan::load(&WorkTree(&self.root), &self.manifest)
     }
 
+    /// The manifest's `[autonomy]`, which hooks need quickly, and even while the rest is broken.
+    pub fn autonomy(&self) -> Autonomy {
+        let source = WorkTree(&self.root)
+            .read(&self.manifest)
+            .ok()
+            .and_then(|bytes| Source::decode(&self.manifest, &bytes).ok());
+        source
+            .filter(|source| source.text.contains("autonomy"))
+            .and_then(|source| Autonomy::alone(&source))
+            .unwrap_or_default()
+    }
+
     /// The folder whose files are "this code".
     pub fn top(&self) -> &Path {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.top)
+    }
+
+    /// The manifest's folder as git spells it, which is empty at the top.
+    pub fn folder(&self) -> String {
+        self.root.strip_prefix(self.top()).unwrap_or(&self.root).to_string_lossy().into_owned()
+    }
+
+    /// The manifest, from the top of the work tree.
+    pub fn manifest_path(&self) -> String {
+        Path::new(&self.folder()).join(&self.manifest).to_string_lossy().into_owned()
+    }
+
+    /// Tells this manifest's state from that of others in the repository.
+    pub fn key(&self) -> String {
+        blake3::hash(self.manifest_path().as_bytes()).to_hex()[..8].to_owned()
+    }
+
+    /// For state that costs only time to lose.
+    pub fn passing_file(&self, name: &str) -> PathBuf {
+        self.root.join(OWN_FOLDER).join(format!("{name}-{}", self.key()))
+    }
+
+    /// For state that all work trees share, and that deleting `.verify/` must not remove.
+    pub fn lasting_file(&self, name: &str) -> PathBuf {
+        let in_git =
+            |repository: &Repository| repository.common_folder().join("verify").join(format!("{name}-{}", self.key()));
+        // An agent's sandbox may make git's folder read-only.
+        let is_writable = |repository: &&Repository| {
+            nix::unistd::access(&repository.common_folder(), nix::unistd::AccessFlags::W_OK).is_ok()
+        };
+        let repository =
+            self.repository.as_ref().filter(|repository| is_writable(repository) || in_git(repository).exists());
+        repository.map_or_else(|| self.passing_file(name), in_git)
     }
 
     /// `.verify/`, made if it is missing.

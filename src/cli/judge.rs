@@ -1,47 +1,69 @@
-//! Plain `verify`: judge the project and write the reports.
+//! Plain `verify`, and `verify merge`: reach a verdict and write the reports.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 
-use super::signals::{self, Ended};
-use crate::gate::{self, Gate};
+use super::{print, print_error, print_json};
+use crate::gate::{self, Shard};
 use crate::manifest::settings::BrowserKind;
 use crate::project::Project;
-use crate::report::progress::Progress;
-use crate::report::{junit, terminal};
+use crate::report::{github, html, junit, terminal};
 use crate::store;
-use crate::verdict::{Report, Verdict};
+use crate::verdict::{self, Report, Verdict};
 
 #[derive(Args)]
 pub struct Arguments {
     /// Walk only these features; the verdict is then at best `partial`
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    #[arg(long, value_name = "ID", value_delimiter = ',', help_heading = "Selection")]
     only: Vec<String>,
 
-    /// Leave these features out; the verdict is then at best `partial`
-    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    /// Leave these features out
+    #[arg(long, value_name = "ID", value_delimiter = ',', help_heading = "Selection")]
     skip: Vec<String>,
+
+    /// Walk every Nth feature, starting at the Kth; `verify merge` joins the reports
+    #[arg(long, value_name = "K/N", help_heading = "Selection")]
+    shard: Option<Shard>,
 
     /// Start nothing new after the first failure
     #[arg(long)]
     fail_fast: bool,
 
-    /// Print the report as one JSON object
-    #[arg(long, help_heading = "Reports")]
-    json: bool,
+    /// Run every check, even one that has passed on these same files
+    #[arg(long)]
+    fresh: bool,
 
-    /// Write a JUnit XML report
-    #[arg(long, value_name = "PATH", help_heading = "Reports")]
-    junit: Option<PathBuf>,
+    /// Ask every feature to pass this many walks
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    repeat: Option<u16>,
+
+    /// Hold the contract against this commit, in place of the last accepted one
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+
+    #[command(flatten)]
+    reports: Reports,
 
     #[command(flatten)]
     running: Running,
 }
 
+#[derive(Args)]
+pub struct Reports {
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "PATH", help_heading = "Reports")]
+    junit: Option<PathBuf>,
+
+    /// Write a report for people, as one HTML file
+    #[arg(long, value_name = "PATH", help_heading = "Reports")]
+    html: Option<PathBuf>,
+}
+
 /// How to run, for every command that walks paths.
 #[derive(Args)]
+#[command(about = None, long_about = None)]
 pub struct Running {
     /// How many checks, or paths under `parallel`, may run at once [default: by the number of cores]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -58,71 +80,133 @@ pub struct Running {
     /// Use a driver that is already running, or a Selenium Grid
     #[arg(long, value_name = "URL", help_heading = "Browser")]
     webdriver: Option<String>,
+
+    /// The name or address at which a remote browser reaches this machine's services
+    #[arg(long, value_name = "HOST", env = "VERIFY_SERVICE_HOST", help_heading = "Browser")]
+    service_host: Option<String>,
 }
 
 impl Running {
     pub fn options(&self) -> gate::Options {
-        let (browser, headed, webdriver) = (self.browser, self.headed, self.webdriver.clone());
-        gate::Options { jobs: self.jobs.map(usize::from), browser, headed, webdriver, ..gate::Options::default() }
+        let (browser, headed, webdriver, service_host) =
+            (self.browser, self.headed, self.webdriver.clone(), self.service_host.clone());
+        gate::Options {
+            jobs: self.jobs.map(usize::from),
+            browser,
+            headed,
+            webdriver,
+            service_host,
+            ..gate::Options::default()
+        }
     }
-}
 
-pub fn run(manifest: Option<&Path>, arguments: &Arguments) -> u8 {
-    let mut report = judge(manifest, arguments).unwrap_or_else(|error| Report::error(&format!("{error:#}")));
-    if let Err(error) = arguments.write_files(&report)
-        && report.verdict != Verdict::Error
-    {
-        report = Report::error(&format!("{error:#}"));
-    }
-    if arguments.json {
-        super::print_json(&report);
-    }
-    match &report.reason {
-        Some(reason) if report.verdict == Verdict::Error => super::print_error(reason),
-        _ if arguments.json => {}
-        _ => super::print(&terminal::render(&report)),
-    }
-    report.exit_code
-}
-
-fn judge(manifest: Option<&Path>, arguments: &Arguments) -> Result<Report> {
-    // A run that is killed must not leave the last one's green report standing.
-    let unfinished = || arguments.write_files(&Report::error("this run has not finished"));
-    unfinished()?;
-    let project = Project::find(manifest)?;
-    let options = gate::Options {
-        only: arguments.only.clone(),
-        skip: arguments.skip.clone(),
-        fail_fast: arguments.fail_fast,
-        reports: arguments.report_files(),
-        ..arguments.running.options()
-    };
-    let progress = Progress::new();
-    let ended = signals::run(async |interrupt| {
-        let gate = Gate { project: &project, options: &options, observer: &progress, interrupt };
-        let lock = gate.lock().await?;
-        // The run that this one waited for may have written the same files.
-        unfinished()?;
-        gate.judge(&lock).await
-    });
-    match ended? {
-        Ended::Naturally(report) => report,
-        Ended::BySignal(exit_code) => Ok(Report { exit_code, ..Report::error("the run was interrupted") }),
+    /// Whether any was given on the command line.
+    fn is_given(&self) -> bool {
+        self.jobs.is_some() || self.browser.is_some() || self.headed || self.webdriver.is_some()
     }
 }
 
 impl Arguments {
-    fn write_files(&self, report: &Report) -> Result<()> {
-        let is_final = report.verdict != Verdict::Error;
-        for path in self.junit.iter().filter(|path| is_final || !path.starts_with("/dev")) {
-            store::write_atomically(path, &junit::render(report)?)?;
-        }
-        Ok(())
+    pub fn is_given(&self) -> bool {
+        let is_selection = !self.only.is_empty() || !self.skip.is_empty() || self.shard.is_some();
+        is_selection
+            || self.fail_fast
+            || self.fresh
+            || self.repeat.is_some()
+            || self.base.is_some()
+            || self.reports.paths().next().is_some()
+            || self.running.is_given()
+    }
+}
+
+pub fn run(manifest: Option<&Path>, arguments: &Arguments, json: bool) -> u8 {
+    let project = Project::find(manifest);
+    let root = project.as_ref().map(|project| project.root.clone()).unwrap_or_default();
+    let judged = arguments.reports.mark_unfinished().and(project).and_then(|project| judge(&project, arguments));
+    arguments.reports.deliver(judged, &root, json)
+}
+
+fn judge(project: &Project, arguments: &Arguments) -> Result<Report> {
+    // The shell may be sending this run's own output into the project.
+    let written = arguments.reports.paths().chain(["/dev/stdout", "/dev/stderr"].map(Path::new));
+    let options = gate::Options {
+        only: arguments.only.clone(),
+        skip: arguments.skip.clone(),
+        shard: arguments.shard,
+        base: arguments.base.clone(),
+        fresh: arguments.fresh,
+        repeat: arguments.repeat.map(usize::from),
+        fail_fast: arguments.fail_fast,
+        keeps_details: arguments.reports.html.is_some(),
+        reports: written.filter_map(|path| path.canonicalize().ok()).collect(),
+        ..arguments.running.options()
+    };
+    let mut report = Report::error("the run was interrupted");
+    let exit_code = super::with_gate(project, &options, async |gate| {
+        let lock = gate.lock().await?;
+        // The run that this one waited for may have written the same files.
+        arguments.reports.mark_unfinished()?;
+        report = Box::pin(gate.judge(&lock)).await?;
+        Ok(report.exit_code)
+    })?;
+    Ok(if exit_code == report.exit_code {
+        report
+    } else {
+        Report { exit_code, ..Report::error("the run was interrupted") }
+    })
+}
+
+pub fn merge(shards: &[PathBuf], reports: &Reports, json: bool) -> u8 {
+    let read = |path: &PathBuf| {
+        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Report::parse(&encoding_rs::UTF_8.decode(&bytes).0)
+            .with_context(|| format!("{} is not a report of `verify --json`", path.display()))
+    };
+    reports.deliver(
+        shards.iter().map(read).collect::<Result<Vec<_>>>().map(|shards| verdict::merge(&shards)),
+        Path::new(""),
+        json,
+    )
+}
+
+impl Reports {
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.junit.iter().chain(&self.html).map(PathBuf::as_path)
     }
 
-    /// The reports, and the files that the shell sends this run's own output to.
-    fn report_files(&self) -> Vec<PathBuf> {
-        let redirected = ["/dev/stdout", "/dev/stderr"].map(PathBuf::from);
-        self.junit.iter().chain(&redirected).filter_map(|path| path.canonicalize().ok()).collect()
+    /// A run that is killed must not leave the last one's green report standing.
+    fn mark_unfinished(&self) -> Result<()> {
+        if self.paths().any(|path| path.starts_with("/dev")) {
+            Ok(())
+        } else {
+            self.write(&Report::error("this run has not finished"), Path::new(""))
+        }
+    }
+
+    fn write(&self, report: &Report, root: &Path) -> Result<()> {
+        self.junit.iter().try_for_each(|path| store::write_atomically(path, &junit::render(report)?))?;
+        self.html.iter().try_for_each(|path| store::write_atomically(path, html::render(report, root)?.as_bytes()))
+    }
+
+    /// Writes and prints the reports, and returns the exit code. `root` is the manifest's folder.
+    fn deliver(&self, judged: Result<Report>, root: &Path, json: bool) -> u8 {
+        let as_report = |error: anyhow::Error| Report::error(&format!("{error:#}"));
+        let mut report = judged.unwrap_or_else(as_report);
+        if let Err(error) = self.write(&report, root)
+            && report.verdict != Verdict::Error
+        {
+            report = as_report(error);
+            drop(self.write(&report, root));
+        }
+        if json {
+            print_json(&report);
+        }
+        match &report.reason {
+            Some(reason) if report.verdict == Verdict::Error => print_error(reason),
+            _ if json => {}
+            _ => print(&terminal::render(&report)),
+        }
+        github::publish(&report, root);
+        report.exit_code
     }
 }

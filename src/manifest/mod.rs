@@ -19,15 +19,19 @@ use anyhow::{Context, Result};
 
 use self::command_step::Place;
 use self::reader::{Node, Table};
-use self::settings::{Settings, read_glob, read_require};
+use self::settings::{Autonomy, Settings, read_glob, read_require};
 use self::source::{Named, Problems, Source, Span};
 use self::step::Entry;
 use self::template::Template;
 use self::text::Text;
 
+/// For editors. A test holds it to what this module accepts.
+pub const SCHEMA: &str = include_str!("schema.json");
+
 pub struct Manifest {
     pub verifiers: Vec<Named>,
     pub settings: Settings,
+    pub autonomy: Autonomy,
     pub checks: Vec<Check>,
     pub services: Vec<Service>,
     pub flows: Vec<Flow>,
@@ -104,12 +108,12 @@ impl Manifest {
         let manifest = Self {
             verifiers: top.list("verifiers", Node::named),
             settings: top.read("settings", Settings::read).unwrap_or_default(),
+            autonomy: top.read("autonomy", Autonomy::read).unwrap_or_default(),
             checks: top.map("check", Check::read),
             services: top.map("service", Service::read),
             flows: top.map("flow", Flow::read),
             features: top.list("feature", Feature::read),
         };
-        top.read("autonomy", settings::read_autonomy);
         if top.get("feature").is_none_or(|features| features.items().is_empty()) {
             let help = "add one with an `id` and `steps`: a run that walks nothing proves nothing";
             top.node.problems.add(&Span::default(), "the manifest has no `[[feature]]`", Some(help.into()));

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::reader::Node;
+use super::reader::{self, Node};
+use super::source::{Problems, Source};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -94,15 +95,55 @@ pub fn read_glob(node: Node) -> Option<String> {
     }
 }
 
-/// The gate does not use this table, but a mistake in it is refused like any other.
-pub fn read_autonomy(node: Node) -> Option<()> {
-    node.table(|table| {
-        table.read("goal", Node::string);
-        table.read("effort", |node| {
-            node.choice(&["economy", "power", "turbo", "long", "marathon"].map(|name| (name, ())))
-        });
-        table.list("gated", Node::string);
-        table.read("notify", Node::string);
-        Some(())
-    })
+#[derive(Clone, Debug, Default)]
+pub struct Autonomy {
+    pub goal: Option<String>,
+    pub effort: Option<Effort>,
+    /// Patterns of commands that an agent may not run.
+    pub gated: Vec<String>,
+    /// A command that gets each report on stdin.
+    pub notify: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    pub name: &'static str,
+    /// The longest that one cycle may take.
+    pub ceiling: Duration,
+    /// The tool calls between two recitations of the goal.
+    pub calls: u64,
+}
+
+const fn effort(name: &'static str, minutes: u64, calls: u64) -> Effort {
+    Effort { name, ceiling: Duration::from_mins(minutes), calls }
+}
+
+const EFFORTS: [Effort; 5] = [
+    effort("economy", 30, 25),
+    effort("power", 120, 50),
+    effort("turbo", 240, 100),
+    effort("long", 480, 100),
+    effort("marathon", 1440, 100),
+];
+
+impl Autonomy {
+    pub fn read(node: Node) -> Option<Self> {
+        node.table(|table| {
+            Some(Self {
+                goal: table.read("goal", Node::string),
+                effort: table.read("effort", |node| node.choice(&EFFORTS.map(|effort| (effort.name, effort)))),
+                gated: table.list("gated", Node::string),
+                notify: table.read("notify", Node::string),
+            })
+        })
+    }
+
+    /// Reads this table, whatever is wrong with the others.
+    pub fn alone(source: &Source) -> Option<Self> {
+        reader::document(source, &Problems::default(), |top| top.read("autonomy", Self::read))?
+    }
+
+    pub fn effort(&self) -> Effort {
+        self.effort.unwrap_or(EFFORTS[1])
+    }
 }

@@ -34,3 +34,20 @@ impl Files for WorkTree<'_> {
         names
     }
 }
+
+/// The work tree, with another text for its manifest.
+pub struct WithManifest<'a> {
+    pub files: WorkTree<'a>,
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+impl Files for WithManifest<'_> {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        if path == self.name { Ok(self.text.into()) } else { self.files.read(path) }
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        self.files.list(folder)
+    }
+}

@@ -20,7 +20,7 @@ use self::proof::Proof;
 use self::scope::Bindings;
 use self::stack::Stack;
 use crate::manifest::command_step::Place;
-use crate::manifest::settings::Settings;
+use crate::manifest::settings::{Autonomy, Settings};
 use crate::manifest::source::{Problems, Source};
 use crate::manifest::template::Template;
 use crate::manifest::text::Text;
@@ -29,6 +29,7 @@ use crate::manifest::{self, Manifest};
 pub struct Plan {
     pub source: Source,
     pub settings: Settings,
+    pub autonomy: Autonomy,
     pub checks: Vec<Check>,
     pub services: Vec<Service>,
     /// Checks and services, each after those that it needs.
@@ -106,7 +107,7 @@ impl Plan {
     /// Reads the manifest called `name`, and whatever it leans on, from `files`.
     pub fn load(files: &dyn Files, name: &str) -> Result<Self> {
         let source = Source::decode(name, &files.read(name).with_context(|| format!("cannot read {name}"))?)?;
-        let Manifest { verifiers, settings, checks, services, flows, features } = Manifest::parse(&source)?;
+        let Manifest { verifiers, settings, autonomy, checks, services, flows, features } = Manifest::parse(&source)?;
         let stacks = stack::load_all(files)?;
         let problems = Problems::default();
         let context = Resolving { source: &source, problems: &problems };
@@ -115,7 +116,19 @@ impl Plan {
         let (features, walk_order) = features::resolve(context, features, &flows, &tasks, &settings);
         problems.finish(&source)?;
         let tasks::Tasks { checks, services, order: task_order, left_out } = tasks;
-        Ok(Self { source, settings, checks, services, task_order, features, walk_order, stacks, left_out })
+        Ok(Self { source, settings, autonomy, checks, services, task_order, features, walk_order, stacks, left_out })
+    }
+
+    /// For an id that someone typed.
+    pub fn feature(&self, id: &str) -> Result<&Feature> {
+        self.features.iter().find(|feature| feature.id == id).with_context(|| {
+            let hint = crate::text::suggest(id, self.features.iter().map(|feature| &*feature.id));
+            format!(
+                "{} has no feature `{id}`{}",
+                self.source.name,
+                hint.map(|hint| format!("; {hint}")).unwrap_or_default()
+            )
+        })
     }
 
     pub fn name_of(&self, task: Task) -> &str {
@@ -128,6 +141,15 @@ impl Plan {
     /// `features.toml:LINE`
     pub fn location(&self, line: usize) -> String {
         format!("{}:{line}", self.source.name)
+    }
+}
+
+#[cfg(test)]
+impl Plan {
+    pub fn from_text(manifest: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("features.toml"), manifest).unwrap();
+        Self::load(&files::WorkTree(folder.path()), "features.toml").unwrap()
     }
 }
 

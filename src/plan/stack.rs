@@ -26,12 +26,24 @@ pub struct Stack {
     pub recognise: Vec<String>,
     /// Folders that its tools write.
     pub outputs: Vec<String>,
+    /// Folders that hold what was installed for it.
+    pub dependencies: Vec<String>,
+    /// Commands whose output changes when its tools do.
+    pub versions: Vec<String>,
     pub test_files: Vec<String>,
+    /// Source files that may hold tests among other code.
+    pub files_with_tests: Vec<String>,
+    /// Each match is one test, named by its last group.
+    pub test_markers: Vec<String>,
     pub runner_config: Vec<String>,
+    /// For files that hold other things too: the keys that configure a runner.
+    pub runner_sections: BTreeMap<String, Vec<String>>,
     pub skip_markers: Vec<String>,
     /// Words for the checks' commands, such as the package manager.
     variable: BTreeMap<String, Vec<Choice>>,
     check: IndexMap<String, Vec<Choice>>,
+    /// How `verify init` starts an app of this stack.
+    serve: Vec<Choice>,
     #[serde(rename = "runner")]
     pub runners: Vec<Runner>,
 }
@@ -49,6 +61,10 @@ struct Choice {
     contains: Option<String>,
     /// A script that `package.json` must define.
     script: Option<String>,
+    /// For `serve`: a command to run first, and files of which one makes the app a web app.
+    setup: Option<String>,
+    #[serde(default)]
+    pages: Vec<String>,
 }
 
 /// How one test runner reports its count.
@@ -71,6 +87,13 @@ pub struct Runner {
     /// Tests are being listed one by one, so `some` says nothing more.
     #[serde(default)]
     pub skipped: Vec<String>,
+}
+
+/// How to start a project's app.
+pub struct Server {
+    pub run: String,
+    pub setup: Option<String>,
+    pub has_pages: bool,
 }
 
 /// One check of a verifier, as it applies to this project.
@@ -147,15 +170,20 @@ impl Stack {
     }
 
     fn validate(&self) -> Result<()> {
-        let choices = || self.check.values().chain(self.variable.values()).flatten();
+        let choices = || self.check.values().chain(self.variable.values()).flatten().chain(&self.serve);
         let counts = self
             .runners
             .iter()
             .flat_map(|it| it.ran.iter().chain(&it.less).chain(&it.none).chain(&it.some).chain(&it.skipped));
-        for pattern in counts.chain(&self.skip_markers).chain(choices().filter_map(|choice| choice.contains.as_ref())) {
+        for pattern in counts
+            .chain(&self.skip_markers)
+            .chain(&self.test_markers)
+            .chain(choices().filter_map(|choice| choice.contains.as_ref()))
+        {
             Regex::new(pattern)?;
         }
         let globs = self.recognise.iter().chain(&self.outputs).chain(&self.test_files).chain(&self.runner_config);
+        let globs = globs.chain(&self.dependencies).chain(&self.files_with_tests).chain(self.runner_sections.keys());
         for glob in globs.chain(choices().flat_map(|choice| &choice.file)) {
             Glob::new(glob)?;
         }
@@ -169,6 +197,9 @@ impl Stack {
     /// Replacing a built-in stack's commands must not switch off what is known about its tests.
     fn keep_test_patterns(&mut self, built_in: Self) {
         self.test_files.extend(built_in.test_files);
+        self.files_with_tests.extend(built_in.files_with_tests);
+        self.test_markers.extend(built_in.test_markers);
+        self.runner_sections.extend(built_in.runner_sections);
         self.runner_config.extend(built_in.runner_config);
         self.skip_markers.extend(built_in.skip_markers);
         self.runners.retain(|own| built_in.runners.iter().all(|runner| runner.name != own.name));
@@ -177,6 +208,25 @@ impl Stack {
 
     pub fn recognises(&self, files: &dyn Files) -> bool {
         self.recognise.is_empty() || self.recognise.iter().any(|glob| !matching(glob, files).is_empty())
+    }
+
+    /// Whether it is recognised by more than having source files.
+    pub fn is_declared(&self, files: &dyn Files) -> bool {
+        self.recognise.iter().any(|glob| !glob.starts_with("*.") && !matching(glob, files).is_empty())
+    }
+
+    pub fn server(&self, files: &dyn Files) -> Option<Server> {
+        let (choice, (file, name)) = self.serve.iter().find_map(|choice| Some((choice, choice.evidence(files)?)))?;
+        let module = file.rsplit_once('.').map_or(&*file, |(stem, _)| stem).replace('/', ".");
+        let folder = file.rsplit_once('/').map_or(".".to_owned(), |(folder, _)| format!("./{folder}"));
+        let found = [("{{file}}", &file), ("{{folder}}", &folder), ("{{module}}", &module), ("{{name}}", &name)];
+        let fill = |command: &str| {
+            found.iter().fold(self.fill(command, files).as_str().to_owned(), |command, (word, value)| {
+                command.replace(word, value)
+            })
+        };
+        let has_pages = choice.pages.iter().any(|glob| !matching(glob, files).is_empty());
+        Some(Server { run: fill(&choice.run), setup: choice.setup.as_deref().map(fill), has_pages })
     }
 
     fn fill(&self, command: &str, files: &dyn Files) -> Template {
@@ -189,47 +239,62 @@ impl Stack {
 }
 
 fn choose<'a>(choices: &'a [Choice], files: &dyn Files) -> Option<&'a str> {
-    choices.iter().find(|choice| choice.applies(files)).map(|choice| &*choice.run)
+    choices.iter().find(|choice| choice.evidence(files).is_some()).map(|choice| &*choice.run)
 }
 
 impl Choice {
-    fn applies(&self, files: &dyn Files) -> bool {
-        let holds_pattern = |path: String| {
-            self.contains.as_ref().is_none_or(|pattern| {
-                let found = |bytes: Vec<u8>| {
-                    Regex::new(pattern).is_ok_and(|it| it.is_match(&encoding_rs::UTF_8.decode(&bytes).0))
-                };
-                files.read(&path).is_ok_and(found)
-            })
+    /// If it applies: the file that made it apply, and the first group of `contains`.
+    fn evidence(&self, files: &dyn Files) -> Option<(String, String)> {
+        let search = |path: String| {
+            let Some(pattern) = &self.contains else { return Some((path, String::new())) };
+            let bytes = files.read(&path).ok()?;
+            let text = encoding_rs::UTF_8.decode(&bytes).0;
+            let name = Regex::new(pattern).ok()?.captures(&text)?.get(1).map_or("", |name| name.as_str()).to_owned();
+            Some((path, name))
         };
-        (self.file.is_empty() || self.file.iter().flat_map(|glob| matching(glob, files)).any(holds_pattern))
-            && self.script.as_ref().is_none_or(|script| defines_script(files, script))
+        let found = if self.file.is_empty() {
+            Some(Default::default())
+        } else {
+            self.file.iter().flat_map(|glob| matching(glob, files)).find_map(search)
+        };
+        found.filter(|_| self.script.as_ref().is_none_or(|script| defines_script(files, script)))
     }
 }
 
 fn defines_script(files: &dyn Files, name: &str) -> bool {
+    let Ok(package) = files.read("package.json") else { return false };
     // An unreadable package.json is no reason to leave a check out: running it shows the cause.
-    let Some(scripts) = package_scripts(files, "package.json") else { return true };
+    let Some(scripts) = package_scripts(&encoding_rs::UTF_8.decode(&package).0) else { return true };
     // `npm init` writes this placeholder.
     scripts.get(name).is_some_and(|script| !script.contains("Error: no test specified"))
 }
 
-pub fn package_scripts(files: &dyn Files, path: &str) -> Option<BTreeMap<String, String>> {
-    let package: serde_json::Value =
-        serde_json::from_str(&encoding_rs::UTF_8.decode(&files.read(path).ok()?).0).ok()?;
+pub fn package_scripts(package: &str) -> Option<BTreeMap<String, String>> {
+    let package: serde_json::Value = serde_json::from_str(package).ok()?;
     let scripts = package["scripts"].as_object().into_iter().flatten();
     Some(scripts.filter_map(|(name, script)| Some((name.clone(), script.as_str()?.to_owned()))).collect())
 }
 
-/// The paths that `glob` names. Only its last part may hold wildcards.
+/// The paths that `glob` names. A wildcard stays within one folder, and passes over hidden ones.
 fn matching(glob: &str, files: &dyn Files) -> Vec<String> {
-    let (folder, pattern) = glob.rsplit_once('/').map_or(("", glob), |(folder, name)| (&glob[..=folder.len()], name));
-    let mut names = files.list(folder);
-    if pattern.contains(['*', '?', '[', '{']) {
-        let matcher = Glob::new(pattern).map(|glob| glob.compile_matcher());
-        names.retain(|name| matcher.as_ref().is_ok_and(|matcher| matcher.is_match(name)));
-    } else {
-        names.retain(|name| name == pattern);
-    }
-    names.into_iter().map(|name| format!("{folder}{name}")).collect()
+    glob.split('/').fold(vec![String::new()], |folders, part| {
+        let matcher = part
+            .contains(['*', '?', '[', '{'])
+            .then(|| Glob::new(part).ok().map(|glob| glob.compile_matcher()))
+            .flatten();
+        let is_named = |name: &String| {
+            matcher
+                .as_ref()
+                .map_or(name == part, |it| it.is_match(name) && (!name.starts_with('.') || part.starts_with('.')))
+        };
+        let inside = |folder: &String| -> Vec<_> {
+            files
+                .list(folder)
+                .into_iter()
+                .filter(is_named)
+                .map(|name| if folder.is_empty() { name } else { format!("{folder}/{name}") })
+                .collect()
+        };
+        folders.iter().flat_map(inside).collect()
+    })
 }

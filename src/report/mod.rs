@@ -1,5 +1,7 @@
 //! Ways to show a run. Every one is made from the same `Report`, so none can disagree with the exit code.
 
+pub mod github;
+pub mod html;
 pub mod junit;
 pub mod progress;
 pub mod terminal;

@@ -35,7 +35,14 @@ pub fn render(report: &Report) -> String {
         let detail = |task: &TaskReport| {
             let tests = task.tests.map(|tests| plural(usize::try_from(tests).unwrap_or(usize::MAX), "test"));
             let time = if task.reused { "reused".into() } else { text::elapsed(Duration::from_secs_f64(task.seconds)) };
-            task.reason.clone().unwrap_or_else(|| tests.into_iter().chain([time]).collect::<Vec<_>>().join(", "))
+            task.reason.clone().unwrap_or_else(|| {
+                tests
+                    .into_iter()
+                    .chain([time])
+                    .chain(task.rerun.as_ref().map(|why| format!("ran again: {why}")))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            })
         };
         tasks.iter().map(|task| (task.status, format!("{kind} {}", task.name), detail(task))).collect()
     };

@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use super::Context;
 use super::test_count::{Count, Counter};
 use super::values::{Own, Surroundings, Values};
-use crate::event::{Ending, Event, Failure, Halt, Outcome, Subject};
+use crate::event::{Details, Ending, Event, Failure, Halt, Outcome, Recall, Subject};
 use crate::plan::{Check, Task};
 use crate::process::log::Log;
 use crate::process::{Exit, Job, Sink};
@@ -28,6 +28,13 @@ impl Sink for Both {
 /// Says whether it passed.
 pub async fn run(context: &Context<'_>, index: usize) -> Result<bool> {
     let (check, subject, started) = (&context.plan.checks[index], Subject::Task(Task::Check(index)), Instant::now());
+    let rerun = match (context.assignment.recall)(index) {
+        Recall::Passed { tests } => {
+            let details = Details { tests, reused: true, ..Details::default() };
+            return Ok(context.end(subject, Ending { outcome: Outcome::Passed, took: started.elapsed(), details }));
+        }
+        Recall::Run(why) => why,
+    };
     context.emit(Event::Started(subject));
     let log = context.log(&format!("check-{}", check.name))?;
     let counter = check.runs_tests.then(|| Counter::new(&context.plan.stacks)).transpose()?;
@@ -55,6 +62,7 @@ pub async fn run(context: &Context<'_>, index: usize) -> Result<bool> {
     });
     let mut ending = Ending::new(failure.map_or(Outcome::Passed, Outcome::Failed), started.elapsed());
     ending.details.tests = if let Some(Count::Ran(count)) = tests { Some(count) } else { None };
+    ending.details.rerun = rerun.map(|why| text::excerpt(&why, 120));
     Ok(context.end(subject, ending))
 }
 

@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::service::Instance;
 use crate::browser::{self, Browser};
-use crate::event::{Ending, Event, LogEnd, Outcome, Subject};
+use crate::event::{Ending, Event, LogEnd, Outcome, Recall, Subject};
 use crate::plan::Plan;
 use crate::process::log::Log;
 use crate::secrets;
@@ -37,11 +37,25 @@ pub struct Assignment<'a> {
     pub output: &'a Path,
     /// For each feature, how many walks it must pass. Zero leaves it out.
     pub walks: &'a [usize],
+    pub keeps: Keep,
+    /// Go on with a feature's walks after one has failed, to tell flaky from broken.
+    pub insists: bool,
+    /// Asked just before a check would run.
+    pub recall: &'a dyn Fn(usize) -> Recall,
     pub jobs: Option<usize>,
     pub fail_fast: bool,
     pub browser: browser::Options,
     /// Set by a signal. Paths still clean up.
     pub interrupt: CancellationToken,
+}
+
+/// What to keep of the page that a passing path ends on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Keep {
+    Nothing,
+    Screenshot,
+    /// A screenshot, and an outline with a target for each control.
+    Targets,
 }
 
 struct Context<'a> {

@@ -173,15 +173,16 @@ fn room_for(context: &Context, feature: &Feature) -> Room {
     }
 }
 
-/// Stops at the first failure, which is enough to withhold evidence.
+/// Stops as soon as more walks could not change what the feature is called.
 async fn walk_repeatedly(context: &Context<'_>, index: usize) -> Result<bool> {
+    let (assignment, mut has_passed, mut has_failed) = (context.assignment, false, false);
     context.emit(Event::Started(Subject::Feature(index)));
-    for _ in 0..context.assignment.walks[index] {
-        if context.assignment.interrupt.is_cancelled()
-            || !context.end(Subject::Feature(index), walk::walk(context, index).await?)
-        {
+    for _ in 0..assignment.walks[index] {
+        let passed = context.end(Subject::Feature(index), Box::pin(walk::walk(context, index)).await?);
+        (has_passed, has_failed) = (has_passed || passed, has_failed || !passed);
+        if assignment.interrupt.is_cancelled() || (has_failed && (has_passed || !assignment.insists)) {
             return Ok(false);
         }
     }
-    Ok(true)
+    Ok(!has_failed)
 }

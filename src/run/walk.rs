@@ -119,8 +119,11 @@ impl<'a> Walk<'a> {
             .run_until_cancelled(self.follow(&feature.steps, 0))
             .await
             .unwrap_or(interrupted);
-        let details =
-            Details { foreign: self.foreign_address(), steps: std::mem::take(&mut self.step_times), tests: None };
+        let details = Details {
+            foreign: self.foreign_address(),
+            steps: std::mem::take(&mut self.step_times),
+            ..Details::default()
+        };
         // Each is tried, whatever became of the others, unless it needs a value that was never saved.
         for (position, step) in feature.cleanup.iter().enumerate().filter(|(_, step)| own.has_all(&step.bindings)) {
             let has_passed = matches!(result, Ok(None));

@@ -1,36 +1,54 @@
 //! The fingerprint: one hash of the content of a project's tracked and unignored files.
 
-use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs::Metadata;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
-use crate::git::Repository;
-use crate::project::{OWN_FOLDER, Project};
+use super::stamp::Stamp;
+use crate::git::{self, Repository};
+use crate::project::{OWN_FOLDER, Project, STATE_FILE};
+use crate::store::sealed;
 
-pub const STATE_FILE: &str = "STATE.md";
+/// Below this many files, reading them all is as quick as remembering them.
+const WORTH_CACHING: usize = 20;
 
+#[derive(Default, Serialize, Deserialize)]
 pub struct Snapshot {
     /// Sorted by path.
     files: Vec<File>,
+    /// Whether any file had to be read.
+    #[serde(skip)]
+    has_news: bool,
 }
 
-struct File {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct File {
     /// From the top of the work tree.
-    path: PathBuf,
-    is_tracked: bool,
-    /// `None` if it was written so recently that another write might not change its times.
+    #[serde(with = "serde_bytes")]
+    path: Vec<u8>,
+    kind: Kind,
+    /// `None` if it was written so recently that another write might not change it.
     stamp: Option<Stamp>,
-    hash: blake3::Hash,
+    #[serde(with = "serde_bytes")]
+    pub hash: [u8; 32],
 }
 
-/// Changes whenever a file does. The change time is in it, which no program can set back.
-#[derive(Clone, Copy, PartialEq)]
-struct Stamp([i64; 6]);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Kind {
+    Tracked,
+    Untracked,
+    /// In a submodule, or in another repository inside this one.
+    Nested,
+}
+
+type Listed = (Vec<u8>, Kind);
 
 /// How one snapshot differs from an earlier one. New untracked files are a run's output, and are not listed.
 #[derive(Default)]
@@ -39,96 +57,142 @@ pub struct Drift {
     pub untracked: Vec<String>,
 }
 
+impl File {
+    pub fn path(&self) -> &Path {
+        as_path(&self.path)
+    }
+}
+
+fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
 impl Snapshot {
-    /// `reports` are left out. Files that have not changed since `earlier` are not read again.
+    /// `reports` are left out. Files that have not changed since `earlier`, or else since the last run, are not read.
     pub fn take(project: &Project, reports: &[PathBuf], earlier: Option<&Self>) -> Result<Self> {
         let (top, now) = (project.top(), SystemTime::now());
-        let mut listed = vec![];
-        if let Some(repository) = &project.repository {
-            list_repository(repository, Path::new(""), &mut listed)?;
-        }
-        let folder = project.root.strip_prefix(top)?;
-        // A project that its repository ignores as a whole is still code.
-        if !listed.iter().any(|(path, _)| path.starts_with(folder)) {
-            listed.extend(list_folder(&project.root).map(|path| (folder.join(path), false)));
-        }
-        listed.push((folder.join(&project.manifest), false));
-        listed.sort_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()).then(b.1.cmp(&a.1)));
-        listed.dedup_by(|later, first| later.0 == first.0);
-        let state = project.root.join(STATE_FILE);
-        let left_out: BTreeSet<_> =
-            reports.iter().chain([&state]).filter_map(|path| path.strip_prefix(top).ok()).collect();
-        let read = |(path, is_tracked): (PathBuf, bool)| {
-            if left_out.contains(&*path) || path.iter().any(|part| part == OWN_FOLDER) {
-                return None;
+        let mut cached = None;
+        // Git looks for new files while the known ones are checked.
+        let (listed, (earlier, is_unchanged)) = std::thread::scope(|scope| {
+            let listing = scope.spawn(|| list(project, reports));
+            let earlier = earlier.unwrap_or_else(|| cached.insert(Self::cached(project)));
+            let check = |file: &File| {
+                file.stamp.is_some()
+                    && top.join(file.path()).symlink_metadata().ok().map(|it| Stamp::of(&it)) == file.stamp
+            };
+            let is_unchanged: Vec<_> = in_parallel(&earlier.files, check);
+            (listing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), (earlier, is_unchanged))
+        });
+        let (mut files, mut unknown, mut known) = (vec![], vec![], earlier.files.iter().zip(is_unchanged).peekable());
+        for (path, kind) in listed? {
+            while known.next_if(|(file, _)| file.path < path).is_some() {}
+            match known.next_if(|(file, is_unchanged)| *is_unchanged && file.path == path) {
+                Some((file, _)) => files.push(File { path, kind, stamp: file.stamp, hash: file.hash }),
+                None => unknown.push((path, kind)),
             }
-            let whole = top.join(&path);
-            let metadata = whole.symlink_metadata().ok().filter(|metadata| !metadata.is_dir())?;
-            let stamp = Stamp::of(&metadata, now);
-            let known =
-                earlier.and_then(|earlier| earlier.find(&path)).filter(|file| stamp.is_some() && file.stamp == stamp);
-            Some(File {
-                hash: known.map_or_else(|| hash_file(&whole, &metadata), |file| file.hash),
-                path,
-                is_tracked,
-                stamp,
-            })
-        };
-        Ok(Self { files: listed.into_par_iter().with_min_len(64).filter_map(read).collect() })
+        }
+        let mut has_news = earlier.has_news;
+        for read in in_parallel(&unknown, |listed| read(top, listed, now)) {
+            has_news |= read.as_ref().is_ok_and(|files| !files.is_empty());
+            files.extend(read?);
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Self { files, has_news })
     }
 
-    fn find(&self, path: &Path) -> Option<&File> {
+    fn cached(project: &Project) -> Self {
+        sealed::read_bytes(&project.root.join(OWN_FOLDER).join("hashes"))
+            .and_then(|bytes| postcard::from_bytes(&bytes).ok())
+            .unwrap_or_default()
+    }
+
+    /// Keeps the hashes, so that the next snapshot need not read these files again.
+    pub fn cache(&self, project: &Project) -> Result<()> {
+        if self.has_news && self.files.len() >= WORTH_CACHING {
+            sealed::write_bytes(&project.own_folder()?.join("hashes"), &postcard::to_stdvec(self)?)?;
+        }
+        Ok(())
+    }
+
+    pub fn find(&self, path: &Path) -> Option<&File> {
         self.files
-            .binary_search_by(|file| file.path.as_os_str().cmp(path.as_os_str()))
+            .binary_search_by(|file| file.path[..].cmp(path.as_os_str().as_bytes()))
             .ok()
             .map(|index| &self.files[index])
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter()
+    }
+
+    /// The paths that a commit of everything would hold.
+    pub fn committable(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(|file| file.kind != Kind::Nested).filter_map(|file| str::from_utf8(&file.path).ok())
+    }
+
     pub fn fingerprint(&self) -> String {
-        let mut hasher = blake3::Hasher::new();
-        for file in &self.files {
-            hasher.update(file.path.as_os_str().as_encoded_bytes()).update(b"\0").update(file.hash.as_bytes());
-        }
-        hasher.finalize().to_hex().to_string()
+        digest(self.files.iter())
     }
 
     pub fn drift_since(&self, earlier: &Self) -> Drift {
-        let changed = earlier.files.iter().filter(|was| self.find(&was.path).is_none_or(|is| is.hash != was.hash));
-        let added = self.files.iter().filter(|is| is.is_tracked && earlier.find(&is.path).is_none());
+        let changed = earlier.files.iter().filter(|was| self.find(was.path()).is_none_or(|is| is.hash != was.hash));
+        let added = self.files.iter().filter(|is| is.kind == Kind::Tracked && earlier.find(is.path()).is_none());
         let mut drift = Drift::default();
         for file in changed.chain(added) {
-            if file.is_tracked { &mut drift.tracked } else { &mut drift.untracked }
-                .push(file.path.display().to_string());
+            if file.kind == Kind::Tracked { &mut drift.tracked } else { &mut drift.untracked }
+                .push(file.path().display().to_string());
         }
         drift
     }
-}
 
-impl Stamp {
-    fn of(metadata: &Metadata, now: SystemTime) -> Option<Self> {
-        let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
-        let tick = if changed.subsec_nanos() == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };
-        let (size, inode) = (metadata.size().cast_signed(), metadata.ino().cast_signed());
-        (SystemTime::UNIX_EPOCH + changed + tick < now).then(|| {
-            Self([size, inode, metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()])
-        })
+    /// The file that was written last, if that was after `time`, in nanoseconds since 1970.
+    pub fn newest_since(&self, time: i64) -> Option<&Path> {
+        let changed = |file: &&File| file.stamp.map_or(i64::MAX, |stamp| stamp.changed);
+        self.files.iter().filter(|file| changed(file) >= time).max_by_key(changed).map(File::path)
     }
 }
 
-/// Adds each file, and whether it is tracked. Submodules and nested repositories are followed.
-fn list_repository(repository: &Repository, prefix: &Path, listed: &mut Vec<(PathBuf, bool)>) -> Result<()> {
-    // Each entry starts with a letter and a space, and `?` marks an untracked one.
-    for entry in repository.files(&["-t", "--cached", "--others", "--exclude-standard"])? {
-        let (tag, path) = entry.as_os_str().as_encoded_bytes().split_at(2);
-        let path = Path::new(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(path));
-        let top = repository.top.join(path);
-        if path.extension().is_none() && top.join(".git").exists() && !top.is_symlink() {
-            list_repository(&Repository { top }, &prefix.join(path), listed)?;
-        } else {
-            listed.push((prefix.join(path), tag != b"? "));
-        }
+pub fn digest<'a>(files: impl Iterator<Item = &'a File>) -> String {
+    // One long input hashes several times faster than many short ones.
+    let mut all = vec![];
+    for file in files {
+        all.extend_from_slice(&file.path);
+        all.push(0);
+        all.extend_from_slice(&file.hash);
     }
-    Ok(())
+    blake3::hash(&all).to_hex().to_string()
+}
+
+/// Starting threads costs more than a few files do.
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    if items.len() < 200 { items.iter().map(work).collect() } else { items.par_iter().map(work).collect() }
+}
+
+/// Sorted by path.
+fn list(project: &Project, reports: &[PathBuf]) -> Result<Vec<Listed>> {
+    let top = project.top();
+    let bytes = |path: &Path| path.strip_prefix(top).unwrap_or(path).as_os_str().as_bytes().to_vec();
+    let mut listed = project.repository.as_ref().map(list_repository).transpose()?.unwrap_or_default();
+    let folder = project.root.strip_prefix(top)?;
+    // A project that its repository ignores as a whole is still code.
+    if !listed.iter().any(|(path, _)| as_path(path).starts_with(folder)) {
+        listed.extend(list_folder(&project.root).map(|path| (bytes(&path), Kind::Untracked)));
+    }
+    listed.push((bytes(&project.root.join(&project.manifest)), Kind::Untracked));
+    listed.sort();
+    listed.dedup_by(|later, first| later.0 == first.0);
+    let left_out: Vec<_> = reports.iter().chain([&project.root.join(STATE_FILE)]).map(|path| bytes(path)).collect();
+    let own = bytes(&project.root.join(OWN_FOLDER).join(""));
+    listed.retain(|(path, _)| !left_out.contains(path) && !as_path(path).starts_with(as_path(&own)));
+    Ok(listed)
+}
+
+fn list_repository(repository: &Repository) -> Result<Vec<Listed>> {
+    let output = repository.bytes(&["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"])?;
+    // Each record starts with a letter and a space, and `?` marks an untracked file.
+    let entry =
+        |(tag, path): (&[u8], &[u8])| (path.to_vec(), if tag == b"? " { Kind::Untracked } else { Kind::Tracked });
+    Ok(git::records(&output).filter_map(|record| record.split_at_checked(2)).map(entry).collect())
 }
 
 fn list_folder(root: &Path) -> impl Iterator<Item = PathBuf> {
@@ -141,13 +205,32 @@ fn list_folder(root: &Path) -> impl Iterator<Item = PathBuf> {
         .require_git(false)
         .filter_entry(is_kept)
         .build();
-    walk.flatten().filter_map(move |entry| entry.path().strip_prefix(root).ok().map(Path::to_owned))
+    walk.flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir())).map(ignore::DirEntry::into_path)
 }
 
-fn hash_file(path: &Path, metadata: &Metadata) -> blake3::Hash {
+/// One file, none if it is gone, or all those of a repository that stands in its place.
+fn read(top: &Path, (path, kind): &Listed, now: SystemTime) -> Result<Vec<File>> {
+    let whole = top.join(as_path(path));
+    let Ok(metadata) = whole.symlink_metadata() else { return Ok(vec![]) };
+    if !metadata.is_dir() {
+        let stamp = Some(Stamp::of(&metadata)).filter(|stamp| stamp.reliable_from() < now);
+        return Ok(vec![File { path: path.clone(), kind: *kind, stamp, hash: hash_file(&whole, &metadata) }]);
+    }
+    let mut files = vec![];
+    for (inner, _) in Repository::at(&whole).as_ref().map(list_repository).transpose()?.unwrap_or_default() {
+        files.extend(read(
+            top,
+            &(as_path(path).join(as_path(&inner)).into_os_string().into_encoded_bytes(), Kind::Nested),
+            now,
+        )?);
+    }
+    Ok(files)
+}
+
+fn hash_file(path: &Path, metadata: &Metadata) -> [u8; 32] {
     let mut hasher = blake3::Hasher::new();
     let read = if metadata.is_symlink() {
-        std::fs::read_link(path).map(|target| _ = hasher.update(b"link ").update(target.as_os_str().as_encoded_bytes()))
+        std::fs::read_link(path).map(|target| _ = hasher.update(b"link ").update(target.as_os_str().as_bytes()))
     } else if metadata.is_file() {
         hasher.update(if metadata.mode() & 0o100 == 0 { b"file " } else { b"exec " });
         std::fs::File::open(path).and_then(|file| hasher.update_reader(file).map(drop))
@@ -156,7 +239,7 @@ fn hash_file(path: &Path, metadata: &Metadata) -> blake3::Hash {
     };
     // What cannot be read still counts, by when it last changed.
     if read.is_err() {
-        hasher.update(&metadata.ctime().to_le_bytes()).update(&metadata.ctime_nsec().to_le_bytes());
+        Stamp::of(metadata).feed(&mut hasher);
     }
-    hasher.finalize()
+    hasher.finalize().into()
 }

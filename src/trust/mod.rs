@@ -1,3 +1,11 @@
-//! What binds a verdict to the code that it was given for.
+//! What keeps a verdict honest: the fingerprint, the contract, holds and approvals, and safe reuse.
 
+pub mod base;
+mod ci;
+pub mod contract;
 pub mod fingerprint;
+pub mod ledger;
+pub mod record;
+pub mod reuse;
+mod stamp;
+mod survey;

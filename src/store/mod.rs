@@ -1,5 +1,7 @@
 //! Files that must never be seen half written, and the lock that keeps runs apart.
 
+pub mod sealed;
+
 use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;

@@ -5,93 +5,22 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Change, FeatureReport, Report, Status, StepReport, TaskReport, Verdict};
 use crate::event::{Ending, Event, Failure, Outcome, Subject};
 use crate::manifest::Start;
-use crate::manifest::step::Kind;
+use crate::manifest::step::{self, Kind};
 use crate::plan::proof::Proof;
 use crate::plan::{Feature, Plan, Task};
 use crate::text::{self, plural};
-
-/// The version of the JSON report's format.
-const FORMAT: u32 = 1;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Error,
-    Failed,
-    Held,
-    Partial,
-    Done,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Passed,
-    Failed,
-    Flaky,
-    Unproven,
-    Blocked,
-    Held,
-    /// Left out of a selection.
-    Skipped,
-}
 
 /// Says that a path was walked against one tree. Only `judge` can make one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Evidence(String);
 
-/// What every report is made from. It is also the JSON report.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
-    pub format: u32,
-    pub verdict: Verdict,
-    pub exit_code: u8,
-    /// Why it is not `done`, where the entries do not say.
-    pub reason: Option<String>,
-    pub fingerprint: Option<String>,
-    pub base: Option<String>,
-    pub checks: Vec<TaskReport>,
-    pub services: Vec<TaskReport>,
-    pub features: Vec<FeatureReport>,
-    pub contract: Vec<Change>,
-    pub notes: Vec<String>,
-    pub seconds: f64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TaskReport {
-    pub name: String,
-    pub status: Status,
-    pub reused: bool,
-    pub tests: Option<u64>,
-    pub seconds: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FeatureReport {
-    pub id: String,
-    pub title: Option<String>,
-    pub location: String,
-    pub status: Status,
-    pub evidence: Option<Evidence>,
-    pub seconds: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
-}
-
-/// A way in which the contract is weaker than at its base.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
-    pub subject: String,
-    pub message: String,
+impl std::fmt::Display for Evidence {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
 }
 
 /// What was decided about a feature before the run.
@@ -99,6 +28,8 @@ pub struct Change {
 pub enum Intent {
     /// It must pass this many walks.
     Walk(usize),
+    /// A person allowed one walk, and it passed on this very code.
+    Stands,
     Skip,
     Hold(String),
 }
@@ -113,50 +44,10 @@ pub struct Case<'a> {
     pub fingerprint: &'a str,
     /// Tracked files that would not stay as they were.
     pub unsettled: &'a [String],
+    pub base: Option<&'a str>,
+    pub contract: &'a [Change],
+    pub keeps_details: bool,
     pub took: Duration,
-}
-
-impl Verdict {
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Self::Done | Self::Partial => 0,
-            Self::Failed => 1,
-            Self::Error => 2,
-            Self::Held => 3,
-        }
-    }
-}
-
-impl Status {
-    pub fn leaves_work(self) -> bool {
-        matches!(self, Self::Failed | Self::Flaky | Self::Unproven | Self::Blocked)
-    }
-}
-
-impl std::fmt::Display for Evidence {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl Report {
-    /// For a run that could not judge.
-    pub fn error(message: &str) -> Self {
-        Self {
-            format: FORMAT,
-            verdict: Verdict::Error,
-            exit_code: Verdict::Error.exit_code(),
-            reason: Some(text::clean(message)),
-            fingerprint: None,
-            base: None,
-            checks: vec![],
-            services: vec![],
-            features: vec![],
-            contract: vec![],
-            notes: vec![],
-            seconds: 0.0,
-        }
-    }
 }
 
 struct Judge<'a> {
@@ -179,6 +70,7 @@ pub fn judge(case: &Case) -> Report {
     let features = judge.features(&checks, &services);
     let statuses =
         || checks.iter().chain(&services).map(|task| task.status).chain(features.iter().map(|feature| feature.status));
+    let unknown_code = judge.unknown_code();
     let (verdict, reason) = if !case.unsettled.is_empty() {
         let files = text::excerpt(&case.unsettled.join(", "), 300);
         (
@@ -187,10 +79,13 @@ pub fn judge(case: &Case) -> Report {
         )
     } else if statuses().any(Status::leaves_work) {
         (Verdict::Failed, None)
-    } else if statuses().any(|status| status == Status::Held) {
-        (Verdict::Held, None)
-    } else if let Some(why) = judge.why_partial(&features) {
-        (Verdict::Partial, Some(why))
+    } else if statuses().any(|status| status == Status::Held) || !case.contract.is_empty() {
+        let reason = "the contract is weaker than at its base; undo that, or have a person run `verify approve`";
+        (Verdict::Held, (!case.contract.is_empty()).then(|| reason.into()))
+    } else if case.is_selection || features.iter().any(|feature| feature.evidence.is_none()) {
+        (Verdict::Partial, Some("only a selection was asked for".into()))
+    } else if unknown_code.is_some() {
+        (Verdict::Partial, unknown_code.clone())
     } else {
         (Verdict::Done, None)
     };
@@ -206,6 +101,9 @@ pub fn judge(case: &Case) -> Report {
         features,
         notes,
         seconds,
+        unknown_code,
+        base: case.base.map(str::to_owned),
+        contract: case.contract.to_vec(),
         ..Report::error("")
     }
 }
@@ -220,6 +118,10 @@ fn first_failure(endings: &[&Ending]) -> Option<Failure> {
         .find_map(|ending| if let Outcome::Failed(failure) = &ending.outcome { Some(failure.clone()) } else { None })
 }
 
+fn has_only_passed(endings: &[&Ending]) -> bool {
+    !endings.is_empty() && endings.iter().all(|ending| matches!(ending.outcome, Outcome::Passed))
+}
+
 const NOT_REACHED: &str = "the run stopped before it";
 
 impl Judge<'_> {
@@ -231,7 +133,7 @@ impl Judge<'_> {
         let plan = self.case.plan;
         match blocker {
             Subject::Task(task @ Task::Check(_)) => format!("check `{}` did not pass", plan.name_of(task)),
-            Subject::Task(task @ Task::Service(_)) => format!("service `{}` did not run", plan.name_of(task)),
+            Subject::Task(task @ Task::Service(_)) => format!("service `{}` was not up", plan.name_of(task)),
             Subject::Feature(feature) => format!("it needs `{}`, which did not pass", plan.features[feature].id),
         }
     }
@@ -239,7 +141,8 @@ impl Judge<'_> {
     fn task(&self, task: Task) -> TaskReport {
         let endings = self.endings(Subject::Task(task));
         let failure = first_failure(endings);
-        let (status, reason) = match (endings.first().map(|ending| &ending.outcome), task) {
+        let worst = endings.iter().find(|ending| !matches!(ending.outcome, Outcome::Passed)).or(endings.first());
+        let (status, reason) = match (worst.map(|ending| &ending.outcome), task) {
             _ if failure.is_some() => (Status::Failed, None),
             (Some(Outcome::Blocked(blocker)), _) => (Status::Blocked, Some(self.blocked_by(*blocker))),
             (Some(_), _) => (Status::Passed, None),
@@ -250,7 +153,8 @@ impl Judge<'_> {
         };
         TaskReport {
             name: self.case.plan.name_of(task).to_owned(),
-            reused: false,
+            reused: endings.iter().any(|ending| ending.details.reused),
+            rerun: endings.iter().find_map(|ending| ending.details.rerun.clone()),
             tests: endings.first().and_then(|ending| ending.details.tests),
             seconds: seconds(endings.iter().map(|ending| ending.took).sum()),
             status,
@@ -288,6 +192,10 @@ impl Judge<'_> {
                 evidence: (status == Status::Passed).then(|| self.evidence(feature, endings.len())),
                 seconds: seconds(endings.iter().map(|ending| ending.took).sum()),
                 failure: first_failure(endings),
+                path_passed: status == Status::Passed
+                    || (status == Status::Blocked && feature.proof == Proof::Sound && has_only_passed(endings)),
+                steps: self.steps(feature, endings),
+                screenshot: endings.last().and_then(|ending| ending.details.screenshot.clone()),
                 status,
                 reason,
             }
@@ -319,9 +227,19 @@ impl Judge<'_> {
             (Intent::Walk(walks), Proof::Sound, None, None) if passes >= (*walks).max(1) => {
                 return (Status::Passed, None);
             }
+            (Intent::Stands, Proof::Sound, None, None) => return (Status::Passed, None),
             _ => (Status::Blocked, NOT_REACHED.into()),
         };
         (status, Some(reason))
+    }
+
+    fn steps(&self, feature: &Feature, endings: &[&Ending]) -> Vec<StepReport> {
+        let shown = endings.iter().find(|ending| matches!(ending.outcome, Outcome::Failed(_))).or(endings.last());
+        let report = |(index, bound): (usize, &crate::plan::path::BoundStep)| StepReport {
+            source: text::excerpt(&step::inline(&bound.step.written), 300),
+            seconds: shown.and_then(|ending| ending.details.steps.get(index)).copied().map(seconds),
+        };
+        feature.steps.iter().enumerate().filter(|_| self.case.keeps_details).map(report).collect()
     }
 
     fn evidence(&self, feature: &Feature, walks: usize) -> Evidence {
@@ -337,11 +255,8 @@ impl Judge<'_> {
         Evidence(format!("E2E: {}, {}{walks}, tree {tree}", kinds.join(" + "), plural(feature.steps.len(), "step")))
     }
 
-    fn why_partial(&self, features: &[FeatureReport]) -> Option<String> {
+    fn unknown_code(&self) -> Option<String> {
         let plan = self.case.plan;
-        if self.case.is_selection || features.iter().any(|feature| feature.evidence.is_none()) {
-            return Some("only a selection was asked for".into());
-        }
         if let Some(service) = plan.services.iter().find(|service| matches!(service.written.start, Start::Url(_))) {
             return Some(format!("service `{}` was already running, so its code is unknown", service.name()));
         }
@@ -361,9 +276,77 @@ pub fn walks(plan: &Plan, intents: &[Intent]) -> Vec<usize> {
         let waits = feature.proof == Proof::NothingToGoOn || feature.needs.iter().any(|needed| is_held[*needed]);
         match intents[index] {
             Intent::Skip => {}
+            Intent::Stands if !waits => {}
             Intent::Walk(count) if !waits => walks[index] = if feature.steps.is_empty() { 0 } else { count },
             _ => is_held[index] = true,
         }
     }
     walks
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const MANIFEST: &str = r#"
+        check.build.run = "x"
+        check.lint.run = "x"
+        service.web.run = "x"
+        feature = [
+            { id = "a", steps = [{ get = "/", contains = "x" }] },
+            { id = "b", needs = ["a"], steps = [{ run = "app", stdout = "x" }] },
+            { id = "c", steps = [LAST] },
+        ]"#;
+    const SUBJECTS: [Subject; 6] = [
+        Subject::Task(Task::Check(0)),
+        Subject::Task(Task::Check(1)),
+        Subject::Task(Task::Service(0)),
+        Subject::Feature(0),
+        Subject::Feature(1),
+        Subject::Feature(2),
+    ];
+
+    /// Mostly passes, so that `done` is reached often, and missed by one thing just as often.
+    fn endings() -> impl Strategy<Value = Vec<Outcome>> {
+        let outcome = prop_oneof![16 => Just(Outcome::Passed), 1 => Just(Outcome::Failed(Failure::default())), 1 => Just(Outcome::Blocked(SUBJECTS[0]))];
+        prop_oneof![1 => Just(vec![]), 12 => prop::collection::vec(outcome, 1..3)]
+    }
+
+    fn intent() -> impl Strategy<Value = Intent> {
+        prop_oneof![16 => Just(Intent::Walk(1)), 2 => Just(Intent::Walk(2)), 1 => Just(Intent::Skip), 1 => Just(Intent::Hold("why".into()))]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 3000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn done_means_that_everything_passed_and_nothing_else_does(
+            outcomes in prop::collection::vec(endings(), 6),
+            intents in prop::collection::vec(intent(), 3),
+            flaws in prop::collection::vec(prop::bool::weighted(0.05), 4),
+        ) {
+            thread_local!(static PLANS: [Plan; 2] = [r#"{ run = "app", stdout = "x" }"#, r#"{ run = "app" }"#].map(|last| Plan::from_text(&MANIFEST.replace("LAST", last))));
+            let ended = |(subject, outcomes): (Subject, &Vec<Outcome>)| -> Vec<_> {
+                outcomes.iter().map(|outcome| Event::Ended(subject, Box::new(Ending::new(outcome.clone(), Duration::ZERO)))).collect()
+            };
+            let events: Vec<_> = SUBJECTS.into_iter().zip(&outcomes).flat_map(ended).collect();
+            let (change, file) = ([Change { subject: "x".into(), message: "x".into(), id: "x".into() }], ["x".to_owned()]);
+            let (contract, unsettled) = (&change[..usize::from(flaws[0])], &file[..usize::from(flaws[1])]);
+            let report = PLANS.with(|plans| {
+                let (plan, took) = (&plans[usize::from(flaws[2])], Duration::ZERO);
+                judge(&Case { plan, intents: &intents, events: &events, is_selection: flaws[3], fingerprint: "f", unsettled, base: None, contract, keeps_details: false, took })
+            });
+            let all_passed = outcomes.iter().all(|outcomes| !outcomes.is_empty() && outcomes.iter().all(|it| matches!(it, Outcome::Passed)));
+            let all_walked = intents.iter().zip(&outcomes[3..]).all(|(intent, walks)| matches!(intent, Intent::Walk(least) if walks.len() >= *least));
+            prop_assert_eq!(report.verdict == Verdict::Done, all_passed && all_walked && !flaws.contains(&true));
+            for feature in &report.features {
+                prop_assert_eq!(feature.evidence.is_some(), feature.status == Status::Passed);
+                prop_assert!(feature.evidence.is_some() || report.verdict != Verdict::Done);
+                prop_assert!(feature.evidence.is_some() || feature.status == Status::Skipped || report.exit_code != 0);
+            }
+        }
+    }
 }

@@ -1,0 +1,84 @@
+//! Writes a first manifest for the project in a folder.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::toml_string;
+use crate::plan::files::WorkTree;
+use crate::plan::stack;
+
+const FIRST_FEATURE: &str = r#"
+[[feature]]
+id = "first"
+title = "The first thing that a user can do"
+criteria = ["Replace this with what a user does, and what they then see"]
+# It stays unproven until it has steps, such as:
+"#;
+const BROWSER_STEPS: &str = r#"# steps = [
+#   { open = "/" },
+#   { fill = "Name", with = "Ann {{unique}}" },
+#   { click = "Save" },
+#   { see = "Ann {{unique}}" },
+# ]
+"#;
+const HTTP_STEPS: &str = r#"# steps = [
+#   { post = "/items", json = { name = "{{unique}}" }, save = { id = "$.id" } },
+#   { get = "/items/{{id}}", expect = { "$.name" = "{{unique}}" } },
+# ]
+"#;
+const COMMAND_STEPS: &str = "# steps = [{ run = \"./app greet {{unique}}\", stdout = \"Hello, {{unique}}\" }]\n";
+
+pub struct Draft {
+    /// The verifiers, settings and service.
+    pub head: String,
+    pub feature: String,
+    pub stacks: Vec<String>,
+    pub has_pages: bool,
+}
+
+pub fn draft(folder: &Path) -> Result<Draft> {
+    let files = WorkTree(folder);
+    let mut stacks = stack::load_all(&files)?;
+    stacks.retain(|stack| !stack.recognise.is_empty() && stack.recognises(&files));
+    // A stray script does not make a project of another stack a Python one.
+    let has_own_file =
+        |stack: &std::sync::Arc<stack::Stack>| stack.is_declared(&files) || stack.server(&files).is_some();
+    if stacks.iter().any(has_own_file) {
+        stacks.retain(has_own_file);
+    }
+    let server =
+        stacks.iter().filter_map(|stack| stack.server(&files)).max_by_key(|server| server.has_pages).or_else(|| {
+            let run = "python3 -m http.server $PORT --bind 127.0.0.1".into();
+            folder.join("index.html").exists().then_some(stack::Server { run, setup: None, has_pages: true })
+        });
+    let (stacks, mut head): (Vec<_>, _) = (stacks.iter().map(|stack| stack.name.clone()).collect(), String::new());
+    match &stacks[..] {
+        [] => head.push_str("# Checks that must pass, such as:\n# [check.test]\n# run = \"make test\"\n"),
+        _ => {
+            _ = writeln!(
+                head,
+                "verifiers = [{}]",
+                stacks.iter().map(|name| toml_string(name)).collect::<Vec<_>>().join(", ")
+            )
+        }
+    }
+    let has_pages = server.as_ref().is_some_and(|server| server.has_pages);
+    if has_pages {
+        head.push_str("\n[settings]\nrequire = \"browser\"\n");
+    }
+    if let Some(server) = &server {
+        head.push_str("\n[service.web]\n");
+        server.setup.iter().for_each(|setup| _ = writeln!(head, "setup = {}", toml_string(setup)));
+        _ = writeln!(head, "run = {} # must listen on $PORT, or name its `port`", toml_string(&server.run));
+    }
+    let steps = if has_pages {
+        BROWSER_STEPS
+    } else if server.is_some() {
+        HTTP_STEPS
+    } else {
+        COMMAND_STEPS
+    };
+    Ok(Draft { head, feature: format!("{FIRST_FEATURE}{steps}"), stacks, has_pages })
+}

@@ -1,0 +1,72 @@
+//! Runs the agent for one cycle.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::transcript;
+use crate::process::log::Log;
+use crate::process::{Command, Exit, Job, Orders, Stdin};
+use crate::project::Project;
+
+/// Set for the agent, so that hooks inside the loop leave judging to it.
+pub const FEATURE_VARIABLE: &str = "VERIFY_FEATURE";
+const KEPT_LOGS: usize = 20;
+
+pub struct Agent {
+    job: Job,
+    log: Log,
+}
+
+pub struct Shift {
+    /// `None` if it was cut short.
+    pub exit: Option<Exit>,
+    pub last_lines: Vec<String>,
+    pub tokens: Option<u64>,
+}
+
+pub fn log_path(project: &Project, cycle: usize) -> Result<PathBuf> {
+    Ok(project.own_folder()?.join(format!("cycles/{cycle}.log")))
+}
+
+impl Agent {
+    pub fn start(
+        project: &Project,
+        command: &[OsString],
+        cycle: usize,
+        feature: &str,
+        session: &str,
+        brief: String,
+    ) -> Result<Self> {
+        let (program, arguments) = command.split_first().context("name the agent's command after `--`")?;
+        let program = which::which(program).with_context(|| {
+            format!("the agent's command `{}` cannot start: there is no such program", program.display())
+        })?;
+        if let Some(old) = cycle.checked_sub(KEPT_LOGS) {
+            drop(std::fs::remove_file(log_path(project, old)?));
+        }
+        let log = Log::create(log_path(project, cycle)?)?;
+        let env = [(FEATURE_VARIABLE, feature), ("VERIFY_SESSION", session)]
+            .map(|(name, value)| (name.into(), value.into()))
+            .into();
+        let command =
+            Command { program: program.into(), arguments: arguments.to_vec(), dir: project.root.clone().into(), env };
+        let orders = Orders { stdin: Stdin::Text(brief), grace: Duration::from_secs(5), ..command.into() };
+        Ok(Self { job: Job::start(&orders, log.sink(), None)?, log })
+    }
+
+    pub async fn exited(&self) {
+        self.job.exited().await;
+    }
+
+    /// Ends it, with all that it left running.
+    pub async fn finish(self) -> Shift {
+        let exit = self.job.exit();
+        self.job.stop().await;
+        let (path, last_lines) = (self.log.path(), self.log.last_lines(0, 6));
+        drop(self);
+        Shift { exit, last_lines, tokens: transcript::tokens_in_output(&path) }
+    }
+}

@@ -1,0 +1,115 @@
+//! The brief: all that an agent needs to work on one feature, in under 2,000 tokens.
+
+use std::fmt::Write;
+
+use super::policy;
+use super::queue::Queue;
+use crate::manifest::step;
+use crate::plan::Feature;
+use crate::plan::proof::Proof;
+use crate::report::terminal;
+use crate::text::{self, excerpt};
+use crate::verdict::{Report, Verdict};
+
+/// In bytes, which bound tokens in any script. With the fixed text they come to about 6,000.
+const GOAL_BYTES: usize = 400;
+const NEWS_BYTES: usize = 600;
+const CRITERIA_BYTES: usize = 1000;
+const PATH_BYTES: usize = 900;
+const FAILURE_BYTES: usize = 1900;
+
+const HOW_TO_WRITE_A_PATH: &str = r#"Write its path as `steps` in that [[feature]]: what a user does, ending in an assertion of content that the product made.
+  steps = [{ open = "/" }, { fill = "Title", with = "Milk {{unique}}" }, { click = "Add" }, { reload = true }, { see = "Milk {{unique}}" }]
+Also: check, select + option, press, not_see, url; { post = "/api", json = {…}, status = 201, expect = { "$.id" = 1 } }; { run = "app list", stdout = "…" }. `verify look /` lists a page's targets. The path must fail without your change."#;
+
+/// At most `limit` bytes, cut at a line where there is one.
+fn within(text: &str, limit: usize) -> String {
+    let text = text::clean(text);
+    if text.len() <= limit {
+        return text.trim_end().to_owned();
+    }
+    let kept = &text[..text.floor_char_boundary(limit)];
+    format!("{}\n  …", kept.rsplit_once('\n').map_or(kept, |(lines, _)| lines))
+}
+
+/// `news` is what became of the last try. Without a feature, the brief is only about what fails.
+pub fn write(queue: &Queue, feature: Option<&Feature>, news: Option<&str>) -> String {
+    let mut out = String::new();
+    if let Some(goal) = &queue.plan.autonomy.goal {
+        _ = writeln!(out, "Goal: {}", within(goal, GOAL_BYTES));
+    }
+    if let Some(feature) = feature {
+        describe_feature(&mut out, queue, feature);
+    }
+    if let Some(news) = news {
+        _ = writeln!(out, "\nThe last cycle: {}", within(news, NEWS_BYTES));
+    }
+    let failures = queue.report.map(|report| failures(report, feature)).unwrap_or_default();
+    if !failures.is_empty() {
+        _ = writeln!(out, "\nWhat the gate last saw:");
+        for failure in &failures {
+            _ = writeln!(out, "{}", within(failure, FAILURE_BYTES / failures.len()));
+        }
+    }
+    let id = feature.map_or("ID".into(), |feature| shell_word(&feature.id));
+    let check = if feature.is_some() { format!("verify --only {id}") } else { "verify".into() };
+    _ = write!(
+        out,
+        "\nCheck your work with `{check}`. Only the gate decides what is done. Do not remove or soften steps, checks or \
+         tests, and do not break other features: such work is not accepted.\n\
+         If you cannot do it, run `verify hold {id} --why \"what a person must supply or decide\"` and stop. Ask no questions.\n"
+    );
+    out
+}
+
+fn shell_word(id: &str) -> String {
+    if id.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
+        id.to_owned()
+    } else {
+        format!("'{}'", id.replace('\'', r"'\''"))
+    }
+}
+
+fn describe_feature(out: &mut String, queue: &Queue, feature: &Feature) {
+    let title =
+        feature.title.as_ref().map(|title| format!(": {}", within(&excerpt(title, 200), 200))).unwrap_or_default();
+    let position = format!("{} of {} proven", queue.proven(), queue.plan.features.len());
+    _ = writeln!(out, "Work on feature `{}`{title} ({}; {position})", feature.id, queue.plan.location(feature.line));
+    if !feature.criteria.is_empty() {
+        let criteria: Vec<_> =
+            feature.criteria.iter().map(|criterion| format!("- {}", excerpt(criterion, 500))).collect();
+        _ = writeln!(out, "\nCriteria:\n{}", within(&criteria.join("\n"), CRITERIA_BYTES));
+    }
+    if !feature.steps.is_empty() {
+        let steps = feature
+            .steps
+            .iter()
+            .zip(1..)
+            .map(|(bound, number)| format!("{number}. {}", excerpt(&step::inline(&bound.step.written), 160)));
+        _ = writeln!(out, "\nIts path:\n{}", within(&steps.take(100).collect::<Vec<_>>().join("\n"), PATH_BYTES));
+    }
+    if let Proof::Lacking(lack) = feature.proof {
+        let browser = if feature.require_browser { " It must be a browser path." } else { "" };
+        _ = writeln!(out, "\nIt is unproven: {}.{browser}\n{HOW_TO_WRITE_A_PATH}", lack.explain());
+    }
+}
+
+fn failures(report: &Report, feature: Option<&Feature>) -> Vec<String> {
+    let own = report.features.iter().find(|result| feature.is_some_and(|feature| feature.id == result.id));
+    let own = own.and_then(|result| Some((format!("feature `{}`", result.id), result.failure.as_ref()?)));
+    let tasks =
+        policy::failed_tasks(report).take(2).map(|(kind, task, failure)| (format!("{kind} `{}`", task.name), failure));
+    let shorten = |(subject, failure): (String, &crate::event::Failure)| {
+        let mut failure = failure.clone();
+        failure.outline.truncate(12);
+        // The cause is at the end of a log, and the brief is cut at the end.
+        failure.logs.iter_mut().for_each(|log| drop(log.lines.drain(..log.lines.len().saturating_sub(8))));
+        terminal::describe(&subject, &failure, false)
+    };
+    let changes: Vec<_> =
+        report.contract.iter().map(|change| format!("{}: {}", change.subject, change.message)).collect();
+    let contract =
+        (!changes.is_empty()).then(|| format!("The contract was weakened. Undo this:\n{}", changes.join("\n")));
+    let whole = report.reason.clone().filter(|_| matches!(report.verdict, Verdict::Error | Verdict::Failed));
+    contract.into_iter().chain(whole).chain(tasks.chain(own).map(shorten)).collect()
+}

@@ -1,0 +1,142 @@
+//! What one work tree's autonomous work remembers between commands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+use super::policy::{Pace, Strikes};
+use super::vault::Point;
+use crate::project::Project;
+use crate::store::sealed::Sealed;
+use crate::trust::base;
+
+/// The owner of a run that `verify start` began, which any session takes part in.
+pub const EVERYONE: &str = "*";
+pub const LOOP: &str = "loop";
+const KEPT_SESSIONS: usize = 30;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Desk {
+    /// By owner: a session's id, `EVERYONE` or `LOOP`.
+    pub runs: BTreeMap<String, Run>,
+    pub sessions: BTreeMap<String, Session>,
+    pub cycles: Cycles,
+    /// Set by `verify stop`.
+    pub cycles_must_stop: bool,
+    pub checkpoint: Option<LastCheckpoint>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub started: Time,
+    pub deadline: Option<Time>,
+    /// The commit, and the number of proven features, that it began with.
+    pub commit: Option<String>,
+    pub proven: usize,
+    /// The features whose paths have been tried on the old code.
+    pub proved: BTreeSet<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct LastCheckpoint {
+    pub at: Time,
+    pub proven: usize,
+}
+
+/// One conversation with an agent, as its hooks see it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub seen: Time,
+    /// The code when the session began, or when its last turn was let go.
+    pub fingerprint: Option<String>,
+    /// As the session found them, so that editing the manifest lifts none.
+    pub gated: Vec<String>,
+    pub has_pointer: bool,
+    /// The person said stop, so this turn may end.
+    pub may_end: bool,
+    /// How many more prompts a call for review still counts for.
+    pub review_wanted: usize,
+    /// For a host that cannot add context when a prompt arrives.
+    pub undelivered: Option<String>,
+    pub turn_started: Time,
+    /// Tool calls in this turn, and how many of them were repeats.
+    pub calls: (u64, u64),
+    pub tokens_counted: u64,
+    pub strikes: Strikes,
+    pub pace: Pace,
+}
+
+/// The loop's own memory, which lets it resume.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cycles {
+    pub number: usize,
+    /// The feature of a cycle that has begun and has not been settled.
+    pub unsettled: Option<String>,
+    pub branch: String,
+    pub checkpoint: Option<Point>,
+    /// The paths that passed there.
+    pub passing: BTreeSet<String>,
+    /// The last checkpoint at which every check passed, and the cycles since.
+    pub green: Option<Point>,
+    pub red_cycles: usize,
+    /// Contract changes that were there before the loop was.
+    pub inherited: BTreeSet<String>,
+    pub strikes: BTreeMap<String, Strikes>,
+    /// The commit at which work on each feature began.
+    pub began_at: BTreeMap<String, String>,
+    /// What the next brief must say about the last cycle.
+    pub news: Option<String>,
+}
+
+impl Desk {
+    pub fn of(project: &Project) -> Sealed<Self> {
+        let top = blake3::hash(project.top().as_os_str().as_encoded_bytes()).to_hex();
+        Sealed::at(project.lasting_file(&format!("desk-{}", &top[..8])))
+    }
+
+    /// The run that `session` is part of.
+    pub fn run_of(&self, session: &str) -> Option<&Run> {
+        self.runs.get(session).or(self.runs.get(EVERYONE))
+    }
+
+    pub fn keep_session(&mut self, id: &str, session: Session) {
+        self.sessions.insert(id.to_owned(), session);
+        if self.sessions.len() > KEPT_SESSIONS {
+            let oldest = self
+                .sessions
+                .iter()
+                .min_by_key(|(_, session)| session.seen)
+                .map(|(id, _)| id.clone())
+                .unwrap_or_default();
+            self.sessions.remove(&oldest);
+            self.runs.remove(&oldest);
+        }
+    }
+}
+
+/// Holds the base still, and records that `owner` works by itself from now on.
+pub fn begin_run(project: &Project, owner: &str, run: Run) -> Result<()> {
+    // The base first catches up with what has been agreed so far.
+    base::catch_up(project)?;
+    base::set_autonomous(project, true)?;
+    Desk::of(project).update(|desk| drop(desk.runs.insert(owner.to_owned(), run)))
+}
+
+/// Says whether any run was ended.
+pub fn end_runs(project: &Project, is_ended: impl Fn(&str) -> bool) -> Result<bool> {
+    let (before, after) = Desk::of(project).update(|desk| {
+        let before = desk.runs.len();
+        desk.runs.retain(|owner, _| !is_ended(owner));
+        (before, desk.runs.len())
+    })?;
+    if after == 0 && before > 0 {
+        base::set_autonomous(project, false)?;
+    }
+    Ok(after < before)
+}

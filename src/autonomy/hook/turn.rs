@@ -1,0 +1,155 @@
+//! The end of a turn: lets the agent stop, or sends it back with the brief.
+
+use anyhow::Result;
+
+use super::host::Reply;
+use super::{Hook, SENT_BACK};
+use crate::autonomy::journal::{self, Entry};
+use crate::autonomy::policy::{self, STRIKES, Strikes};
+use crate::autonomy::queue::{Board, Situation};
+use crate::autonomy::transcript::Transcript;
+use crate::autonomy::vault::Vault;
+use crate::autonomy::{brief, checkpoint};
+use crate::gate::Gate;
+use crate::text::excerpt;
+use crate::trust::record::Record;
+use crate::verdict::{Report, Verdict};
+
+/// Why the turn cannot end.
+struct Objection {
+    feature: Option<String>,
+    brief: String,
+}
+
+impl Hook<'_> {
+    /// Whether it may without the gate being asked.
+    pub(super) fn turn_may_end(&mut self) -> Result<bool> {
+        let (calls, repeats) = std::mem::take(&mut self.session.calls);
+        if calls > 0 {
+            journal::add(self.project, Entry::Calls { calls, repeats });
+        }
+        if self.is_in_loop || self.call.must_not_block {
+            return Ok(true);
+        }
+        if self.run().is_some() && !self.session.may_end {
+            return Ok(false);
+        }
+        let now = self.fingerprint()?;
+        // With no earlier sight of the code, only what is uncommitted can be this session's.
+        let is_clean =
+            || Vault::of(self.project).and_then(|vault| vault.uncommitted()).is_ok_and(|files| files.is_empty());
+        let is_unchanged = self.session.fingerprint.as_ref().map_or_else(is_clean, |before| *before == now);
+        if is_unchanged || self.session.may_end {
+            self.session.fingerprint = Some(now);
+        }
+        Ok(is_unchanged || self.session.may_end)
+    }
+
+    pub(super) async fn end_turn(&mut self, gate: &Gate<'_>) -> Result<Reply> {
+        let (is_autonomous, proven_before) = (self.run().is_some(), self.proven());
+        // A pass that stands for this very code need not be earned again, but a hold since may change it.
+        let record = Record::of(self.project).read();
+        let report =
+            match record.current(self.project)?.filter(|report| report.verdict == Verdict::Done && !is_autonomous) {
+                Some(report) => report.clone(),
+                None => checkpoint::judge(gate).await?,
+            };
+        self.count_turn();
+        if is_autonomous {
+            checkpoint::prove_for_runs(gate, &report).await?;
+        }
+        if self.proven() > proven_before {
+            self.session.strikes = Strikes::default();
+        }
+        let Some(objection) = self.objection(&report, is_autonomous)? else {
+            return self.let_go(gate, report, None).await;
+        };
+        let ending = policy::ending(&report, objection.feature.as_deref());
+        let same = self.session.strikes.add(&format!("{:?} {ending}", objection.feature));
+        if let (Some(feature), STRIKES) = (&objection.feature, same) {
+            journal::add(self.project, Entry::Stuck { feature: feature.clone() });
+        }
+        if same > STRIKES || self.session.strikes.is_exhausted() {
+            let subject = objection.feature.map(|id| format!("`{id}`: ")).unwrap_or_default();
+            let why = format!(
+                "the work is not verified: the agent was sent back {} times, and it still fails: {subject}{}",
+                self.session.strikes.tries() - 1,
+                excerpt(&ending, 200)
+            );
+            return self.let_go(gate, report, Some(why)).await;
+        }
+        self.save()?;
+        Ok(Reply::SendBack(format!("{SENT_BACK}The work is not done, so go on.\n\n{}", objection.brief)))
+    }
+
+    fn objection(&self, report: &Report, is_autonomous: bool) -> Result<Option<Objection>> {
+        let situation = match Situation::read(self.project) {
+            Ok(situation) => situation,
+            Err(error) => {
+                return Ok(Some(Objection {
+                    feature: None,
+                    brief: format!("The manifest cannot be read. Fix this:\n{error:#}"),
+                }));
+            }
+        };
+        let queue = situation.queue();
+        let feature = match report.verdict {
+            // A missing browser or a taken port is not the agent's to fix.
+            Verdict::Error => anyhow::bail!("{}", report.reason.as_deref().unwrap_or_default()),
+            Verdict::Failed if is_autonomous => {
+                let name = Board::of(self.project).read().claim_of(&self.call.session, self.now).map_or_else(
+                    || {
+                        self.claim().map_or(self.call.session.clone(), |_| {
+                            crate::autonomy::queue::session_name(self.project, None)
+                        })
+                    },
+                    |_| self.call.session.clone(),
+                );
+                let claimed = Board::of(self.project).update(|board| board.claim(&queue, &name, self.now))?;
+                if claimed.is_none() && policy::objection(&queue, report, None).is_none() {
+                    return Ok(None);
+                }
+                claimed
+            }
+            _ => match policy::objection(&queue, report, self.claim().as_deref()) {
+                Some(id) => id.and_then(|id| situation.plan.feature(id).ok()),
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(Objection {
+            feature: feature.map(|feature| feature.id.clone()),
+            brief: brief::write(&queue, feature, None),
+        }))
+    }
+
+    fn count_turn(&mut self) {
+        let total = self.call.transcript.as_ref().and_then(|path| Transcript::read(path).ok()?.tokens);
+        let tokens =
+            total.map(|total| total.saturating_sub(std::mem::replace(&mut self.session.tokens_counted, total)));
+        let started = std::mem::replace(&mut self.session.turn_started, self.now);
+        journal::add(
+            self.project,
+            Entry::Turn { seconds: (started > 0).then(|| self.now.saturating_sub(started)), tokens },
+        );
+    }
+
+    /// `failure` is why the work is not verified. An autonomous run ends here, at a checkpoint.
+    async fn let_go(&mut self, gate: &Gate<'_>, mut report: Report, failure: Option<String>) -> Result<Reply> {
+        let is_autonomous = self.run().is_some();
+        (self.session.fingerprint, self.session.strikes) = (self.fingerprint().ok(), Strikes::default());
+        self.save()?;
+        if !is_autonomous && failure.is_none() {
+            return Ok(Reply::Nothing);
+        }
+        let mut refusal = None;
+        if is_autonomous {
+            self.leave_autonomous_mode()?;
+            if self.project.repository.is_some() {
+                checkpoint::Checkpoint { report, refusal, .. } = checkpoint::record(gate, report, None).await?;
+            }
+        }
+        let lines = checkpoint::announce(gate, &report, failure.as_deref()).await;
+        let said = if lines.starts_with("proven") { lines } else { format!("{}\n", failure.unwrap_or(lines)) };
+        Ok(Reply::Tell(format!("verify:\n{said}{}", refusal.unwrap_or_default())))
+    }
+}

@@ -1,0 +1,32 @@
+//! Long autonomous runs: the loop, hooks and checkpoints, which share one pure policy and leave "done" to the gate.
+
+mod agent;
+pub mod brief;
+pub mod checkpoint;
+pub mod cycles;
+pub mod desk;
+pub mod hook;
+pub mod journal;
+mod policy;
+pub mod queue;
+mod state_file;
+pub mod stats;
+pub mod summary;
+mod transcript;
+mod vault;
+
+use std::time::{Duration, SystemTime};
+
+/// Seconds since 1970. The policy is given the time, and never reads a clock.
+pub type Time = u64;
+
+/// How long work may go without a resume point.
+pub const SEGMENT: Duration = Duration::from_mins(35);
+
+pub fn now() -> Time {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+fn timestamp(time: Time) -> String {
+    humantime::format_rfc3339_seconds(SystemTime::UNIX_EPOCH + Duration::from_secs(time)).to_string()
+}

@@ -1,0 +1,82 @@
+//! The five lines: proven, in progress, next, held, and what happens now. They report, and never ask.
+
+use super::Time;
+use super::queue::{Board, Queue, Standing};
+use crate::text::{excerpt, plural};
+use crate::verdict::Verdict;
+
+const LISTED: usize = 4;
+
+fn listed(items: &[String]) -> String {
+    match items.len() {
+        0 => "nothing".into(),
+        1..=LISTED => items.join("; "),
+        count => format!("{}; and {} more", items[..LISTED].join("; "), count - LISTED),
+    }
+}
+
+/// Says who else is at work, even if they have claimed nothing. Alone, there is nothing to say.
+pub fn other_sessions(board: &Board, session: &str, now: Time) -> Option<String> {
+    let describe =
+        |(name, claim): (&str, Option<&str>)| format!("{} ({})", excerpt(name, 40), claim.unwrap_or("no claim"));
+    let others: Vec<_> = board.sessions(now).filter(|(name, _)| *name != session).map(describe).collect();
+    (!others.is_empty())
+        .then(|| format!("Other sessions are at work, so leave their features and files alone: {}", listed(&others)))
+}
+
+/// All that waits for a person, one line each.
+pub fn for_review(queue: &Queue, board: &Board) -> Vec<String> {
+    let held = queue.held().map(|(id, why)| format!("{id} ({})", excerpt(why, 160)));
+    let changes = queue
+        .report
+        .iter()
+        .flat_map(|report| &report.contract)
+        .map(|it| format!("{} ({})", it.subject, excerpt(&it.message, 160)));
+    let hollow = board.review.iter().map(|(id, why)| format!("{id} ({why})"));
+    changes.chain(held).chain(hollow).collect()
+}
+
+/// `verdict` is `None` if there is none for this code. `outlook` replaces the usual last line.
+pub fn five_lines(queue: &Queue, board: &Board, now: Time, verdict: Option<Verdict>, outlook: Option<&str>) -> String {
+    let total = plural(queue.plan.features.len(), "feature");
+    let proven = match (verdict, queue.proven()) {
+        (Some(_), proven) => format!("{proven} of {total}"),
+        (None, 0) => format!("0 of {total}"),
+        (None, earlier) => format!("0 of {total} on this code, {earlier} at the last run"),
+    };
+    let is_open = |id: &str| {
+        queue
+            .features()
+            .any(|(feature, standing)| feature.id == id && !matches!(standing, Standing::Proven | Standing::Held(_)))
+    };
+    let claims: Vec<_> =
+        board.sessions(now).filter_map(|(session, claim)| Some((claim.filter(|id| is_open(id))?, session))).collect();
+    let working: Vec<_> = claims.iter().map(|(id, session)| format!("{id} ({})", excerpt(session, 40))).collect();
+    let next = queue
+        .ready()
+        .find(|feature| claims.iter().all(|(id, _)| *id != feature.id))
+        .map_or("nothing", |feature| &feature.id);
+    let failed = || {
+        queue
+            .report
+            .into_iter()
+            .flat_map(super::policy::failed_tasks)
+            .map(|(kind, task, _)| format!("{kind} {} fails; ", task.name))
+    };
+    let reason = || excerpt(queue.report.and_then(|report| report.reason.as_deref()).unwrap_or_default(), 160);
+    let outlook = outlook.map_or_else(
+        || match verdict {
+            None => "not verified: no full run has judged this code; run `verify`".to_owned(),
+            Some(Verdict::Done) => "done: every check passed and every feature has evidence".to_owned(),
+            Some(Verdict::Partial) => format!("partial: {}", reason()),
+            Some(Verdict::Held) => "held: the rest waits for a person, and for `verify approve`".to_owned(),
+            Some(Verdict::Failed) => {
+                format!("failed: {}work goes on with `verify next`", failed().take(2).collect::<String>())
+            }
+            Some(Verdict::Error) => format!("error: {}", reason()),
+        },
+        |outlook| excerpt(outlook, 300),
+    );
+    let (working, held) = (listed(&working), listed(&for_review(queue, board)));
+    format!("proven: {proven}\nin progress: {working}\nnext: {next}\nheld: {held}\nnow: {outlook}\n")
+}

@@ -1,0 +1,122 @@
+//! `verify init`, `import`, `look` and `doctor`.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use serde_json::json;
+
+use super::judge::Running;
+use super::{print, print_error, print_json, with_gate};
+use crate::adopt::{doctor, import, init};
+use crate::event::Outcome;
+use crate::manifest::Manifest;
+use crate::manifest::source::Source;
+use crate::plan::files::{Files, WorkTree};
+use crate::plan::{Plan, files};
+use crate::project::{MANIFEST, Project};
+use crate::report::terminal;
+use crate::store::write_atomically;
+use crate::text::{clean, plural};
+
+#[derive(Args)]
+pub struct LookArguments {
+    /// The page [default: /, or where `--after` ends]
+    #[arg(value_name = "PATH")]
+    address: Option<String>,
+
+    /// Walk this feature first, as to sign in
+    #[arg(long, value_name = "ID")]
+    after: Option<String>,
+
+    #[command(flatten)]
+    running: Running,
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+pub fn init(manifest: Option<&Path>) -> Result<u8> {
+    let path = manifest.unwrap_or(Path::new(MANIFEST));
+    let draft = init::draft(folder_of(path))?;
+    match std::fs::File::create_new(path)
+        .and_then(|mut file| file.write_all(format!("{}{}", draft.head, draft.feature).as_bytes()))
+    {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+            bail!("{} is already there, and `verify init` overwrites nothing", path.display())
+        }
+        written => written.with_context(|| format!("cannot write {}", path.display()))?,
+    }
+    let stacks = if draft.stacks.is_empty() { "no known stack".into() } else { draft.stacks.join(" and ") };
+    let look = if draft.has_pages { "`verify look` lists what the first page offers; " } else { "" };
+    print(&format!("wrote {} for {stacks}\nnext: {look}give the feature `steps`, and run `verify`\n", path.display()));
+    Ok(0)
+}
+
+pub fn import(manifest: Option<&Path>, file: &Path) -> Result<u8> {
+    let name = file.display().to_string();
+    let list =
+        Source::decode(&name, &WorkTree(Path::new("")).read(&name).with_context(|| format!("cannot read {name}"))?)?;
+    let items = import::read(&name, &list.text).with_context(|| format!("cannot import {name}"))?;
+    let path = Project::find(manifest)
+        .map_or_else(|_| manifest.unwrap_or(Path::new(MANIFEST)).to_owned(), |it| it.root.join(it.manifest));
+    let (tree, own_name) = (WorkTree(folder_of(&path)), path.file_name().unwrap_or_default().to_string_lossy());
+    let bytes = if path.exists() { tree.read(&own_name)? } else { init::draft(folder_of(&path))?.head.into_bytes() };
+    let old = Source::decode(&own_name, &bytes)?;
+    let has_features =
+        old.text.lines().any(|line| line.trim_start().trim_start_matches(['[', ' ']).starts_with("feature"));
+    let (tables, count) =
+        import::additions(&items, &if has_features { Manifest::parse(&old)?.features } else { vec![] });
+    if count > 0 {
+        let text =
+            format!("{}{}{tables}", old.text, if old.text.ends_with('\n') || old.text.is_empty() { "" } else { "\n" });
+        Plan::load(&files::WithManifest { files: tree, name: &own_name, text: &text }, &own_name)
+            .context("the result would not be valid, so nothing was changed")?;
+        write_atomically(&path, if bytes.contains(&b'\r') { text.replace('\n', "\r\n") } else { text }.as_bytes())?;
+    }
+    print(&format!("added {} to {own_name}; {} there already\n", plural(count, "feature"), items.len() - count));
+    Ok(0)
+}
+
+pub fn look(project: &Project, arguments: &LookArguments, json: bool) -> Result<u8> {
+    with_gate(project, &arguments.running.options(), async |gate| {
+        let _lock = gate.lock().await?;
+        let walk = Box::pin(gate.look(arguments.address.as_deref(), arguments.after.as_deref())).await?;
+        let failure = if let Outcome::Failed(failure) = &walk.outcome { Some(failure) } else { None };
+        if json {
+            print_json(
+                &json!({ "outline": walk.details.outline, "screenshot": walk.details.screenshot, "failure": failure }),
+            );
+        } else {
+            walk.details.outline.iter().for_each(|line| print(&format!("{line}\n")));
+            walk.details.screenshot.iter().for_each(|path| print(&format!("\nscreenshot: {}\n", path.display())));
+            failure.iter().for_each(|failure| {
+                print_error(&terminal::describe("the way there", failure, !walk.details.outline.is_empty()))
+            });
+        }
+        Ok(u8::from(failure.is_some()))
+    })
+}
+
+pub fn doctor(project: &Project, running: &Running) -> Result<u8> {
+    let plan = project.plan()?;
+    with_gate(project, &running.options(), async |gate| {
+        let findings =
+            doctor::examine(project, &plan, gate.browser_options(&plan, &project.own_folder()?.join("doctor"))).await;
+        print(&format!(
+            "ok       {}: {}, {}\n",
+            project.manifest,
+            plural(plan.checks.len(), "check"),
+            plural(plan.features.len(), "feature")
+        ));
+        for doctor::Finding { subject, fix } in &findings {
+            print(&fix.as_ref().map_or(format!("ok       {subject}\n"), |fix| {
+                format!("missing  {subject}: {}\n", clean(fix).replace('\n', "\n         "))
+            }));
+        }
+        plan.left_out.iter().for_each(|why| print(&format!("note: left out {why}\n")));
+        Ok(u8::from(findings.iter().any(|finding| finding.fix.is_some())))
+    })
+}

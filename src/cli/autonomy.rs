@@ -1,0 +1,147 @@
+//! `verify next`, `checkpoint`, `start`, `stop`, `loop` and `stats`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::judge::Running;
+use super::{print, print_error, print_json, with_gate};
+use crate::autonomy::desk::{self, Desk, EVERYONE, LOOP};
+use crate::autonomy::queue::{Board, Situation, session_name};
+use crate::autonomy::{brief, checkpoint, cycles, journal, now, stats, summary};
+use crate::manifest::reader::parse_duration;
+use crate::project::Project;
+
+#[derive(Args)]
+pub struct LoopArguments {
+    /// Stop after this many cycles
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<usize>,
+
+    /// Stop after this long, such as 8h
+    #[arg(long, value_name = "TIME", value_parser = parse_duration)]
+    max_time: Option<Duration>,
+
+    /// Cut a cycle after this long, and keep its work [default: by the manifest's `effort`]
+    #[arg(long, value_name = "TIME", env = "VERIFY_CYCLE_TIMEOUT", value_parser = parse_duration)]
+    cycle_timeout: Option<Duration>,
+
+    /// Record a resume point and report this often
+    #[arg(long, value_name = "TIME", default_value = "35m", value_parser = parse_duration)]
+    segment: Duration,
+
+    /// The name under which it claims features
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+
+    #[command(flatten)]
+    running: Running,
+
+    /// The agent. It gets the brief on stdin, and the feature's id in `VERIFY_FEATURE`
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+pub fn next(project: &Project, session: Option<&str>, json: bool) -> Result<u8> {
+    let (situation, session, now) = (Situation::read(project)?, session_name(project, session), now());
+    let queue = situation.queue();
+    project.own_folder()?;
+    let feature = Board::of(project).update(|board| board.claim(&queue, &session, now))?;
+    let board = Board::of(project).read();
+    let brief = feature.map(|feature| brief::write(&queue, Some(feature), None));
+    if json {
+        let others = board
+            .sessions(now)
+            .filter(|(name, _)| *name != session)
+            .map(|(name, claim)| json!({ "session": name, "feature": claim }));
+        let (title, criteria) = (feature.and_then(|it| it.title.as_ref()), feature.map(|it| &it.criteria));
+        let others: Vec<_> = others.collect();
+        print_json(
+            &json!({ "feature": feature.map(|it| &it.id), "title": title, "criteria": criteria, "brief": brief, "session": session, "others": others }),
+        );
+        return Ok(0);
+    }
+    let (proven, held, total) = (queue.proven(), queue.held().count(), queue.plan.features.len());
+    print(&brief.unwrap_or_else(|| format!("no feature is open: of {total}, {proven} passed at the last run, {held} are held, and {} are claimed or wait for those\n", total - proven - held)));
+    summary::other_sessions(&board, &session, now).into_iter().for_each(|others| print(&format!("\n{others}\n")));
+    Ok(0)
+}
+
+pub fn checkpoint(project: &Project, running: &Running, outlook: Option<&str>) -> Result<u8> {
+    with_gate(project, &running.options(), async |gate| {
+        let taken = Box::pin(checkpoint::take(gate, outlook)).await?;
+        print(&taken.lines);
+        taken.refusal.as_deref().into_iter().for_each(print_error);
+        Ok(if taken.refusal.is_some() { 2 } else { taken.report.exit_code })
+    })
+}
+
+pub fn start(project: &Project, session: Option<&str>) -> Result<u8> {
+    let (situation, session) = (Situation::read(project)?, session_name(project, session));
+    let queue = situation.queue();
+    project.own_folder()?;
+    Board::of(project).update(|board| board.claim(&queue, &session, now()))?;
+    checkpoint::start(project, EVERYONE, &queue)?;
+    let verdict = situation.record.current(project)?.map(|report| report.verdict);
+    print(&summary::five_lines(
+        &queue,
+        &Board::of(project).read(),
+        now(),
+        verdict,
+        Some("autonomous mode has begun; `verify next` prints the brief"),
+    ));
+    Ok(0)
+}
+
+pub fn stop(project: &Project, running: &Running) -> Result<u8> {
+    let owners: Vec<_> = Desk::of(project).read().runs.into_keys().collect();
+    if owners.iter().any(|owner| owner == LOOP) && cycles::lock(project).is_err() {
+        // The loop lets go of the base itself, once its cycle is settled.
+        Desk::of(project).update(|desk| desk.cycles_must_stop = true)?;
+        print("the loop will end at the checkpoint after its current cycle\n");
+        return Ok(0);
+    }
+    if !desk::end_runs(project, |_| true)? {
+        print("neither autonomous mode nor a loop is running\n");
+        return Ok(0);
+    }
+    Board::of(project)
+        .update(|board| owners.iter().chain([&session_name(project, None)]).for_each(|owner| board.leave(owner)))?;
+    if project.repository.is_none() {
+        print("autonomous mode has ended\n");
+        return Ok(0);
+    }
+    // Stopping succeeded, whatever the verdict is.
+    checkpoint(project, running, Some("autonomous mode has ended"))
+        .map(|code| if code == 2 || code > 128 { code } else { 0 })
+}
+
+pub fn run_loop(project: &Project, arguments: LoopArguments) -> Result<u8> {
+    let LoopArguments { max_cycles, max_time, cycle_timeout, segment, session, running, command } = arguments;
+    let session = session.unwrap_or_else(|| format!("loop-{}", crate::autonomy::queue::work_tree_name(project)));
+    let settings = cycles::Settings { command, session, max_cycles, max_time, cycle_timeout, segment };
+    with_gate(project, &running.options(), async |gate| {
+        let ending = cycles::run(gate, &settings, &|report| print(&format!("{report}\n"))).await?;
+        print(&ending.summary);
+        Ok(ending.exit_code)
+    })
+}
+
+/// Transcripts can be read without a project.
+pub fn stats(project: Result<Project>, transcripts: &[PathBuf], json: bool) -> Result<u8> {
+    let journal = match project {
+        Err(error) if transcripts.is_empty() => return Err(error),
+        project => project.map(|project| journal::read(&project)).unwrap_or_default(),
+    };
+    let stats = stats::compute(&journal, transcripts)?;
+    if json {
+        print_json(&stats)
+    } else {
+        print(&stats.render())
+    }
+    Ok(0)
+}

@@ -1,0 +1,50 @@
+//! The HTML report: one file that needs nothing else. The template escapes every value.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use base64::Engine;
+use minijinja::value::Serde;
+use minijinja::{Environment, Value, context};
+
+use crate::text;
+use crate::verdict::{Report, Status};
+
+/// Pictures past this are left out, those of passed features first.
+const MAX_PICTURE_BYTES: usize = 48 << 20;
+
+/// Screenshots are read from `root`, the manifest's folder.
+pub fn render(report: &Report, root: &Path) -> Result<String> {
+    let mut features: Vec<_> = report.features.iter().collect();
+    features.sort_by_key(|it| [Status::Skipped, Status::Passed, Status::Blocked].map(|late| it.status == late));
+    let room = Cell::new(MAX_PICTURE_BYTES);
+    let picture = |feature: &&crate::verdict::FeatureReport| {
+        let path =
+            feature.failure.as_ref().and_then(|failure| failure.screenshot.as_ref()).or(feature.screenshot.as_ref())?;
+        let bytes = std::fs::read(root.join(path))
+            .ok()
+            .filter(|bytes| bytes.starts_with(b"\x89PNG") && bytes.len() <= room.get())?;
+        room.update(|room| room - bytes.len());
+        Some((feature.id.clone(), Value::from_safe_string(base64::engine::general_purpose::STANDARD.encode(bytes))))
+    };
+    let pictures: BTreeMap<_, _> = features.iter().filter_map(picture).collect();
+    let mut counts = BTreeMap::<Status, usize>::new();
+    report.features.iter().for_each(|feature| *counts.entry(feature.status).or_default() += 1);
+    let mut templates = Environment::new();
+    templates
+        .add_filter("elapsed", |seconds: f64| text::elapsed(Duration::try_from_secs_f64(seconds).unwrap_or_default()));
+    templates.add_template("report.html", include_str!("report.html"))?;
+    let (style, script) = (
+        Value::from_safe_string(include_str!("report.css").into()),
+        Value::from_safe_string(include_str!("filter.js").into()),
+    );
+    let (proven, counts) = (counts.get(&Status::Passed).copied().unwrap_or(0), counts.into_iter().collect::<Vec<_>>());
+    let (report, features, counts) =
+        (Value::from(Serde(report)), Value::from(Serde(features)), Value::from(Serde(counts)));
+    Ok(templates
+        .get_template("report.html")?
+        .render(context! { report, features, pictures, counts, proven, style, script })?)
+}

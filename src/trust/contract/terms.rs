@@ -1,0 +1,197 @@
+//! A plan as plain data, with everything left out that may change freely: titles, priorities, timeouts and layout.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Weakening, steps};
+use crate::manifest::Start;
+use crate::manifest::command_step::Place;
+use crate::manifest::step::inline;
+use crate::manifest::template::Template;
+use crate::manifest::text::Text;
+use crate::plan::{Check, Feature, Plan, Service, Task};
+use crate::text;
+
+#[derive(Default)]
+pub struct Terms {
+    settings: Value,
+    autonomy: Value,
+    checks: BTreeMap<String, Value>,
+    services: BTreeMap<String, Value>,
+    pub features: BTreeMap<String, FeatureTerms>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct FeatureTerms {
+    keys: Value,
+    pub steps: Vec<steps::Term>,
+}
+
+impl Terms {
+    pub fn of(plan: &Plan) -> Self {
+        let (settings, autonomy) = (&plan.settings, &plan.autonomy);
+        Self {
+            settings: json!({
+                "parallel": settings.parallel, "require": settings.require_browser.then_some("browser"),
+                "browser": format!("{:?}", settings.browser).to_lowercase(), "protect": settings.protect,
+                "viewport": format!("{}x{}", settings.viewport.width, settings.viewport.height),
+            }),
+            autonomy: json!({
+                "goal": autonomy.goal, "effort": autonomy.effort.map(|effort| effort.name), "gated": autonomy.gated, "notify": autonomy.notify,
+            }),
+            checks: plan.checks.iter().map(|check| (check.name.clone(), check_terms(plan, check))).collect(),
+            services: plan
+                .services
+                .iter()
+                .map(|service| (service.name().to_owned(), service_terms(plan, service)))
+                .collect(),
+            features: plan
+                .features
+                .iter()
+                .map(|feature| (feature.id.clone(), FeatureTerms::of(plan, feature)))
+                .collect(),
+        }
+    }
+
+    pub fn weakenings(&self, new: &Self) -> Vec<Weakening> {
+        let mut found = changed_keys("settings", &self.settings, &new.settings, &[]);
+        // An agent's orders may be given where there were none.
+        let unset: Vec<_> =
+            ["goal", "effort", "notify"].into_iter().filter(|key| self.autonomy[key].is_null()).collect();
+        found.extend(changed_keys("autonomy", &self.autonomy, &new.autonomy, &unset));
+        for (kind, old, new) in [("check", &self.checks, &new.checks), ("service", &self.services, &new.services)] {
+            for (name, was) in old {
+                let subject = format!("{kind} {name}");
+                match new.get(name) {
+                    Some(is) => found.extend(changed_keys(&subject, was, is, &[])),
+                    // A second verifier turns `test` into `node-test`.
+                    None if kind == "check"
+                        && new.iter().any(|(other, is)| other.ends_with(&format!("-{name}")) && is == was) => {}
+                    None => found.push(Weakening::new(subject, "", "removed", "")),
+                }
+            }
+        }
+        for (id, was) in &self.features {
+            let subject = format!("feature {id}");
+            match new.features.get(id) {
+                Some(is) => found.extend(was.weakenings(&subject, is)),
+                None => found.push(Weakening::new(subject, "", "removed", "")),
+            }
+        }
+        found
+    }
+}
+
+impl FeatureTerms {
+    pub fn of(plan: &Plan, feature: &Feature) -> Self {
+        let text = |text: &Text| match text {
+            Text::Plain(text) => json!(text.as_str()),
+            Text::Equals(text) => json!({ "equals": text.as_str() }),
+            Text::Matches(text) => json!({ "matches": text.as_str() }),
+        };
+        let service = feature
+            .service
+            .filter(|service| feature.services.contains(service))
+            .map(|service| plan.services[service].name());
+        let keys = json!({
+            "criteria": feature.criteria, "approval": feature.approval, "allow": feature.allow, "service": service,
+            "require": feature.require_browser.then_some("browser"), "never": feature.never.iter().map(text).collect::<Value>(),
+            "needs": sorted(feature.needs.iter().map(|needed| &*plan.features[*needed].id)),
+            "cleanup": feature.cleanup.iter().map(|bound| steps::Term::of(bound).keys).collect::<Value>(),
+        });
+        Self { keys: with_place(keys, &feature.place), steps: feature.steps.iter().map(steps::Term::of).collect() }
+    }
+
+    /// Differs for any other path.
+    pub fn digest(&self) -> String {
+        blake3::hash(json!(self).to_string().as_bytes()).to_hex().to_string()
+    }
+
+    fn weakenings(&self, subject: &str, new: &Self) -> Vec<Weakening> {
+        // A first path brings these with it.
+        let mut free = if self.steps.is_empty() { vec!["cleanup", "dir", "env", "allow"] } else { vec![] };
+        free.extend((self.steps.is_empty() || self.keys["service"].is_null()).then_some("service"));
+        let mut found = changed_keys(subject, &self.keys, &new.keys, &free);
+        let problems = steps::weakenings(&self.steps, &new.steps);
+        if let Some(first) = problems.first() {
+            let more = if problems.len() > 1 {
+                format!("; and {}", text::plural(problems.len() - 1, "more step"))
+            } else {
+                String::new()
+            };
+            found.push(Weakening::new(
+                subject,
+                "steps",
+                &format!("{}{more}", first.message),
+                &problems.iter().map(|it| &*it.exactly).collect::<String>(),
+            ));
+        }
+        found
+    }
+}
+
+fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
+
+fn with_place(mut keys: Value, place: &Place) -> Value {
+    keys["dir"] = json!(place.dir.as_ref().map(Template::as_str));
+    keys["env"] = place.env.iter().map(|(name, value)| (name, value.as_str())).collect();
+    keys
+}
+
+fn needs(plan: &Plan, needs: Option<&Vec<Task>>) -> Value {
+    json!(needs.map(|needs| sorted(needs.iter().map(|task| plan.name_of(*task)))))
+}
+
+pub fn check_terms(plan: &Plan, check: &Check) -> Value {
+    let inputs = sorted(check.inputs.iter().map(String::as_str));
+    let keys = json!({ "run": check.run.as_str().trim(), "needs": needs(plan, check.needs.as_ref()), "inputs": inputs, "tests": check.runs_tests });
+    with_place(keys, &check.place)
+}
+
+fn service_terms(plan: &Plan, service: &Service) -> Value {
+    let (written, text) =
+        (&service.written, |text: &Option<Template>| text.as_ref().map(|text| text.as_str().trim().to_owned()));
+    let (run, url) = match &written.start {
+        Start::Run(run) => (Some(run.clone()), None),
+        Start::Url(url) => (None, Some(url.clone())),
+    };
+    let keys = json!({
+        "run": text(&run), "url": text(&url), "ready": text(&written.ready), "port": written.port, "host": written.host,
+        "setup": text(&written.setup), "stop": text(&written.stop), "needs": needs(plan, service.needs.as_ref()), "fresh": written.fresh,
+    });
+    with_place(keys, &written.place)
+}
+
+fn changed_keys(subject: &str, old: &Value, new: &Value, free: &[&str]) -> Vec<Weakening> {
+    let is_harmless = |key: &str, was: &Value, is: &Value| match key {
+        "protect" | "never" | "criteria" | "gated" => steps::includes(is, was),
+        "allow" => steps::includes(was, is),
+        "require" | "approval" => was.is_null() || was == is,
+        _ => was == is,
+    };
+    let show = |value: &Value| match value {
+        Value::Null => "nothing".to_owned(),
+        Value::Array(items) if items.is_empty() => "nothing".to_owned(),
+        Value::Object(entries) if entries.is_empty() => "nothing".to_owned(),
+        _ => text::excerpt(&inline(value), 200),
+    };
+    let changed = old
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, was)| !free.contains(&&***key) && !is_harmless(key, was, &new[key]));
+    let describe = |(key, was): (&String, &Value)| {
+        let is = &new[key];
+        Weakening::new(
+            subject,
+            key,
+            &format!("`{key}` changed: from {} to {}", show(was), show(is)),
+            &format!("{was} {is}"),
+        )
+    };
+    changed.map(describe).collect()
+}

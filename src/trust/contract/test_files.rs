@@ -1,0 +1,152 @@
+//! Tests that were deleted, emptied or skipped. Moving them is harmless.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use globset::GlobSet;
+use regex::Regex;
+
+use super::configuration::Reach;
+use super::version::{Difference, Version};
+use super::{Weakening, exact_globs};
+use crate::plan::Plan;
+use crate::plan::stack::Stack;
+use crate::text::{self, plural};
+
+/// Lines, each with how often it occurs.
+#[derive(Default)]
+struct Tally(BTreeMap<String, usize>);
+
+impl Tally {
+    fn add<'a>(&mut self, lines: impl IntoIterator<Item = &'a String>) {
+        for line in lines {
+            *self.0.entry(key(line)).or_default() += 1;
+        }
+    }
+
+    /// Takes one away, if there is one.
+    fn take(&mut self, line: &str) -> bool {
+        self.0.get_mut(&key(line)).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    }
+}
+
+/// The same however a formatter lays it out.
+fn key(line: &str) -> String {
+    line.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// What one version of a test file holds.
+#[derive(Default)]
+struct Content {
+    tests: Vec<String>,
+    skips: Vec<String>,
+    asserts: bool,
+}
+
+impl Content {
+    fn read(text: &str, tests: &[Regex], skips: &[Regex]) -> Self {
+        let mut is_in_comment = false;
+        let is_code = |line: &&str| {
+            let was_in_comment = is_in_comment || line.starts_with("/*");
+            is_in_comment = was_in_comment && !line.contains("*/");
+            let is_directive = line.starts_with("#[") || line.starts_with("#![") || line.starts_with("//go:");
+            !was_in_comment && (is_directive || !(line.starts_with("//") || line.starts_with('#')))
+        };
+        let code = text.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n");
+        let tests = tests
+            .iter()
+            .flat_map(|pattern| pattern.captures_iter(&code))
+            .filter_map(|found| found.iter().flatten().last());
+        let with_its_test = |found: regex::Match| {
+            let rest = &code[code[..found.end() - 1].rfind('\n').map_or(0, |end| end + 1)..];
+            // An attribute or a decorator belongs to the function below it.
+            let length = rest.lines().take_while(|line| line.starts_with(['#', '@'])).count() + 1;
+            rest.lines().take(length).collect::<Vec<_>>().join(" ")
+        };
+        Self {
+            tests: tests.map(|name| name.as_str().to_owned()).collect(),
+            skips: skips
+                .iter()
+                .flat_map(|pattern| pattern.find_iter(&code))
+                .filter(|found| !found.is_empty() && code.is_char_boundary(found.end() - 1))
+                .map(with_its_test)
+                .collect(),
+            asserts: code.contains("assert") || code.contains("expect"),
+        }
+    }
+}
+
+fn test_files(plan: &Plan) -> GlobSet {
+    exact_globs(plan.stacks.iter().flat_map(|stack| stack.test_files.iter().chain(&stack.files_with_tests)))
+}
+
+/// Differs whenever a file that may hold tests does.
+pub fn digest(version: &Version, plan: &Plan) -> Result<String> {
+    let (reach, files) = (Reach::of(version, plan), test_files(plan));
+    let ids = version.ids(version.paths().filter(|path| files.is_match(path) && reach.holds(path)))?;
+    Ok(blake3::hash(serde_json::to_string(&ids)?.as_bytes()).to_hex()[..20].to_owned())
+}
+
+pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
+    let (reach, files) = (Reach::of(old, plan), test_files(plan));
+    let differences = old.differences(new, |path| files.is_match(path) && reach.holds(path))?;
+    let mut found = vec![];
+    for stack in plan.stacks.iter().filter(|_| !differences.is_empty()) {
+        let own = exact_globs(stack.test_files.iter().chain(&stack.files_with_tests));
+        let differences: Vec<_> = differences.iter().filter(|difference| own.is_match(&difference.path)).collect();
+        if !differences.is_empty() {
+            found.extend(compare_stack(old, new, stack, &differences)?);
+        }
+    }
+    Ok(found)
+}
+
+fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Difference]) -> Result<Vec<Weakening>> {
+    let compile = |patterns: &[String]| {
+        patterns.iter().map(|pattern| Regex::new(&format!("(?m){pattern}"))).collect::<Result<Vec<_>, _>>()
+    };
+    let (tests, skips, dedicated) =
+        (compile(&stack.test_markers)?, compile(&stack.skip_markers)?, exact_globs(&stack.test_files));
+    let read = |version: &Version| -> Result<Vec<_>> {
+        Ok(version
+            .texts(differences.iter().map(|it| &*it.path))?
+            .iter()
+            .map(|text| Content::read(text, &tests, &skips))
+            .collect())
+    };
+    let (was, is) = (read(old)?, read(new)?);
+    let (mut tests_now, mut old_skips, mut found) = (Tally::default(), Tally::default(), vec![]);
+    tests_now.add(is.iter().flat_map(|content| &content.tests));
+    old_skips.add(was.iter().flat_map(|content| &content.skips));
+    let mut shrunk = vec![];
+    for ((difference, was), is) in differences.iter().zip(&was).zip(&is) {
+        let subject = format!("test file {}", difference.path);
+        let lost: Vec<_> = was.tests.iter().filter(|test| !tests_now.take(test)).map(String::as_str).collect();
+        // A file of bare assertions is a test too, and has no names to follow.
+        let was_a_script = was.tests.is_empty() && was.asserts && dedicated.is_match(&difference.path);
+        let is_moved = differences.iter().any(|other| other.old.is_none() && other.new == difference.old);
+        let skips: Vec<_> = is.skips.iter().filter(|skip| !old_skips.take(skip)).map(String::as_str).collect();
+        if let Some(first) = skips.first() {
+            found.push(Weakening::new(
+                &subject,
+                "skips",
+                &format!("has a new skip or focus marker: {}", text::excerpt(first, 120)),
+                &skips.join("\n"),
+            ));
+        } else if is.tests.is_empty()
+            && (lost.len() * 2 > was.tests.len() || (was_a_script && !is.asserts && !is_moved))
+        {
+            found.push(Weakening::new(subject, "", if difference.new.is_none() { "deleted" } else { "emptied" }, ""));
+        } else if !lost.is_empty() {
+            shrunk.push((subject, lost));
+        }
+    }
+    // A renamed test is one lost and one gained.
+    let (lost, gained) =
+        (shrunk.iter().map(|(_, lost)| lost.len()).sum::<usize>(), tests_now.0.values().sum::<usize>());
+    for (subject, names) in shrunk.into_iter().filter(|_| lost > gained) {
+        let message = format!("lost {}: {}", plural(names.len(), "test"), text::excerpt(&names.join(", "), 200));
+        found.push(Weakening::new(subject, "tests", &message, &names.join("\n")));
+    }
+    Ok(found)
+}
