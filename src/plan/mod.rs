@@ -138,6 +138,11 @@ impl Plan {
         }
     }
 
+    pub fn left_out_note(&self) -> Option<String> {
+        (!self.left_out.is_empty())
+            .then(|| format!("left out, with no script or tool configured: {}", self.left_out.join(", ")))
+    }
+
     /// `features.toml:LINE`
     pub fn location(&self, line: usize) -> String {
         format!("{}:{line}", self.source.name)

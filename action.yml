@@ -1,0 +1,43 @@
+name: verify
+description: Judge the project with verify, and fail unless every feature has evidence
+branding: { icon: check-circle, color: green }
+
+inputs:
+  features:
+    description: The manifest
+    default: features.toml
+  arguments:
+    description: More arguments, such as `--shard 1/2 --html report.html`, split at white space
+    default: ""
+  accept-label:
+    description: The pull request label with which a maintainer accepts a change to the contract
+    default: contract-change
+
+runs:
+  using: composite
+  steps:
+    - id: version
+      shell: bash
+      run: echo "digest=$(cd "$GITHUB_ACTION_PATH" && find Cargo.* src verifiers -type f -print0 | sort -z | xargs -0 cat | git hash-object --stdin)" >> "$GITHUB_OUTPUT"
+
+    - id: cache
+      uses: actions/cache@v4
+      with:
+        path: ${{ runner.temp }}/verify/bin
+        key: verify-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.digest }}
+
+    - if: steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/verify"
+
+    - shell: bash
+      env:
+        FEATURES: ${{ inputs.features }}
+        ARGUMENTS: ${{ inputs.arguments }}
+        # Only the run that the label starts is accepted, so a later push cannot ride on it.
+        IS_ACCEPTED: ${{ github.event.action == 'labeled' && github.event.label.name == inputs.accept-label }}
+      run: |
+        echo "$RUNNER_TEMP/verify/bin" >> "$GITHUB_PATH"
+        read -r -d '' -a arguments <<< "$ARGUMENTS" || true
+        if [[ $IS_ACCEPTED == true ]]; then arguments+=(--base HEAD); fi
+        "$RUNNER_TEMP/verify/bin/verify" --features "$FEATURES" ${arguments[@]+"${arguments[@]}"}
