@@ -36,6 +36,8 @@ use self::watch::Watch;
 pub use self::watch::{DialogAnswer, Rules};
 use crate::manifest::settings::{BrowserKind, Viewport};
 
+const OPEN_LIMIT: Duration = Duration::from_mins(1);
+
 #[derive(Clone)]
 pub struct Options {
     pub kind: BrowserKind,
@@ -58,7 +60,13 @@ impl Browser {
     }
 
     pub async fn start(&self) -> Result<()> {
-        self.session().await.map(drop)
+        let (session, script) = (self.session().await?, protocol::script(&[]));
+        drop(timeout(OPEN_LIMIT, session.transport.prepare(&self.setup(&script))).await);
+        Ok(())
+    }
+
+    fn setup<'a>(&self, script: &'a str) -> Setup<'a> {
+        Setup { viewport: self.options.viewport, hooks: protocol::HOOKS, script }
     }
 
     /// Opens one if there is none, or if a page has taken the last one down.
@@ -74,7 +82,7 @@ impl Browser {
         let session = self.session().await?;
         let script = protocol::script(&rules.never);
         let watch = Rc::new(Watch::new(rules));
-        let setup = Setup { viewport: self.options.viewport, hooks: protocol::HOOKS, script: &script };
+        let setup = self.setup(&script);
         let opening = async {
             let profile = session.transport.new_profile(&setup, watch.clone()).await;
             let profile =
@@ -82,9 +90,8 @@ impl Browser {
             watch.until(|state| state.tabs.first().map(drop)).await;
             anyhow::Ok(profile)
         };
-        let profile = timeout(Duration::from_mins(1), opening)
-            .await
-            .map_err(|_| anyhow!("the browser opened no tab within a minute"))??;
+        let profile =
+            timeout(OPEN_LIMIT, opening).await.map_err(|_| anyhow!("the browser opened no tab within a minute"))??;
         Ok(Page::new(profile, watch, script))
     }
 

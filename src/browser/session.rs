@@ -9,18 +9,16 @@ use hyper_rustls::HttpsConnectorBuilder;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::Options;
 use super::bidi::Bidi;
 use super::devtools::DevTools;
 use super::driver::{self, Driver, Installation};
 use super::transport::Transport;
+use super::{OPEN_LIMIT, Options};
 use crate::manifest::settings::BrowserKind;
 use crate::process::log::Log;
 use crate::{net, text};
 
-const OPEN_LIMIT: Duration = Duration::from_mins(1);
-
-const CHROMIUM_ARGUMENTS: [&str; 11] = [
+const CHROMIUM_ARGUMENTS: [&str; 12] = [
     // It calls no other host.
     "--no-first-run",
     "--disable-background-networking",
@@ -34,6 +32,8 @@ const CHROMIUM_ARGUMENTS: [&str; 11] = [
     "--disable-renderer-backgrounding",
     // `back` loads a document, whose faults can then be seen.
     "--disable-back-forward-cache",
+    // A new document keeps its compositor, and the tasks that follow input do not wait for the next frame.
+    "--disable-features=RenderDocument,DeferRendererTasksAfterInput",
     "--disable-smooth-scrolling",
     "--mute-audio",
 ];

@@ -31,6 +31,9 @@ pub trait Transport {
     /// A browser state that shares nothing with any other, with one blank tab.
     async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>>;
 
+    /// Gets a profile ready ahead of time, if this transport can.
+    async fn prepare(&self, _: &Setup) {}
+
     fn is_connected(&self) -> bool;
 }
 

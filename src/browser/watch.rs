@@ -32,6 +32,7 @@ pub struct DialogAnswer {
     pub text: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Watch {
     state: RefCell<State>,
     pub changed: Notify,

@@ -1,6 +1,6 @@
 //! One browser context, and the commands that act on it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::events::Routes;
 use super::input::Devices;
-use super::send;
+use super::wipe::Traces;
+use super::{Spares, send};
 use crate::browser::socket::{Socket, string};
 use crate::browser::transport::{Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, WORLD};
 use crate::browser::watch::Watch;
@@ -33,6 +34,9 @@ pub struct Context {
     /// The frames that are known to have had a document.
     pub committed: RefCell<HashSet<String>>,
     pub downloads: RefCell<PathBuf>,
+    pub traces: RefCell<Traces>,
+    /// How many documents have finished loading.
+    pub loads: Cell<u64>,
 }
 
 #[derive(Clone)]
@@ -54,11 +58,17 @@ impl Context {
             frames: RefCell::default(),
             committed: RefCell::default(),
             downloads: RefCell::default(),
+            traces: RefCell::default(),
+            loads: Cell::default(),
         }
     }
 
     pub fn watch(&self) -> Rc<Watch> {
         self.watch.borrow().clone()
+    }
+
+    pub fn set_watch(&self, watch: Rc<Watch>) {
+        self.watch.replace(watch);
     }
 
     /// A new tab's first document can arrive before its events have been turned on.
@@ -74,11 +84,15 @@ impl Context {
     }
 }
 
+#[derive(Clone)]
 pub struct BrowserContext {
     pub socket: Rc<Socket>,
     pub routes: Rc<RefCell<Routes>>,
     pub context: Rc<Context>,
-    pub devices: RefCell<Devices>,
+    pub spares: Spares,
+    /// The tab that it began with.
+    pub tab: String,
+    pub devices: Rc<RefCell<Devices>>,
 }
 
 fn gone() -> Refusal {
@@ -97,6 +111,23 @@ impl BrowserContext {
     async fn in_context(&self, method: &str, mut params: Value) -> Reply<Value> {
         params["browserContextId"] = json!(self.context.id);
         send(&self.socket, "", method, params).await
+    }
+
+    pub async fn dispose(&self) {
+        self.routes.borrow_mut().forget(&self.context.id);
+        drop(self.in_context("Target.disposeBrowserContext", json!({})).await);
+    }
+
+    /// Off the page, so that nothing on the next one is hovered.
+    pub fn park_pointer(&self) {
+        if let (true, Ok(session)) = (self.devices.take().has_moved(), self.session(&self.tab)) {
+            drop(send(
+                &self.socket,
+                &session,
+                "Input.dispatchMouseEvent",
+                json!({ "type": "mouseMoved", "x": -1, "y": -1 }),
+            ));
+        }
     }
 
     /// The result, and the session in which its `objectId` holds.
@@ -196,7 +227,6 @@ impl Profile for BrowserContext {
     }
 
     async fn close(&self) {
-        self.routes.borrow_mut().forget(&self.context.id);
-        drop(self.in_context("Target.disposeBrowserContext", json!({})).await);
+        if self.can_be_wiped() { self.offer_as_spare() } else { self.dispose().await }
     }
 }

@@ -76,6 +76,7 @@ impl Routes {
         let parent = self.sessions.get(parent).cloned();
         let context =
             self.contexts.get(&string(&info["browserContextId"])).or(parent.as_ref().map(|parent| &parent.context));
+        context.into_iter().for_each(|context| context.traces.borrow_mut().targets += 1);
         let is_document = matches!(kind, "page" | "iframe") && info["subtype"].is_null();
         // A service worker is announced by the browser and by each of its pages.
         let is_watched =
@@ -129,7 +130,12 @@ impl Routes {
 impl Session {
     fn keep_books(&self, socket: &Socket, id: &str, method: &str, params: &Value) {
         let Context { worlds, sessions, frames, .. } = &*self.context;
+        self.context.traces.borrow_mut().note(method, params);
         match method {
+            "Page.frameStoppedLoading" if params["frameId"] == self.target => {
+                self.context.loads.update(|loads| loads + 1);
+                self.context.watch().changed.notify_waiters();
+            }
             "Runtime.executionContextCreated" => {
                 let created = &params["context"];
                 let (Some(frame), Some(number)) = (created["auxData"]["frameId"].as_str(), created["id"].as_u64())

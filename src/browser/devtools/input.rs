@@ -49,6 +49,15 @@ impl Devices {
         inputs.iter().map(event).collect()
     }
 
+    /// No button or key is held down.
+    pub fn is_idle(&self) -> bool {
+        !self.is_pressed && self.modifiers == 0
+    }
+
+    pub fn has_moved(&self) -> bool {
+        self.at.is_some()
+    }
+
     fn mouse(&self, kind: &str, clicks: u8) -> (&'static str, Value) {
         let Point { x, y } = self.at.unwrap_or(Point { x: 0.0, y: 0.0 });
         let button = if self.is_pressed || clicks > 0 { "left" } else { "none" };

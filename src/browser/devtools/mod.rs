@@ -3,25 +3,36 @@
 mod context;
 mod events;
 mod input;
+mod wipe;
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::rc::Rc;
+use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow};
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tokio::task::JoinHandle;
 use url::Url;
 
 use self::context::{BrowserContext, Context};
 use self::events::Routes;
 use super::socket::{Socket, string};
-use super::transport::{Profile, Reply, Setup, Transport};
+use super::transport::{PageEvent, Profile, Reply, Setup, Transport};
 use super::watch::Watch;
 use crate::net;
+
+/// A page that will not be left by then is thrown away.
+const WIPE_LIMIT: Duration = Duration::from_millis(500);
+
+/// Tabs that are being wiped, or have been.
+type Spares = Rc<RefCell<VecDeque<JoinHandle<Option<BrowserContext>>>>>;
 
 pub struct DevTools {
     socket: Rc<Socket>,
     routes: Rc<RefCell<Routes>>,
+    spares: Spares,
 }
 
 /// `session` is a tab, frame or worker; the empty one is the browser itself.
@@ -49,13 +60,10 @@ impl DevTools {
         let socket =
             Socket::connect(version["webSocketDebuggerUrl"].as_str().context("it has no socket")?, listener).await?;
         send(&socket, "", "Target.setAutoAttach", auto_attach()).await.map_err(|refusal| anyhow!("{refusal:?}"))?;
-        Ok(Self { socket, routes })
+        Ok(Self { socket, routes, spares: Spares::default() })
     }
-}
 
-#[async_trait(?Send)]
-impl Transport for DevTools {
-    async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>> {
+    async fn new_context(&self, setup: &Setup<'_>, watch: Rc<Watch>) -> Reply<BrowserContext> {
         let created = send(&self.socket, "", "Target.createBrowserContext", json!({ "disposeOnDetach": true })).await?;
         let id = string(&created["browserContextId"]);
         let context = Rc::new(Context::new(id.clone(), setup, watch));
@@ -69,15 +77,53 @@ impl Transport for DevTools {
         let tab =
             send(&self.socket, "", "Target.createTarget", json!({ "url": "about:blank", "browserContextId": id }))
                 .await?;
-        let profile = BrowserContext {
-            socket: self.socket.clone(),
-            routes: self.routes.clone(),
-            context,
-            devices: RefCell::default(),
-        };
+        let (socket, routes, spares, tab) =
+            (self.socket.clone(), self.routes.clone(), self.spares.clone(), string(&tab["targetId"]));
+        let profile = BrowserContext { socket, routes, spares, context, tab, devices: Rc::default() };
         // Its answer follows those of the set-up, which must not be overtaken by the first page.
-        profile.in_frame(&string(&tab["targetId"]), "Page.getFrameTree", json!({})).await?;
-        Ok(Box::new(profile))
+        profile.in_frame(&profile.tab, "Page.getFrameTree", json!({})).await?;
+        Ok(profile)
+    }
+
+    /// A spare tab that was set up with the same scripts.
+    async fn spare(&self, setup: &Setup<'_>) -> Option<BrowserContext> {
+        let wiping = self.spares.borrow_mut().pop_front()?;
+        let spare = wiping.await.ok()??;
+        if spare.context.script == setup.script {
+            return Some(spare);
+        }
+        spare.dispose().await;
+        None
+    }
+}
+
+impl BrowserContext {
+    fn offer_as_spare(&self) {
+        let used = self.clone();
+        // Its last page's events are no longer anyone's business.
+        used.context.set_watch(Rc::default());
+        self.spares.borrow_mut().push_back(tokio::task::spawn_local(async move {
+            if tokio::time::timeout(WIPE_LIMIT, used.wipe()).await == Ok(Some(())) {
+                return Some(used);
+            }
+            used.dispose().await;
+            None
+        }));
+    }
+}
+
+#[async_trait(?Send)]
+impl Transport for DevTools {
+    async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>> {
+        let Some(spare) = self.spare(setup).await else { return Ok(Box::new(self.new_context(setup, watch).await?)) };
+        watch.record(PageEvent::TabOpened { tab: spare.tab.clone() });
+        spare.context.set_watch(watch);
+        Ok(Box::new(spare))
+    }
+
+    async fn prepare(&self, setup: &Setup) {
+        let unused = self.new_context(setup, Rc::default()).await.ok();
+        self.spares.borrow_mut().push_back(tokio::task::spawn_local(std::future::ready(unused)));
     }
 
     fn is_connected(&self) -> bool {
