@@ -2,12 +2,17 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::net::{Ipv4Addr, TcpListener};
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use url::{Host, Url};
+
+/// Below those that the system hands out. A port is chosen before the checks run, and any socket that they
+/// open could be given one of the system's meanwhile.
+const PORTS: std::ops::Range<u16> = 20_000..32_768;
 
 /// A port that nothing listens on, and that this process has not handed out before.
 pub fn free_port() -> Result<u16> {
@@ -17,15 +22,13 @@ pub fn free_port() -> Result<u16> {
     if given.len() > 2000 {
         given.clear();
     }
-    loop {
-        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
-            .and_then(|it| it.local_addr())
-            .context("no port is free")?
-            .port();
-        if given.insert(port) {
-            return Ok(port);
-        }
-    }
+    let is_free = |port: &u16| {
+        let on_ipv6 = TcpListener::bind((Ipv6Addr::LOCALHOST, *port)).map(drop);
+        !on_ipv6.is_err_and(|error| error.kind() == ErrorKind::AddrInUse)
+            && TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok()
+    };
+    let candidates = std::iter::repeat_with(|| fastrand::u16(PORTS)).take(1000);
+    candidates.filter(|port| given.insert(*port)).find(is_free).context("no port is free")
 }
 
 pub async fn accepts(host: &str, port: u16) -> bool {

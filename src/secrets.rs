@@ -5,6 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 const MASK: &str = "***";
@@ -37,12 +38,22 @@ pub fn hide(value: &str) {
         percent.replace("%2D", "-").replace("%2E", ".").replace("%5F", "_").replace("%7E", "~"),
         percent,
         regex::escape(value),
-        value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;"),
-        base64::engine::general_purpose::STANDARD.encode(value),
+        STANDARD.encode(value),
     ]);
+    let html = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
+    forms.extend(["'", "&#39;", "&#x27;"].map(|apostrophe| html.replace('\'', apostrophe)));
+    let in_ascii = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..128) => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    forms.insert(json[1..json.len() - 1].encode_utf16().map(in_ascii).collect());
+    // Inside longer base64, such as that of `user:password`, it may start at any place in a group of three bytes.
+    let whole_groups = (0..3).filter_map(|skip| Some(value.as_bytes().get(skip..)?.as_chunks::<3>().0.as_flattened()));
+    forms.extend(whole_groups.filter(|bytes| bytes.len() >= 6).map(|bytes| STANDARD.encode(bytes)));
     if let Ok(mut url) = url::Url::parse("http://host/") {
         url.set_path(value);
-        forms.insert(url.path()[1..].to_owned());
+        url.set_query(Some(value));
+        forms.extend([url.path()[1..].to_owned(), url.query().unwrap_or_default().to_owned()]);
     }
     // Output is shown line by line, so each line of a key file has to be hidden by itself.
     forms.extend(value.lines().map(str::trim).filter(|line| line.len() >= 8).map(str::to_owned));

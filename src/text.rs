@@ -11,14 +11,20 @@ pub fn clean(text: &str) -> String {
     secrets::mask(&plain.chars().filter(printable).collect::<String>())
 }
 
+/// A body can be megabytes long, and a step that polls describes it many times.
+fn clean_start(text: &str) -> String {
+    let masked = secrets::mask(text);
+    clean(&masked[..masked.floor_char_boundary(64 << 10)])
+}
+
 /// At most `limit` characters of the cleaned text, on one line.
 pub fn excerpt(text: &str, limit: usize) -> String {
-    cut(&clean(text).split_whitespace().collect::<Vec<_>>().join(" "), limit)
+    cut(&clean_start(text).split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
 /// An excerpt in quotes, with line breaks spelt out, for "expected" and "seen".
 pub fn quote(text: &str) -> String {
-    serde_json::Value::from(cut(&clean(text), 300)).to_string()
+    serde_json::Value::from(cut(&clean_start(text), 300)).to_string()
 }
 
 /// The last `count` lines that are not blank.

@@ -11,6 +11,8 @@ pub mod source;
 pub mod step;
 pub mod target;
 pub mod template;
+#[cfg(test)]
+mod tests;
 pub mod text;
 
 use std::time::Duration;
@@ -34,6 +36,7 @@ pub struct Manifest {
     pub features: Vec<Feature>,
 }
 
+#[derive(Clone)]
 pub struct Check {
     pub name: Named,
     /// May be left out where the check adjusts a verifier's.

@@ -61,13 +61,41 @@ pub fn read_query(node: Node, query: &str) -> Option<Template> {
     let sample = template::fill(query, |_, _| Ok::<_, ()>("1".to_owned())).ok()?;
     // A variable may stand for a name as well as for an index.
     let other_sample = template::fill(query, |_, _| Ok::<_, ()>("a".to_owned())).ok()?;
-    match JsonPath::parse(&sample).or_else(|_| JsonPath::parse(&other_sample)) {
+    match parse_query(&sample).or_else(|_| parse_query(&other_sample)) {
         Ok(_) => Some(Template::new(query)),
-        Err(error) => {
+        Err(why) => {
             let help = r#"write it in quotes, as "$.items[0].name" or "$['content-type']""#;
-            node.refuse(format!("`{query}` is not a JSONPath: {}", error.message()), Some(help))
+            node.refuse(format!("`{}` is not a JSONPath: {why}", crate::text::excerpt(query, 200)), Some(help))
         }
     }
+}
+
+/// The parser's time is exponential in a query's depth, and its stack is not guarded.
+pub fn parse_query(query: &str) -> Result<JsonPath, String> {
+    const MAX_DEPTH: usize = 6;
+    let mut depth = 0_usize;
+    for bracket in unquoted(query) {
+        depth = (depth + usize::from("[(".contains(bracket))).saturating_sub(usize::from("])".contains(bracket)));
+        if depth > MAX_DEPTH {
+            return Err(format!("its brackets nest deeper than the limit of {MAX_DEPTH}"));
+        }
+    }
+    JsonPath::parse(query).map_err(|error| error.message().to_owned())
+}
+
+/// The characters of a query that are not in a string.
+pub fn unquoted(query: &str) -> impl Iterator<Item = char> {
+    let (mut quote, mut is_escaped) = (None, false);
+    query.chars().filter(move |c| {
+        match (quote, *c) {
+            (None, '\'' | '"') => quote = Some(*c),
+            (None, _) => return true,
+            _ if is_escaped => is_escaped = false,
+            (_, '\\') => is_escaped = true,
+            (Some(open), _) => quote = (open != *c).then_some(open),
+        }
+        false
+    })
 }
 
 impl Expected {

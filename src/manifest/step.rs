@@ -38,7 +38,12 @@ pub enum Kind {
 #[derive(Debug)]
 pub enum Entry {
     Step(Arc<Step>),
-    Call { flow: Named, with: Vec<Argument> },
+    /// Its `timeout` serves the flow's steps that have none.
+    Call {
+        flow: Named,
+        with: Vec<Argument>,
+        timeout: Option<Duration>,
+    },
 }
 
 #[derive(Debug)]
@@ -62,7 +67,7 @@ impl Entry {
             table.get(verb.key);
             let timeout = table.read("timeout", Node::duration);
             let kind = match verb.key {
-                "flow" => return Self::read_call(verb, table),
+                "flow" => return Self::read_call(verb, table, timeout),
                 "run" => Kind::Run(Box::new(RunStep::read(verb, table)?)),
                 "file" => Kind::File(FileStep::read(verb, table)?),
                 "restart" => Kind::Restart(verb.named()?),
@@ -75,12 +80,12 @@ impl Entry {
         })
     }
 
-    fn read_call(verb: Node, table: &Table) -> Option<Self> {
+    fn read_call(verb: Node, table: &Table, timeout: Option<Duration>) -> Option<Self> {
         let argument = |entry: Node| {
             Some(Argument { name: read_name(entry, entry.key)?, value: entry.data()?, variables: entry.variables() })
         };
         let with = table.map("with", argument);
-        Some(Self::Call { flow: verb.named()?, with })
+        Some(Self::Call { flow: verb.named()?, with, timeout })
     }
 }
 

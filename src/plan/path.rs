@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -9,7 +10,7 @@ use super::Resolving;
 use super::order;
 use super::scope::{Bindings, Given, Origin, Scope};
 use crate::manifest::Flow;
-use crate::manifest::source::Named;
+use crate::manifest::source::{Named, Span};
 use crate::manifest::step::{Argument, Entry, Kind, Step};
 use crate::manifest::template;
 
@@ -17,6 +18,8 @@ const MAX_NESTING: usize = 32;
 const MAX_PATH_STEPS: usize = 10_000;
 const MAX_PLAN_STEPS: usize = 1_000_000;
 const MAX_ARGUMENT_BYTES: usize = 1 << 20;
+/// Bounds the work of planning: a few lines can pass a large argument to a million steps.
+const MAX_PLAN_ARGUMENT_BYTES: usize = 64 << 20;
 
 #[derive(Debug)]
 pub struct BoundStep {
@@ -24,6 +27,8 @@ pub struct BoundStep {
     pub bindings: Bindings,
     /// Each name that it saves, and how often that name was saved before.
     pub saves: Vec<(String, usize)>,
+    /// Its own, or that of the nearest flow call that has one.
+    pub timeout: Option<Duration>,
     pub line: usize,
     /// The line in the feature whose flow led here.
     pub called_at: Option<usize>,
@@ -35,6 +40,7 @@ pub(super) struct Expander<'a> {
     flows: HashMap<&'a str, &'a Flow>,
     services: &'a [String],
     steps_left: usize,
+    argument_bytes: usize,
 }
 
 /// One path, while it is being expanded.
@@ -69,7 +75,13 @@ impl<'a> Expander<'a> {
             context.problems.add(&flows[cycle[0]].name.span, format!("flows call each other in {message}"), None);
             steps_left = 0;
         }
-        Self { context, flows: flows.iter().map(|flow| (&*flow.name.name, flow)).collect(), services, steps_left }
+        Self {
+            context,
+            flows: flows.iter().map(|flow| (&*flow.name.name, flow)).collect(),
+            services,
+            steps_left,
+            argument_bytes: 0,
+        }
     }
 
     pub fn start(&self) -> Path<'a> {
@@ -79,21 +91,32 @@ impl<'a> Expander<'a> {
 
     /// Continues `path`, so that cleanup can use what the steps saved.
     pub fn expand(&mut self, path: &mut Path<'a>, entries: &'a [Entry]) -> Vec<BoundStep> {
-        self.add_all(path, entries);
+        self.add_all(path, entries, None);
         std::mem::take(&mut path.steps)
     }
 
-    fn add_all(&mut self, path: &mut Path<'a>, entries: &'a [Entry]) {
+    fn add_all(&mut self, path: &mut Path<'a>, entries: &'a [Entry], outer: Option<Duration>) {
         for entry in entries {
             match entry {
                 _ if path.gave_up || self.context.problems.is_full() => return,
-                Entry::Step(step) => self.add_step(path, step),
-                Entry::Call { flow, with } => self.add_call(path, flow, with),
+                Entry::Step(step) => self.add_step(path, step, step.timeout.or(outer)),
+                Entry::Call { flow, with, timeout } => self.add_call(path, flow, with, timeout.or(outer)),
             }
         }
     }
 
-    fn add_step(&mut self, path: &mut Path, step: &Arc<Step>) {
+    /// Counts arguments as written out once more, and says whether the plan still has room for them.
+    fn affords(&mut self, path: &mut Path, bytes: usize, span: &Span) -> bool {
+        self.argument_bytes += bytes;
+        if self.argument_bytes > MAX_PLAN_ARGUMENT_BYTES {
+            let message = format!("past a limit: flows' arguments come to over {} MiB", MAX_PLAN_ARGUMENT_BYTES >> 20);
+            self.context.problems.add(span, message, None);
+            (path.gave_up, self.steps_left) = (true, 0);
+        }
+        !path.gave_up
+    }
+
+    fn add_step(&mut self, path: &mut Path, step: &Arc<Step>, timeout: Option<Duration>) {
         let Resolving { source, problems } = self.context;
         self.steps_left -= 1;
         if path.steps.len() == MAX_PATH_STEPS || self.steps_left == 0 {
@@ -105,6 +128,9 @@ impl<'a> Expander<'a> {
         }
         let bindings = path.scope.bind(&step.variables, problems);
         if bindings.has_arguments() {
+            if !self.affords(path, argument_bytes(&step.variables, &bindings), &step.span) {
+                return;
+            }
             let sample =
                 |name: &str| bindings.value(name, &|_, _| Ok(Value::from("1"))).map(|value| template::spell(&value));
             if let Some(why) = step.expectations().into_iter().find_map(|text| text.fill(sample).err()) {
@@ -130,12 +156,13 @@ impl<'a> Expander<'a> {
             step: step.clone(),
             bindings,
             saves,
+            timeout,
             line: source.line(step.span.start),
             called_at,
         });
     }
 
-    fn add_call(&mut self, path: &mut Path<'a>, name: &'a Named, with: &[Argument]) {
+    fn add_call(&mut self, path: &mut Path<'a>, name: &'a Named, with: &[Argument], timeout: Option<Duration>) {
         let problems = self.context.problems;
         let Some(flow) = self.flows.get(&*name.name).copied() else {
             let mut known: Vec<_> = self.flows.keys().copied().collect();
@@ -151,12 +178,15 @@ impl<'a> Expander<'a> {
             path.gave_up = true;
             return;
         }
+        if !self.affords(path, arguments.iter().map(|(_, given)| given.size).sum(), &name.span) {
+            return;
+        }
         let shadow = |(name, given): (&String, Given)| {
             (name.clone(), path.scope.set(name, Some(Origin::Given(Arc::new(given)))), path.saves.get(name).copied())
         };
         let shadowed: Vec<_> = arguments.into_iter().map(shadow).collect();
         path.calls.push(name);
-        self.add_all(path, &flow.steps);
+        self.add_all(path, &flow.steps, timeout);
         path.calls.pop();
         for (name, before, saves_before) in shadowed {
             // What the flow saved outlasts the call, even under an argument's name.
@@ -168,10 +198,13 @@ impl<'a> Expander<'a> {
 
     fn give(&self, path: &Path, argument: &Argument) -> Given {
         let bindings = path.scope.bind(&argument.variables, self.context.problems);
-        let size_of = |variable: &Named| {
-            if let Some(Origin::Given(given)) = bindings.get(&variable.name) { given.size } else { 0 }
-        };
-        let size = argument.value.to_string().len() + argument.variables.iter().map(size_of).sum::<usize>();
+        let size = argument.value.to_string().len() + argument_bytes(&argument.variables, &bindings);
         Given { value: argument.value.clone(), bindings, size }
     }
+}
+
+fn argument_bytes(variables: &[Named], bindings: &Bindings) -> usize {
+    let size_of =
+        |variable: &Named| if let Some(Origin::Given(given)) = bindings.get(&variable.name) { given.size } else { 0 };
+    variables.iter().map(size_of).sum()
 }

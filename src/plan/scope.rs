@@ -40,13 +40,13 @@ pub struct Given {
     pub size: usize,
 }
 
-/// The variables of one step, check or service.
+/// The variables of one step, check or service, sorted by name.
 #[derive(Clone, Debug, Default)]
 pub struct Bindings(Vec<(String, Origin)>);
 
 impl Bindings {
     pub fn get(&self, name: &str) -> Option<&Origin> {
-        self.0.iter().find(|(bound, _)| bound == name).map(|(_, origin)| origin)
+        self.0.binary_search_by(|(bound, _)| bound.as_str().cmp(name)).ok().map(|index| &self.0[index].1)
     }
 
     /// Everything that these variables are made from, looking through arguments.

@@ -1,6 +1,6 @@
 //! Resolves checks and services: the verifiers' checks, their overrides, and the order of them all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::scope::{Origin, Scope};
@@ -59,7 +59,8 @@ pub fn resolve(
     let needs: Vec<Option<Vec<usize>>> = (written_needs.enumerate())
         .map(|(own, needs)| needs.as_ref().map(|needs| needs.iter().flat_map(|name| find(own, name)).collect()))
         .collect();
-    let order = order::sort(names.len(), |index| needs[index].clone().unwrap_or_default()).unwrap_or_else(|cycle| {
+    let waits = waits(&needs, check_count);
+    let order = order::sort(names.len(), |index| waits[index].clone()).unwrap_or_else(|cycle| {
         let message = order::describe_cycle(cycle.iter().map(|index| &*names[*index].name));
         problems.add(&names[cycle[0]].span, format!("`needs` go round in {message}"), None);
         vec![]
@@ -81,24 +82,76 @@ pub fn resolve(
         }
     };
     let mut services: Vec<_> = services.into_iter().enumerate().map(resolve_service).collect();
+    refuse_shared_ports(context, &services);
     wire(&mut services);
     Tasks { checks, services, order: order.into_iter().map(task).collect(), left_out }
 }
 
+/// What each task comes after: its `needs`, or else all above it that do not themselves wait for it.
+fn waits(needs: &[Option<Vec<usize>>], check_count: usize) -> Vec<Vec<usize>> {
+    let mut waits: Vec<_> = needs.iter().map(|needs| needs.clone().unwrap_or_default()).collect();
+    // A cycle is reported as it was written.
+    if order::sort(needs.len(), |task| waits[task].clone()).is_err() {
+        return waits;
+    }
+    let mut awaited_by = vec![vec![]; needs.len()];
+    for (task, needs) in waits.iter().enumerate() {
+        needs.iter().for_each(|needed| awaited_by[*needed].push(task));
+    }
+    // Services first: when a check needs one, those above that one have to come forward with it.
+    let services = check_count..needs.len();
+    let above = (services.clone().map(|service| (service, check_count..service)))
+        .chain((0..check_count).map(|check| (check, 0..check)))
+        .chain(services.map(|service| (service, 0..check_count)));
+    for (task, above) in above.filter(|(task, above)| needs[*task].is_none() && !above.is_empty()) {
+        let (mut comes_later, mut open) = (vec![false; needs.len()], vec![task]);
+        while let Some(earlier) = open.pop() {
+            open.extend(awaited_by[earlier].iter().filter(|it| !std::mem::replace(&mut comes_later[**it], true)));
+        }
+        for other in above.filter(|other| !comes_later[*other]) {
+            waits[task].push(other);
+            awaited_by[other].push(task);
+        }
+    }
+    waits
+}
+
+/// One of the two would answer for both.
+fn refuse_shared_ports(Resolving { problems, .. }: Resolving, services: &[Service]) {
+    let mut owners = HashMap::new();
+    for manifest::Service { name, host, port, .. } in services.iter().map(|service| &service.written) {
+        if let Some(port) = port
+            && let Some(owner) = owners.insert((host, port), &name.name)
+        {
+            problems.add(&name.span, format!("services `{owner}` and `{}` both use port {port}", name.name), None);
+        }
+    }
+}
+
 /// The verifiers' checks come first. One that the manifest names keeps its place and takes the manifest's keys.
-fn apply_overrides(found: Vec<Found>, mut own: Vec<manifest::Check>) -> (Vec<Declared>, Vec<String>) {
-    let (mut declared, mut left_out, mut overridden) = (vec![], vec![], BTreeSet::new());
+///
+/// With several verifiers, `[check.test]` speaks for the `test` of each: with `run` it replaces them all, and
+/// without it adjusts them all.
+fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declared>, Vec<String>) {
+    let (mut declared, mut left_out, mut used) = (vec![], vec![], BTreeSet::new());
     for Found { name, kind, run: default, left_out_because } in found {
-        let position = |name: &str| own.iter().position(|check| check.name.name == name);
-        let replacement = position(&name.name).or_else(|| position(&kind)).map(|position| own.remove(position));
-        let check = match (replacement, default) {
-            (Some(mut check), default) => {
-                overridden.insert(check.name.name.clone());
-                check.run = check.run.or(default);
-                check
+        let named = |name: &str| own.iter().find(|check| check.name.name == name);
+        let check = match (named(&name.name).or_else(|| named(&kind)), default) {
+            (Some(check), default) if check.run.is_some() => {
+                if default.is_some() && check.name.name != name.name {
+                    left_out.push(format!("{}: `[check.{kind}]` replaces it", name.name));
+                }
+                if !used.insert(check.name.name.clone()) {
+                    continue;
+                }
+                check.clone()
             }
-            (None, _) if overridden.contains(&kind) => continue,
-            (None, None) => {
+            (Some(check), Some(run)) => {
+                used.insert(check.name.name.clone());
+                let name = Named { name: name.name, span: check.name.span.clone() };
+                manifest::Check { name, run: Some(run), ..check.clone() }
+            }
+            (_, None) => {
                 left_out.push(format!("{}: {left_out_because}", name.name));
                 continue;
             }
@@ -115,7 +168,8 @@ fn apply_overrides(found: Vec<Found>, mut own: Vec<manifest::Check>) -> (Vec<Dec
         };
         declared.push(Declared { check, kind: Some(kind) });
     }
-    declared.extend(own.into_iter().map(|check| Declared { check, kind: None }));
+    let rest = own.into_iter().filter(|check| !used.contains(&check.name.name));
+    declared.extend(rest.map(|check| Declared { check, kind: None }));
     (declared, left_out)
 }
 

@@ -1,6 +1,7 @@
 //! The keeper process: runs one command, reports how it ended, and ends its tree when the lifeline closes.
 
 use std::io::{self, BufRead, BufReader, Write};
+use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::tree::Tree;
-use super::{Command, Exit, Orders, Stdin};
+use super::{Command, Exit, News, Orders, Stdin};
 
 pub const ARGUMENT: &str = "--keep-process-tree";
 pub const NAME: &str = "e2e-keeper";
@@ -29,21 +30,30 @@ pub fn serve() -> io::Result<()> {
         Stdin::Open => command.stdin_file(open_stdin),
         Stdin::Text(text) => command.stdin_bytes(text),
     };
-    let report = move |exit: Exit| drop((&lifeline).write_all(&serde_json::to_vec(&exit).unwrap_or_default()));
+    let has_later_duties = orders.stop.is_some() || orders.scratch.is_some();
+    let report = move |exit: Exit, tree: &Tree| {
+        let lingers = has_later_duties || !tree.is_empty();
+        drop((&lifeline).write_all(&serde_json::to_vec(&News { exit, lingers }).unwrap_or_default()));
+        // An idle keeper for each finished step would use up a long path's file descriptors.
+        if !lingers {
+            drop(lifeline.shutdown(Shutdown::Read));
+        }
+    };
     let waiter = match command.start() {
         Ok(handle) => {
             tree.add_groups(handle.pids());
             let handle = Arc::new(handle);
-            let waited = handle.clone();
-            Some((handle, std::thread::spawn(move || report(exit_of(waited.wait())))))
+            let (waited, tree) = (handle.clone(), tree.clone());
+            Some((handle, std::thread::spawn(move || report(exit_of(waited.wait()), &tree))))
         }
         Err(error) => {
-            report(Exit::NotStarted(format!("{}: {error}", orders.command.program.display())));
+            report(Exit::NotStarted(format!("{}: {error}", orders.command.program.display())), &tree);
             None
         }
     };
-    drop(io::copy(&mut incoming, &mut io::sink()));
-    if let Some(stop) = orders.stop.and_then(|stop| prepare(&stop, &tree).stdin_null().start().ok()) {
+    let is_stop_waived = io::copy(&mut incoming, &mut io::sink()).is_ok_and(|further_bytes| further_bytes > 0);
+    let stop = orders.stop.filter(|_| !is_stop_waived);
+    if let Some(stop) = stop.and_then(|stop| prepare(&stop, &tree).stdin_null().start().ok()) {
         tree.add_groups(stop.pids());
         drop(stop.wait_timeout(STOP_LIMIT));
     }
@@ -57,7 +67,9 @@ pub fn serve() -> io::Result<()> {
 fn prepare(command: &Command, tree: &Tree) -> duct::Expression {
     let bare = duct::cmd(&command.program, &command.arguments).dir(&command.dir);
     let (mark, value) = tree.mark();
-    let with_env = command.env.iter().fold(bare.env(mark, value), |command, (name, value)| command.env(name, value));
+    // duct keeps the first value that it is given for a name, and here the last one overrides.
+    let with_env =
+        command.env.iter().rev().fold(bare.env(mark, value), |command, (name, value)| command.env(name, value));
     with_env.unchecked().before_spawn(|command| {
         command.process_group(0);
         Ok(())

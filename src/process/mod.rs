@@ -98,9 +98,17 @@ impl fmt::Display for Exit {
     }
 }
 
+/// What a keeper says when its command has ended.
+#[derive(Clone, Serialize, Deserialize)]
+struct News {
+    exit: Exit,
+    /// Something is left to end or to clean up.
+    lingers: bool,
+}
+
 #[derive(Clone, Default)]
 struct Progress {
-    exit: Option<Exit>,
+    news: Option<News>,
     /// Nothing of the tree is left, and all of its output has reached the sinks.
     gone: bool,
 }
@@ -146,7 +154,7 @@ impl Job {
         let news = lifeline.try_clone()?;
         *LIVE_JOBS.0.lock().unwrap_or_else(PoisonError::into_inner) += 1;
         std::thread::spawn(move || {
-            pump::run(news, streams, |exit| report.send_modify(|progress| progress.exit = Some(exit)));
+            pump::run(news, streams, |news| report.send_modify(|progress| progress.news = Some(news)));
             drop(keeper.wait());
             report.send_modify(|progress| progress.gone = true);
             *LIVE_JOBS.0.lock().unwrap_or_else(PoisonError::into_inner) -= 1;
@@ -158,14 +166,24 @@ impl Job {
 
     /// How the command itself ended, if it has. Its children may live on.
     pub fn exit(&self) -> Option<Exit> {
-        let Progress { exit, gone } = self.progress.borrow().clone();
-        exit.or_else(|| gone.then_some(Exit::Signal(9)))
+        let Progress { news, gone } = self.progress.borrow().clone();
+        news.map(|news| news.exit).or_else(|| gone.then_some(Exit::Signal(9)))
+    }
+
+    /// Whether the command ended and left something running.
+    pub fn lingers(&self) -> bool {
+        self.progress.borrow().news.as_ref().is_some_and(|news| news.lingers)
     }
 
     /// Waits for the command itself. All that it printed has then reached the sinks.
     pub async fn exited(&self) -> Exit {
-        drop(self.progress.clone().wait_for(|progress| progress.exit.is_some() || progress.gone).await);
+        drop(self.progress.clone().wait_for(|progress| progress.news.is_some() || progress.gone).await);
         self.exit().unwrap_or(Exit::Signal(9))
+    }
+
+    /// Takes back the `stop` command in its orders.
+    pub fn waive_stop(&self) {
+        drop((&self.lifeline).write_all(b"\n"));
     }
 
     /// Ends the tree, and waits until it is gone.

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use super::Exit;
+use super::News;
 
 pub trait Sink: Send {
     fn write(&mut self, chunk: &[u8]);
@@ -19,7 +19,7 @@ const CHUNK: usize = 64 << 10;
 const DRAIN_READS: usize = 32;
 
 /// Returns when the keeper is gone. It never waits for the pipes to close, as a stray child may hold them.
-pub fn run(mut news: UnixStream, mut streams: Vec<Stream>, mut on_exit: impl FnMut(Exit)) {
+pub fn run(mut news: UnixStream, mut streams: Vec<Stream>, mut on_exit: impl FnMut(News)) {
     let (mut buffer, mut message) = (vec![0; CHUNK], vec![]);
     loop {
         if !forward(Some(&news), &mut streams, &mut buffer).news {

@@ -13,6 +13,7 @@ use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, Upda
 const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
 const KILL_LIMIT: Duration = Duration::from_secs(5);
 
+#[derive(Clone)]
 pub struct Tree {
     groups: Vec<Pid>,
 }
@@ -37,9 +38,14 @@ impl Tree {
         self.groups.extend(leaders.into_iter().map(pid));
     }
 
+    /// To be asked only once the command itself has been waited for.
+    pub fn is_empty(&self) -> bool {
+        if ADOPTS_ORPHANS { reap_children() } else { self.members().is_empty() }
+    }
+
     /// TERM, then KILL after `grace`. `is_running` reaps the command itself, whose status is not ours to take.
     pub fn end(&self, grace: Duration, is_running: impl Fn() -> bool) {
-        let is_gone = || !is_running() && if ADOPTS_ORPHANS { reap_children() } else { self.members().is_empty() };
+        let is_gone = || !is_running() && self.is_empty();
         let gone_within = |limit: Duration| {
             let (deadline, mut pause) = (Instant::now() + limit, Duration::from_micros(500));
             while !is_gone() {

@@ -54,19 +54,11 @@ impl Ran {
             Err(limit) => return Err(Halt::Failed(format!("the command timed out after {}", text::limit(*limit)))),
         }
         // A flood of output only matters to a step that reads it.
-        if step.stdout.is_empty() && step.stderr.is_empty() && step.save.is_empty() {
-            return Ok(vec![]);
-        }
-        // Colour is not part of what a command says.
-        let content = |name, bytes: &[u8]| {
-            let is_coloured = bytes.len() <= MAX_CAPTURE_BYTES && bytes.contains(&0x1b);
-            if is_coloured {
-                Content::new(name, &anstream::adapter::strip_bytes(bytes).into_vec(), None)
-            } else {
-                Content::new(name, bytes, None)
-            }
+        let content = |name, bytes: &[u8], is_read: bool| {
+            Content::new(name, if is_read { bytes } else { &[] }, None).map(Content::without_colour)
         };
-        let (stdout, stderr) = (content("stdout", &self.stdout)?, content("stderr", &self.stderr)?);
+        let stdout = content("stdout", &self.stdout, !step.stdout.is_empty() || !step.save.is_empty())?;
+        let stderr = content("stderr", &self.stderr, !step.stderr.is_empty() || !step.stdout.not_contains.is_empty())?;
         stdout.check(&step.stdout, values)?;
         stderr.check_contains(&step.stderr, values)?;
         stderr.check_lacks(&step.stdout.not_contains, values)?;
@@ -78,7 +70,7 @@ impl Ran {
 pub async fn check_file(step: &FileStep, values: Values<'_>, dir: &Path, limit: Duration) -> Result<(), Halt> {
     let written = values.string(&step.path)?;
     let (path, name) = (dir.join(&written), excerpt(&written, 200));
-    let look = || match (path.symlink_metadata().is_ok(), step.absent) {
+    let look = || match (path.exists() || (step.absent && path.is_symlink()), step.absent) {
         (true, true) => Err(Halt::mismatch(format!("{name} exists"), "no such file", "it is there")),
         (false, false) => Err(Halt::mismatch(format!("{name} does not exist"), "a file", "nothing at that path")),
         _ if step.content.is_empty() => Ok(()),

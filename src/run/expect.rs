@@ -3,14 +3,13 @@
 use std::cell::OnceCell;
 
 use serde_json::Value;
-use serde_json_path::JsonPath;
 
 use super::values::Values;
 use crate::event::Halt;
 use crate::manifest::http_step::Capture;
-use crate::manifest::output::{Expected, Output};
+use crate::manifest::output::{self, Expected, Output};
 use crate::manifest::template::{self, Template};
-use crate::manifest::text::Text;
+use crate::manifest::text::{Text, Wanted};
 use crate::process::log::MAX_CAPTURE_BYTES;
 use crate::text::{excerpt, plural, quote};
 
@@ -19,6 +18,8 @@ pub struct Content {
     /// What a message calls it, such as "the body".
     name: &'static str,
     pub text: String,
+    /// A command's output as it was printed, if `text` has had escape codes taken out.
+    coloured: Option<String>,
     json: OnceCell<Result<Value, String>>,
 }
 
@@ -34,8 +35,29 @@ impl Content {
         Ok(Self {
             name,
             text: encoding.unwrap_or(encoding_rs::UTF_8).decode(bytes).0.into_owned(),
+            coloured: None,
             json: OnceCell::new(),
         })
+    }
+
+    /// Colour is not part of what a command says, though a step may still ask about the codes themselves.
+    pub fn without_colour(mut self) -> Self {
+        if self.text.contains('\x1b') {
+            let plain = anstream::adapter::strip_str(&self.text).to_string();
+            self.coloured = Some(std::mem::replace(&mut self.text, plain));
+        }
+        self
+    }
+
+    fn look_for(&self, wanted: &Wanted) -> Option<&str> {
+        // The digits and letters of a colour code must not pass for output.
+        let names_a_code = match wanted {
+            Wanted::Plain(text) | Wanted::Equals(text) => text.contains('\x1b'),
+            Wanted::Matches(pattern) => ["\x1b", r"\x1b", r"\u001b", r"\x{1b}"]
+                .iter()
+                .any(|code| pattern.as_str().to_lowercase().contains(code)),
+        };
+        wanted.find(self.coloured.as_deref().filter(|_| names_a_code).unwrap_or(&self.text))
     }
 
     pub fn check(&self, expected: &Output, values: Values) -> Result<(), Halt> {
@@ -51,7 +73,7 @@ impl Content {
     pub fn check_lacks(&self, texts: &[Text], values: Values) -> Result<(), Halt> {
         for text in texts {
             let wanted = values.wanted(text)?;
-            if wanted.find(&self.text).is_some() {
+            if self.look_for(&wanted).is_some() {
                 let line = self.text.lines().find(|line| wanted.find(line).is_some()).unwrap_or(&self.text);
                 return Err(Halt::mismatch(
                     format!("{} holds text that it must not", self.name),
@@ -65,7 +87,7 @@ impl Content {
 
     fn find(&self, text: &Text, values: Values) -> Result<&str, Halt> {
         let wanted = values.wanted(text)?;
-        wanted.find(&self.text).ok_or_else(|| {
+        self.look_for(&wanted).ok_or_else(|| {
             Halt::mismatch(format!("{} does not hold the expected text", self.name), &wanted, quote(&self.text))
         })
     }
@@ -75,8 +97,7 @@ impl Content {
         let json = json.as_ref().map_err(|error| {
             Halt::mismatch(format!("{} is not JSON: {error}", self.name), "JSON", quote(&self.text))
         })?;
-        let path = JsonPath::parse(query)
-            .map_err(|error| format!("{} is not a JSONPath: {}", quote(query), error.message()))?;
+        let path = output::parse_query(query).map_err(|why| format!("{} is not a JSONPath: {why}", quote(query)))?;
         Ok(path.query(json).all())
     }
 
@@ -141,7 +162,8 @@ impl Content {
 
 /// Whether the query has a wildcard, filter, slice or union, and so selects a list.
 fn selects_many(query: &str) -> bool {
-    query.split(['\'', '"']).step_by(2).any(|bare| bare.contains(['*', '?', ':', ',']) || bare.contains(".."))
+    let bare: String = output::unquoted(query).collect();
+    bare.contains(['*', '?', ':', ',']) || bare.contains("..")
 }
 
 fn length_of(value: &Value) -> Option<usize> {

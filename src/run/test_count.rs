@@ -69,8 +69,9 @@ impl Counter {
         {
             total = total.saturating_add(ran.2.saturating_sub(less.2));
             was_seen |= ran.1 + none.1 + skipped.1 > 0;
-            // A package whose tests were all skipped is reported as "ok" too.
-            ran_some |= some.1 > 0 && skipped.1 == 0;
+            // A package whose tests were all skipped is reported as "ok" too. Where a runner has `less`, `some`
+            // only corrects that: a row of dots could be any program's.
+            ran_some |= some.1 > 0 && skipped.1 == 0 && (less.0.is_empty() || less.1 > 0);
         }
         if total > 0 || (was_seen && !ran_some) { Count::Ran(total) } else { Count::Unknown }
     }
@@ -134,6 +135,42 @@ mod tests {
         ] {
             assert_eq!(count(output), Count::Ran(tests), "{output}");
         }
+    }
+
+    /// Lines from real runs.
+    #[test]
+    fn runs_that_pass_fail_skip_everything_or_match_nothing_are_counted() {
+        for (output, tests) in [
+            ("test result: FAILED. 2 passed; 1 failed; 1 ignored; 0 measured; 0 filtered out; finished in 0.18s", 3),
+            ("test result: ok. 0 passed; 0 failed; 1 ignored; 0 measured; 3 filtered out; finished in 0.00s", 0),
+            (
+                "    test result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 3 filtered out; finished in 0.39s\n     \
+                 Summary [   0.405s] 3 tests run: 2 passed, 1 failed, 1 skipped",
+                3,
+            ),
+            ("     Summary [   0.000s] 0 tests run: 0 passed, 4 skipped", 0),
+            ("ℹ pass 2\nℹ fail 1\nℹ skipped 1\nℹ todo 1", 3),
+            ("# pass 0\n# fail 0\n# skipped 5\n# todo 0", 0),
+            ("✔ /tmp/e/a.test.js (219.316828ms)\nℹ pass 1\nℹ fail 0", 0),
+            ("      Tests  3 passed | 1 skipped | 1 todo (5)", 3),
+            ("      Tests  1 failed | 2 passed | 1 skipped | 1 todo (5)", 3),
+            ("Tests:       1 skipped, 1 todo, 3 passed, 5 total", 3),
+            ("No tests found, exiting with code 0", 0),
+            ("1 failed, 1 passed, 2 skipped in 0.04s", 2),
+            ("======================= 1 skipped, 3 deselected in 0.02s =======================", 0),
+            ("s\nRan 1 test in 0.000s\n\nOK (skipped=1)", 0),
+            ("...\nRan 0 tests in 0.000s\n\nOK", 0),
+            ("--- FAIL: TestBad (0.00s)\nFAIL\nFAIL\tapp\t0.002s\n?   \tapp/cmd\t[no test files]", 1),
+            ("ok  \tapp\t0.003s\tcoverage: [no statements] [no tests to run]", 0),
+            (r#"{"Time":"2027-01-02T15:20:36.323015479Z","Action":"pass","Package":"app","Elapsed":0.005}"#, 0),
+        ] {
+            assert_eq!(count(output), Count::Ran(tests), "{output}");
+        }
+    }
+
+    #[test]
+    fn a_skipped_class_does_not_cancel_a_test_that_ran() {
+        assert_eq!(count(".s\nRan 1 test in 0.000s\n\nOK (skipped=1)"), Count::Unknown);
     }
 
     #[test]

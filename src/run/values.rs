@@ -168,11 +168,13 @@ impl Values<'_> {
         let url = match (Url::parse(&address), base) {
             (Err(url::ParseError::RelativeUrlWithoutBase), Some(base)) => {
                 let prefix = base.path().trim_end_matches('/');
-                let has_prefix = address.strip_prefix(prefix).is_some_and(|rest| rest.starts_with('/'));
+                // `/{{path}}` may well begin with two slashes, which must not be read as another host.
+                let has_prefix = !prefix.is_empty()
+                    && address.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
                 base.join(&if has_prefix {
                     address.clone()
                 } else {
-                    format!("{prefix}/{}", address.trim_start_matches('/'))
+                    format!("{prefix}/{}", address.trim_start_matches(['/', '\\']))
                 })
             }
             (parsed, _) => parsed,

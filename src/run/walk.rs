@@ -70,7 +70,7 @@ pub async fn walk(context: &Context<'_>, index: usize) -> Result<Ending> {
                 return Ok((Outcome::Blocked(Subject::Task(Task::Service(*service))), Details::default()));
             }
         }
-        Walk::new(&setting).run().await
+        Box::pin(Walk::new(&setting).run()).await
     };
     let result = walking.await;
     service::stop_all(context, fresh.iter().map(|service| (*service, &setting.instances[*service]))).await;
@@ -162,7 +162,7 @@ impl<'a> Walk<'a> {
         for (position, step) in steps.iter().enumerate() {
             let started = Instant::now();
             let taking = async {
-                self.take(step).await?;
+                Box::pin(self.take(step)).await?;
                 self.check_pages(position + 1 == steps.len()).await
             };
             taking.await.map_err(|halt| (position, halt))?;
@@ -191,13 +191,13 @@ impl<'a> Walk<'a> {
     }
 
     async fn take(&mut self, bound: &BoundStep) -> Result<(), Halt> {
-        let (setting, own_limit) = (self.setting, bound.step.timeout);
+        let (setting, own_limit) = (self.setting, bound.timeout);
         let (values, limit) = (setting.values(&bound.bindings), own_limit.unwrap_or(setting.wait()));
         if !matches!(bound.step.kind, Kind::Browser(_)) {
             self.person().settle(setting.wait()).await?;
         }
         let saved = match &bound.step.kind {
-            Kind::Browser(step) => self.browse(step, values, own_limit).await?,
+            Kind::Browser(step) => Box::pin(self.browse(step, values, own_limit)).await?,
             Kind::Http(step) => self.request(step, values, limit).await?,
             Kind::Run(step) => self.run_command(step, values, own_limit.unwrap_or(RUN_LIMIT)).await?,
             Kind::File(step) => {
@@ -279,7 +279,7 @@ impl<'a> Walk<'a> {
                 self.output.push(context.log_end(name.into(), &log, 0, SHOWN_LINES));
             }
         }
-        self.jobs.push(ran.job);
+        self.jobs.extend(Some(ran.job).filter(Job::lingers));
         saved
     }
 
@@ -310,7 +310,7 @@ impl<'a> Walk<'a> {
             let is_a_project_file = url
                 .to_file_path()
                 .is_ok_and(|path| url.scheme() == "file" && path.starts_with(context.assignment.root));
-            // A command may have started a server of its own.
+            // What a command left running may be a server.
             is_a_project_file
                 || (!self.jobs.is_empty() && net::is_loopback(url))
                 || started().any(|(it, _)| net::same_server(&it.url(), url))

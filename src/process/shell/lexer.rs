@@ -1,69 +1,4 @@
-//! Turns a manifest's command into a bash invocation in which every value is data.
-//!
-//! Values travel in the environment, and the script only refers to them. Following bash's quoting
-//! decides how a reference is spelt, so a mistake here cannot turn a value into code.
-
-use std::path::Path;
-
-use super::Command;
-use crate::manifest::template::{self, Part};
-
-/// Linux refuses a longer environment variable.
-const MAX_VALUE_BYTES: usize = 128_000;
-
-/// Builds the invocation. `value` gives `None` for braces that are plain text.
-pub fn command(
-    script: &str,
-    dir: &Path,
-    env: Vec<(String, String)>,
-    value: impl Fn(&str) -> Result<Option<String>, String>,
-) -> Result<Command, String> {
-    let mut env: Vec<_> = [("CI".to_owned(), "true".to_owned())].into_iter().chain(env).collect();
-    let (mut text, mut lexer) = (String::new(), Lexer::default());
-    for part in template::parts(script) {
-        let (name, value) = match part {
-            Part::Text(plain) => (plain.to_owned(), None),
-            Part::Variable(name) => (format!("{{{{{name}}}}}"), value(name)?),
-        };
-        let Some(value) = value else {
-            lexer.feed(&name);
-            text.push_str(&name);
-            continue;
-        };
-        if let Some(dangling) = lexer.dangling.take() {
-            text.pop();
-            text.extend(['\\', dangling]);
-        }
-        let variable = format!("VERIFY_VALUE_{}", env.len());
-        text.push_str(&lexer.refer_to(&variable, &value).map_err(|why| format!("`{name}` {why}"))?);
-        env.push((variable, value));
-    }
-    if let Some((name, _)) = env.iter().find(|(_, value)| value.contains('\0') || value.len() > MAX_VALUE_BYTES) {
-        let name = if name.starts_with("VERIFY_VALUE_") { "a variable's value" } else { name };
-        return Err(format!("{name} holds a NUL byte or more than {MAX_VALUE_BYTES} bytes; pass it as `stdin`"));
-    }
-    Ok(Command {
-        program: "bash".into(),
-        arguments: ["-o", "errexit", "-o", "pipefail", "-c", &text].map(Into::into).into(),
-        dir: dir.into(),
-        env: env.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
-    })
-}
-
-/// Whether the script does nothing but print what is written in it.
-pub fn only_echoes(script: &str) -> bool {
-    let mut lexer = Lexer::default();
-    lexer.feed(script);
-    let prints = |command: &str| {
-        let is_prefix =
-            |word: &&str| word.contains('=') || matches!(*word, "command" | "builtin" | "env" | "exec" | "{" | "}");
-        let program = command.split_whitespace().find(|word| !is_prefix(word)).unwrap_or(":");
-        let program = program.split(['>', '<']).next().and_then(|path| path.rsplit('/').next());
-        matches!(program, Some("echo" | "printf" | "true" | ":" | "exit" | "sleep" | ""))
-    };
-    !lexer.substitutes
-        && lexer.bare.replace(">&", ">").replace("&>", ">").split([';', '&', '|', '\n', '(', ')']).all(prints)
-}
+//! Follows bash's quoting through a script, to say how a value must be written at each point.
 
 #[derive(Debug, PartialEq)]
 enum Within {
@@ -88,20 +23,23 @@ struct HereDocument {
 
 /// Follows a script's quoting.
 #[derive(Default)]
-struct Lexer {
+pub struct Lexer {
     stack: Vec<Within>,
     /// Here-documents whose text starts at the next line.
     announced: Vec<HereDocument>,
     line: String,
+    /// Some of `line` is a value, written out in a quoted here-document.
+    line_holds_value: bool,
+    pub value_ends_document: bool,
     /// The script's words and operators, with quoted punctuation and comments left out.
-    bare: String,
-    substitutes: bool,
+    pub bare: String,
+    pub substitutes: bool,
     /// The text so far ends in a backslash or `$`, which would join onto a reference.
-    dangling: Option<char>,
+    pub dangling: Option<char>,
 }
 
 impl Lexer {
-    fn feed(&mut self, mut text: &str) {
+    pub fn feed(&mut self, mut text: &str) {
         while let Some(next) = text.chars().next() {
             let length = self.advance(text, next);
             self.line.push_str(&text[..length]);
@@ -179,8 +117,14 @@ impl Lexer {
 
     fn end_line(&mut self) {
         let line = std::mem::take(&mut self.line);
-        if matches!(self.stack.last(), Some(Within::HereDocument(document)) if document.end == line.trim()) {
-            self.stack.pop();
+        let holds_value = std::mem::take(&mut self.line_holds_value);
+        if let Some(Within::HereDocument(HereDocument { end, .. })) = self.stack.last() {
+            let line = line.trim_start_matches('\t').trim_end_matches('\n');
+            // Inside `$(…)`, bash also ends a document at `EOF)`.
+            self.value_ends_document |= holds_value && (line == end || (self.stack.len() > 1 && line.starts_with(end)));
+            if line == end {
+                self.stack.pop();
+            }
         }
         if !self.announced.is_empty()
             && matches!(self.stack.last(), None | Some(Within::Parentheses | Within::Backticks))
@@ -190,7 +134,10 @@ impl Lexer {
     }
 
     /// How to write, at this point of the script, the `value` that `variable` holds.
-    fn refer_to(&mut self, variable: &str, value: &str) -> Result<String, &'static str> {
+    pub fn refer_to(&mut self, variable: &str, value: &str) -> Result<String, &'static str> {
+        if matches!(self.stack.last(), Some(Within::HereDocument(HereDocument { expands: false, .. }))) {
+            return self.write_out(value);
+        }
         self.line.push('_');
         let reference = match self.stack.last() {
             None | Some(Within::Parentheses | Within::Backticks | Within::Comment) => format!("\"${{{variable}}}\""),
@@ -198,16 +145,21 @@ impl Lexer {
             Some(Within::Escapes) => format!("'\"${{{variable}}}\"$'"),
             // Arithmetic evaluates what a variable holds.
             Some(Within::Arithmetic { .. }) => value.parse::<i64>().map_err(|_| "is not a whole number")?.to_string(),
-            Some(Within::HereDocument(HereDocument { expands: false, end })) => {
-                if value.lines().any(|line| !line.trim().is_empty() && end.contains(line.trim()))
-                    && (value.contains('\n') || value.trim() == end)
-                {
-                    return Err("would end the here-document; pass it as `stdin`");
-                }
-                value.to_owned()
-            }
             Some(Within::Double | Within::HereDocument(_)) => format!("${{{variable}}}"),
         };
         Ok(reference)
+    }
+
+    /// A quoted here-document expands no reference, so there the value itself has to stand.
+    fn write_out(&mut self, value: &str) -> Result<String, &'static str> {
+        if self.stack.contains(&Within::Backticks) && value.contains(['`', '\\']) {
+            return Err("cannot stand in a quoted here-document between backticks; use `$(…)`");
+        }
+        for line in value.split_inclusive('\n') {
+            self.line_holds_value = true;
+            self.feed(line);
+        }
+        self.line_holds_value = true;
+        Ok(value.to_owned())
     }
 }

@@ -1,15 +1,18 @@
 //! Starts, restarts and stops services, and notices when one has died.
 
-use std::cell::{Cell, RefCell};
+mod instance;
+
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use tokio::time::timeout;
-use url::Url;
 
+pub use self::instance::Instance;
+use self::instance::{answering_host, refuse_a_taken_port};
 use super::Context;
-use super::values::{Own, Surroundings, Values};
+use super::values::{Surroundings, Values};
 use crate::event::{Ending, Event, Failure, Halt, Outcome, Subject};
 use crate::manifest::Start;
 use crate::manifest::template::Template;
@@ -19,83 +22,7 @@ use crate::process::log::Log;
 use crate::process::{Exit, Job, Orders, Stdin};
 use crate::text;
 
-const LOOPBACK: [&str; 2] = ["127.0.0.1", "[::1]"];
 const SHOWN_LINES: usize = 20;
-
-/// One copy of a service: its address, its folder and its processes.
-pub struct Instance {
-    pub own: Own,
-    url: RefCell<Url>,
-    pub log: RefCell<Option<Log>>,
-    /// Kept for what `setup` left running.
-    setup: RefCell<Option<Job>>,
-    job: RefCell<Option<Rc<Job>>>,
-    has_failed: Cell<bool>,
-}
-
-impl Instance {
-    /// Gives it an address, so that others can refer to it before it starts.
-    pub async fn allocate(service: &Service, earlier: &[Rc<Self>]) -> Result<Self> {
-        let port = service.written.port.map_or_else(net::free_port, Ok)?;
-        let host = hosts(service).swap_remove(0);
-        let mut url = Url::parse(&format!("http://{host}:{port}"))
-            .map_err(|_| anyhow!("service `{}`: `{host}` is not a host", service.name()))?;
-        let mut own = Own::new();
-        if let Start::Url(written) = &service.written.start {
-            let values = Values { bindings: &service.bindings, own: &own, instances: earlier };
-            url =
-                values.url(written, None).map_err(|why| anyhow!("the `url` of service `{}`: {why}", service.name()))?;
-        }
-        own.port = url.port_or_known_default();
-        refuse_a_taken_port(service).await?;
-        Ok(Self {
-            own,
-            url: url.into(),
-            log: None.into(),
-            setup: None.into(),
-            job: None.into(),
-            has_failed: false.into(),
-        })
-    }
-
-    pub fn url(&self) -> Url {
-        self.url.borrow().clone()
-    }
-
-    async fn stop_running(&self) {
-        if let Some(job) = self.job.take() {
-            job.stop().await;
-        }
-    }
-}
-
-fn hosts(service: &Service) -> Vec<String> {
-    match &service.written.host {
-        Some(host) if host.contains(':') && !host.starts_with('[') => vec![format!("[{host}]")],
-        Some(host) => vec![host.clone()],
-        None => LOOPBACK.map(str::to_owned).into(),
-    }
-}
-
-async fn answering_host(service: &Service, port: u16) -> Option<String> {
-    for host in hosts(service) {
-        if net::accepts(&host, port).await {
-            return Some(host);
-        }
-    }
-    None
-}
-
-async fn refuse_a_taken_port(service: &Service) -> Result<()> {
-    let Some(port) = service.written.port else { return Ok(()) };
-    ensure!(
-        answering_host(service, port).await.is_none(),
-        "port {port} of service `{}` is already taken, and what answers there is not this code\n\
-         help: stop that server, or remove `port` and listen on $PORT",
-        service.name()
-    );
-    Ok(())
-}
 
 /// One instance, with all that starting it takes.
 struct Launch<'a> {
@@ -126,14 +53,17 @@ impl<'a> Launch<'a> {
 
     async fn set_up(&self, log: &Log) -> Result<(), Halt> {
         let written = &self.service.written;
-        // With no `run` to carry it, `stop` goes with the set-up.
-        let stop = written.stop.as_ref().filter(|_| matches!(written.start, Start::Url(_)));
-        if written.setup.is_none() && stop.is_none() {
+        // Until there is a `run` to carry it, `stop` goes with the set-up, which may fail half done.
+        let (stop, has_run) = (written.stop.as_ref(), matches!(written.start, Start::Run(_)));
+        if written.setup.is_none() && (has_run || stop.is_none()) {
             return Ok(());
         }
         let script = written.setup.clone().unwrap_or_else(|| Template::new("true"));
         let job = Job::start(&self.orders(&script, stop, Stdin::None)?, log.sink(), None)?;
         let exit = timeout(written.timeout, job.exited()).await;
+        if has_run && exit == Ok(Exit::Code(0)) {
+            job.waive_stop();
+        }
         self.instance.setup.replace(Some(job));
         match exit {
             Ok(Exit::Code(0)) => Ok(()),
@@ -240,6 +170,10 @@ pub async fn start(
     let (launch, subject, started) =
         (Launch::new(context, index, instances), Subject::Task(Task::Service(index)), Instant::now());
     refuse_a_taken_port(launch.service).await?;
+    if let (Start::Run(_), Some(port)) = (&launch.service.written.start, launch.instance.own.port) {
+        let (name, is_free) = (launch.service.name(), answering_host(launch.service, port).await.is_none());
+        ensure!(is_free, "another program took port {port} before service `{name}` could start; run again");
+    }
     context.emit(Event::Started(subject));
     let log = context.log(&["service", launch.service.name()].into_iter().chain(path).collect::<Vec<_>>().join("-"))?;
     launch.instance.log.replace(Some(log.clone()));

@@ -1,0 +1,91 @@
+//! Where one copy of a service lives, and whether anything answers there.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use anyhow::{Result, anyhow, ensure};
+use url::Url;
+
+use crate::manifest::Start;
+use crate::net;
+use crate::plan::Service;
+use crate::process::Job;
+use crate::process::log::Log;
+use crate::run::values::{Own, Values};
+
+const LOOPBACK: [&str; 2] = ["127.0.0.1", "[::1]"];
+
+/// One copy of a service: its address, its folder and its processes.
+pub struct Instance {
+    pub own: Own,
+    pub(super) url: RefCell<Url>,
+    pub log: RefCell<Option<Log>>,
+    /// Kept for what `setup` left running.
+    pub(super) setup: RefCell<Option<Job>>,
+    pub(super) job: RefCell<Option<Rc<Job>>>,
+    pub(super) has_failed: Cell<bool>,
+}
+
+impl Instance {
+    /// Gives it an address, so that others can refer to it before it starts.
+    pub async fn allocate(service: &Service, earlier: &[Rc<Self>]) -> Result<Self> {
+        let port = service.written.port.map_or_else(net::free_port, Ok)?;
+        let host = hosts(service).swap_remove(0);
+        let mut url = Url::parse(&format!("http://{host}:{port}"))
+            .map_err(|_| anyhow!("service `{}`: `{host}` is not a host", service.name()))?;
+        let mut own = Own::new();
+        if let Start::Url(written) = &service.written.start {
+            let values = Values { bindings: &service.bindings, own: &own, instances: earlier };
+            url =
+                values.url(written, None).map_err(|why| anyhow!("the `url` of service `{}`: {why}", service.name()))?;
+        }
+        own.port = url.port_or_known_default();
+        refuse_a_taken_port(service).await?;
+        Ok(Self {
+            own,
+            url: url.into(),
+            log: None.into(),
+            setup: None.into(),
+            job: None.into(),
+            has_failed: false.into(),
+        })
+    }
+
+    pub fn url(&self) -> Url {
+        self.url.borrow().clone()
+    }
+
+    pub(super) async fn stop_running(&self) {
+        if let Some(job) = self.job.take() {
+            job.stop().await;
+        }
+    }
+}
+
+fn hosts(service: &Service) -> Vec<String> {
+    match &service.written.host {
+        Some(host) if host.contains(':') && !host.starts_with('[') => vec![format!("[{host}]")],
+        Some(host) => vec![host.clone()],
+        None => LOOPBACK.map(str::to_owned).into(),
+    }
+}
+
+pub async fn answering_host(service: &Service, port: u16) -> Option<String> {
+    for host in hosts(service) {
+        if net::accepts(&host, port).await {
+            return Some(host);
+        }
+    }
+    None
+}
+
+pub async fn refuse_a_taken_port(service: &Service) -> Result<()> {
+    let Some(port) = service.written.port else { return Ok(()) };
+    ensure!(
+        answering_host(service, port).await.is_none(),
+        "port {port} of service `{}` is already taken, and what answers there is not this code\n\
+         help: stop that server, or remove `port` and listen on $PORT",
+        service.name()
+    );
+    Ok(())
+}
