@@ -1,0 +1,80 @@
+//! The terminal, JSON and JUnit reports, and what a run stores.
+
+use super::{WEB, app, app_with, features};
+use crate::harness::{feature, path};
+
+#[test]
+fn a_failure_says_where_what_was_expected_what_was_seen_and_what_the_service_logged() {
+    let run = app(&(WEB.to_owned() + &features(["{ get = '/' },\n{ get = '/broken', status = 201 }"]))).verify(&[]);
+    let run = run.exits(1).says("step 2").says("features.toml:7").says("expected: 201").says("seen: 500");
+    run.says("| the ledger is locked");
+}
+
+#[test]
+fn json_is_one_object_whatever_commands_print() {
+    let manifest = format!("[check.x]\nrun = 'echo noise'\n{}{}", feature("a", ""), feature("broken", ""));
+    let run = app(&manifest).gate(&[]).exits(1);
+    let tree = run.json()["fingerprint"].as_str().unwrap()[..8].to_owned();
+    assert_eq!(run.feature("a")["evidence"], format!("E2E: command, 1 step, tree {tree}"));
+    assert_eq!(run.feature("broken")["failure"]["step"], 1);
+    assert_eq!(run.check("x")["reused"], false);
+    assert!(run.json()["contract"].is_array());
+}
+
+#[test]
+fn junit_names_each_case_and_survives_any_output() {
+    let manifest = format!(
+        "[check.x]\nrun = 'true'\n{}{}",
+        feature("a", ""),
+        path("<odd>", "", "[{ run = 'cat odd', stdout = 'x' }]")
+    );
+    let project = app(&manifest);
+    project
+        .write("odd", b"]]\x1b[1m> ]]]>> <a>&amp \x00\x0b \xef\xbf\xbf \xc3")
+        .gate(&["--junit", "out/junit.ignored"])
+        .exits(1);
+    let xml = project.read("out/junit.ignored");
+    let document = roxmltree::Document::parse(&xml).unwrap();
+    let child = |case: &str, tag: &str| {
+        let case = document.descendants().find(|it| it.has_tag_name("testcase") && it.attribute("name") == Some(case));
+        case.unwrap().children().find(|it| it.has_tag_name(tag)).map(|it| it.text().unwrap_or_default().to_owned())
+    };
+    assert_eq!(child("x", "failure"), None);
+    assert!(child("a", "system-out").unwrap().starts_with("E2E:"));
+    assert!(child("<odd>", "failure").unwrap().contains("<a>&amp"));
+}
+
+#[test]
+fn junit_is_red_whenever_the_exit_code_is() {
+    for manifest in ["not toml", "[[feature]]\nid = 'vague'", "[[feature]]\nid = 'prose'\ncriteria = ['It sells']"] {
+        let project = app(manifest);
+        assert_ne!(project.gate(&["--junit", "junit.ignored"]).code, 0);
+        let xml = project.read("junit.ignored");
+        let document = roxmltree::Document::parse(&xml).unwrap();
+        assert!(document.descendants().any(|it| it.has_tag_name("failure") || it.has_tag_name("error")), "{xml}");
+    }
+}
+
+#[test]
+fn a_flood_of_output_gives_a_short_report_and_a_log_of_bounded_size() {
+    let project = app_with("[check.x]\nrun = 'seq 3000000; cat a.txt; false'");
+    let run = project.gate(&[]).exits(1);
+    let log = project.read(run.check("x")["failure"]["logs"][0]["path"].as_str().unwrap());
+    assert!(log.starts_with("1\n") && log.ends_with("works\n") && log.len() < 10 << 20);
+    assert!(project.verify(&[]).says("| works").stdout.len() < 4000);
+}
+
+#[test]
+fn many_failures_give_a_short_report() {
+    let run = app(&features(["{ file = 'missing', contains = 'x', timeout = '1ms' }"; 200])).verify(&[]).exits(1);
+    assert!(run.stdout.len() + run.stderr.len() < 12_000, "{run}");
+    run.says("200 failed");
+}
+
+#[test]
+fn a_run_leaves_the_work_tree_clean() {
+    let project = app_with("[check.x]\nrun = 'echo logged'");
+    project.commit();
+    project.gate(&[]).exits(0);
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
