@@ -4,6 +4,7 @@ mod act;
 mod bidi;
 mod devtools;
 pub mod driver;
+mod grid;
 mod look;
 mod page;
 mod pattern;
@@ -26,7 +27,7 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 pub use self::act::{Act, Consequences};
-pub use self::page::Page;
+pub use self::page::{Page, Scene};
 pub use self::see::Expectation;
 use self::session::Session;
 pub use self::settle::Calm;
@@ -44,6 +45,8 @@ pub struct Options {
     pub headed: bool,
     /// A driver that is already running.
     pub webdriver: Option<String>,
+    /// How many sessions of a Grid are worth having.
+    pub most_sessions: usize,
     pub viewport: Viewport,
     /// Where the driver's output goes.
     pub log: PathBuf,
@@ -51,12 +54,12 @@ pub struct Options {
 
 pub struct Browser {
     options: Options,
-    session: Mutex<Option<Rc<Session>>>,
+    sessions: Mutex<Vec<Rc<Session>>>,
 }
 
 impl Browser {
     pub fn new(options: Options) -> Self {
-        Self { options, session: Mutex::default() }
+        Self { options, sessions: Mutex::default() }
     }
 
     pub async fn start(&self) -> Result<()> {
@@ -69,13 +72,21 @@ impl Browser {
         Setup { viewport: self.options.viewport, hooks: protocol::HOOKS, script }
     }
 
-    /// Opens one if there is none, or if a page has taken the last one down.
+    /// The least busy one. Opens one if there is none, or if all are busy and a Grid has room for more.
     async fn session(&self) -> Result<Rc<Session>> {
-        let mut current = self.session.lock().await;
-        if let Some(session) = current.as_ref().filter(|session| session.transport.is_connected()) {
-            return Ok(session.clone());
+        let mut sessions = self.sessions.lock().await;
+        // A page may have taken its browser down.
+        sessions.retain(|session| session.transport.is_connected());
+        let least_busy = sessions.iter().min_by_key(|session| Rc::strong_count(session));
+        if let Some(session) = least_busy {
+            let could_spread = Rc::strong_count(session) > 1 && sessions.len() < self.options.most_sessions;
+            if !(could_spread && session.has_room_beside(&self.options).await) {
+                return Ok(session.clone());
+            }
         }
-        Ok(current.insert(Rc::new(Session::open(&self.options).await?)).clone())
+        let session = Rc::new(Box::pin(Session::open(&self.options)).await?);
+        sessions.push(session.clone());
+        Ok(session)
     }
 
     pub async fn new_page(&self, rules: Rules) -> Result<Page> {
@@ -92,13 +103,11 @@ impl Browser {
         };
         let profile =
             timeout(OPEN_LIMIT, opening).await.map_err(|_| anyhow!("the browser opened no tab within a minute"))??;
-        Ok(Page::new(profile, watch, script))
+        Ok(Page::new(session, profile, watch, script))
     }
 
     pub async fn close(&self) {
-        let session = self.session.lock().await.take();
-        if let Some(session) = session.and_then(Rc::into_inner) {
-            session.close().await;
-        }
+        let sessions = std::mem::take(&mut *self.sessions.lock().await);
+        futures_util::future::join_all(sessions.iter().map(|session| session.close())).await;
     }
 }

@@ -1,7 +1,7 @@
 //! One person's browser: talking to the page script, and noticing when the page stops answering.
 
 use std::cell::Cell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::protocol::{Outline, Returned};
+use super::session::Session;
 use super::transport::{Cookie, Profile, Refusal, Reply};
 use super::watch::Watch;
 use crate::event::Halt;
@@ -25,6 +26,7 @@ const EVIDENCE_LIMIT: Duration = Duration::from_secs(5);
 const NOT_INSTALLED: &str = "missing";
 
 pub struct Page {
+    pub(super) session: Rc<Session>,
     pub(super) profile: Box<dyn Profile>,
     pub(super) watch: Rc<Watch>,
     script: String,
@@ -38,15 +40,16 @@ pub struct Page {
 /// What the page looked like when a path ended.
 #[derive(Default)]
 pub struct Scene {
-    pub has_screenshot: bool,
+    pub screenshot: Option<PathBuf>,
     pub outline: Vec<String>,
     pub notes: Vec<String>,
 }
 
 impl Page {
-    pub(super) fn new(profile: Box<dyn Profile>, watch: Rc<Watch>, script: String) -> Self {
+    pub(super) fn new(session: Rc<Session>, profile: Box<dyn Profile>, watch: Rc<Watch>, script: String) -> Self {
         let (patience, navigation_limit) = (Cell::new(LEAST_PATIENCE), Cell::new(NAVIGATION_LIMIT));
         Self {
+            session,
             profile,
             watch,
             script,
@@ -166,9 +169,9 @@ impl Page {
         self.guarded(self.profile.set_cookie(cookie)).await.map(drop)
     }
 
-    pub async fn outline(&self) -> Option<Outline> {
+    async fn outline(&self, has_targets: bool) -> Option<Outline> {
         let tab = self.tab().ok()?;
-        timeout(EVIDENCE_LIMIT, self.call(&tab, "outline", Value::Null)).await.ok()?.ok()?
+        timeout(EVIDENCE_LIMIT, self.call(&tab, "outline", json!(has_targets))).await.ok()?.ok()?
     }
 
     /// Saves a screenshot at `path`, if the page can still be drawn.
@@ -178,15 +181,16 @@ impl Page {
         std::fs::write(path, base64::engine::general_purpose::STANDARD.decode(picture).ok()?).ok()
     }
 
-    pub async fn scene(&self, screenshot: &Path) -> Scene {
+    /// `has_targets` gives each control of the outline a target that finds it.
+    pub async fn scene(&self, screenshot: &Path, has_targets: bool) -> Scene {
         let mut scene = Scene::default();
         if !self.is_frozen.get() {
             let started = Instant::now();
             while scene.outline.is_empty() && started.elapsed() < Duration::from_millis(500) {
-                scene.outline = self.outline().await.map(|outline| outline.to_lines()).unwrap_or_default();
+                scene.outline = self.outline(has_targets).await.map(|outline| outline.to_lines()).unwrap_or_default();
                 sleep(Duration::from_millis(if scene.outline.is_empty() { 20 } else { 0 })).await;
             }
-            scene.has_screenshot = self.screenshot(screenshot).await.is_some();
+            scene.screenshot = self.screenshot(screenshot).await.map(|()| screenshot.to_owned());
         }
         scene.notes = self.watch.state().notes.iter().cloned().collect();
         scene

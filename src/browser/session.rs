@@ -1,6 +1,6 @@
 //! Opens a WebDriver session, and connects a transport to it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -13,7 +13,7 @@ use super::bidi::Bidi;
 use super::devtools::DevTools;
 use super::driver::{self, Driver, Installation};
 use super::transport::Transport;
-use super::{OPEN_LIMIT, Options};
+use super::{OPEN_LIMIT, Options, grid};
 use crate::manifest::settings::BrowserKind;
 use crate::process::log::Log;
 use crate::{net, text};
@@ -57,7 +57,12 @@ impl Session {
                 None => Self::start_locally(options).await.map(|(client, driver)| (client, Some(driver)))?,
             };
             match connect(&client, options).await {
-                Ok(transport) => Ok(Self { transport, client, driver }),
+                Ok(transport) => {
+                    if grid::serves(&client) {
+                        tokio::task::spawn_local(grid::keep_alive(client.clone()));
+                    }
+                    Ok(Self { transport, client, driver })
+                }
                 Err(error) => {
                     drop(client.close().await);
                     Err(error)
@@ -110,14 +115,32 @@ impl Session {
         session.connect(&format!("{}/", url.trim_end_matches('/'))).await.map_err(|error| anyhow!(net::cause(&error)))
     }
 
-    pub async fn close(self) {
-        match self.driver {
+    pub async fn has_room_beside(&self, options: &Options) -> bool {
+        let Some(url) = options.webdriver.as_ref().filter(|_| grid::serves(&self.client)) else { return false };
+        grid::has_a_free_slot(url, if options.kind == BrowserKind::Firefox { "firefox" } else { "chrome" }).await
+    }
+
+    /// Where the browser finds this file of ours.
+    pub async fn share(&self, file: &Path) -> Result<PathBuf> {
+        if !grid::serves(&self.client) {
+            return Ok(file.to_owned());
+        }
+        let sending = timeout(OPEN_LIMIT, grid::send_file(&self.client, file));
+        sending
+            .await
+            .map_err(anyhow::Error::from)
+            .flatten()
+            .with_context(|| format!("cannot send {} to the Grid", file.display()))
+    }
+
+    pub async fn close(&self) {
+        match &self.driver {
             Some(driver) => {
                 // The client would send its own goodbye to a driver that is gone.
                 drop(self.client.persist().await);
                 driver.job.stop().await;
             }
-            None => drop(timeout(Duration::from_secs(10), self.client.close()).await),
+            None => drop(timeout(Duration::from_secs(10), self.client.clone().close()).await),
         }
     }
 }
@@ -133,10 +156,10 @@ fn prefers_devtools(options: &Options) -> bool {
 
 async fn connect(client: &Client, options: &Options) -> Result<Box<dyn Transport>> {
     let granted = Value::from(client.capabilities().cloned().unwrap_or_default());
-    let is_a_grid = granted.get("se:cdp").is_some();
     let mut why = String::new();
-    if let Some(address) =
-        granted["goog:chromeOptions"]["debuggerAddress"].as_str().filter(|_| prefers_devtools(options) && !is_a_grid)
+    if let Some(address) = granted["goog:chromeOptions"]["debuggerAddress"]
+        .as_str()
+        .filter(|_| prefers_devtools(options) && !grid::serves(client))
     {
         match DevTools::connect(address).await {
             Ok(devtools) => return Ok(Box::new(devtools)),

@@ -116,7 +116,7 @@ pub fn doctor(project: &Project, running: &Running) -> Result<u8> {
                 format!("missing  {subject}: {}\n", clean(fix).replace('\n', "\n         "))
             }));
         }
-        plan.left_out_note().iter().for_each(|note| print(&format!("note: {note}\n")));
+        plan.left_out_notes().for_each(|note| print(&format!("note: {note}\n")));
         Ok(u8::from(findings.iter().any(|finding| finding.fix.is_some())))
     })
 }

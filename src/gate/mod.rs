@@ -191,6 +191,7 @@ impl Gate<'_> {
             kind: self.options.browser.unwrap_or(plan.settings.browser),
             headed: self.options.headed,
             webdriver: self.options.webdriver.clone(),
+            most_sessions: if plan.settings.parallel { self.options.jobs.unwrap_or(usize::MAX) } else { 1 },
             viewport: plan.settings.viewport,
             log: output.join("logs/driver.log"),
         }

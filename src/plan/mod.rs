@@ -40,8 +40,8 @@ pub struct Plan {
     pub walk_order: Vec<usize>,
     /// Every known stack, used or not: their test patterns always apply.
     pub stacks: Vec<Arc<Stack>>,
-    /// The verifiers' checks that this project has nothing for.
-    pub left_out: Vec<String>,
+    /// The verifiers' checks that do not run, each with the reason.
+    left_out: Vec<(String, String)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -138,9 +138,14 @@ impl Plan {
         }
     }
 
-    pub fn left_out_note(&self) -> Option<String> {
-        (!self.left_out.is_empty())
-            .then(|| format!("left out, with no script or tool configured: {}", self.left_out.join(", ")))
+    pub fn left_out_notes(&self) -> impl Iterator<Item = String> {
+        self.left_out.chunk_by(|a, b| a.1 == b.1).map(|alike| {
+            format!(
+                "left out {}, {}",
+                alike.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(" and "),
+                alike[0].1
+            )
+        })
     }
 
     /// `features.toml:LINE`

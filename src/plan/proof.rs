@@ -42,7 +42,7 @@ pub fn assess(steps: &[BoundStep], has_criteria: bool, require_browser: bool) ->
 }
 
 /// Whether the step states an expectation, as opposed to only doing something.
-pub fn asserts(step: &Step) -> bool {
+fn asserts(step: &Step) -> bool {
     match &step.kind {
         Kind::Browser(BrowserStep::Act { status, .. }) => status.is_some(),
         Kind::Browser(_) | Kind::File(_) => true,
@@ -54,7 +54,7 @@ pub fn asserts(step: &Step) -> bool {
     }
 }
 
-fn asserts_content(step: &Step) -> bool {
+pub fn asserts_content(step: &Step) -> bool {
     // Any server, or one without the feature, gives these answers.
     let telling = |status: &Option<u16>| status.is_some_and(|status| !matches!(status, 200 | 404 | 405 | 500..));
     match &step.kind {

@@ -101,7 +101,6 @@ pub struct Found {
     pub name: Named,
     pub kind: String,
     pub run: Option<Template>,
-    pub left_out_because: String,
 }
 
 /// The built-in stacks, and those beside the manifest, which replace any of the same name.
@@ -150,7 +149,6 @@ pub fn checks_for(verifiers: &[Named], stacks: &[Arc<Stack>], files: &dyn Files,
                 name: Named { name, span: verifier.span.clone() },
                 kind: kind.clone(),
                 run: choose(choices, files).map(|command| stack.fill(command, files)),
-                left_out_because: format!("the {} verifier found no script or tool configured for it", stack.name),
             }
         }));
     }

@@ -16,7 +16,7 @@ pub struct Tasks {
     pub checks: Vec<Check>,
     pub services: Vec<Service>,
     pub order: Vec<Task>,
-    pub left_out: Vec<String>,
+    pub left_out: Vec<(String, String)>,
 }
 
 /// A check, with the verifier's name for its kind, such as `test`.
@@ -132,14 +132,14 @@ fn refuse_shared_ports(Resolving { problems, .. }: Resolving, services: &[Servic
 ///
 /// With several verifiers, `[check.test]` speaks for the `test` of each: with `run` it replaces them all, and
 /// without it adjusts them all.
-fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declared>, Vec<String>) {
+fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declared>, Vec<(String, String)>) {
     let (mut declared, mut left_out, mut used) = (vec![], vec![], BTreeSet::new());
-    for Found { name, kind, run: default, left_out_because } in found {
+    for Found { name, kind, run: default } in found {
         let named = |name: &str| own.iter().find(|check| check.name.name == name);
         let check = match (named(&name.name).or_else(|| named(&kind)), default) {
             (Some(check), default) if check.run.is_some() => {
                 if default.is_some() && check.name.name != name.name {
-                    left_out.push(format!("{}: `[check.{kind}]` replaces it", name.name));
+                    left_out.push((name.name.clone(), format!("replaced by `[check.{kind}]`")));
                 }
                 if !used.insert(check.name.name.clone()) {
                     continue;
@@ -152,7 +152,7 @@ fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declare
                 manifest::Check { name, run: Some(run), ..check.clone() }
             }
             (_, None) => {
-                left_out.push(format!("{}: {left_out_because}", name.name));
+                left_out.push((name.name, "with no script or tool configured".into()));
                 continue;
             }
             (None, Some(run)) => manifest::Check {

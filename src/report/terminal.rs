@@ -1,6 +1,6 @@
 //! The report that people and agents read. It stays short however large the run was.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::verdict::{FeatureReport, Report, Status, TaskReport, Verdict};
 const LISTED_PER_STATUS: usize = 20;
 /// Failures are given in full until the report is this long.
 const DETAIL_BYTES: usize = 6000;
-const OUTLINE_LINES: usize = 25;
+const OUTLINE_LINES: usize = 30;
 const CONSOLE_LINES: usize = 8;
 
 const DIM: Style = Style::new().dimmed();
@@ -104,8 +104,12 @@ fn write_failures(out: &mut String, report: &Report) {
     let failures =
         checks.chain(services).chain(features).filter_map(|(subject, failure)| Some((subject, failure.as_ref()?)));
     let style = colour(Status::Failed);
+    let mut places = BTreeSet::new();
     for (subject, failure) in failures.take(LISTED_PER_STATUS) {
-        let is_brief = out.len() > DETAIL_BYTES;
+        // One broken flow fails every feature that calls it, in the same way.
+        let is_repeat = failure.step.is_some()
+            && !places.insert((failure.location.split(',').next(), failure.message.lines().next()));
+        let is_brief = is_repeat || out.len() > DETAIL_BYTES;
         _ = writeln!(out, "{style}error{style:#}: {}", describe(&subject, failure, is_brief));
     }
 }
@@ -128,7 +132,7 @@ pub fn describe(subject: &str, failure: &Failure, is_brief: bool) -> String {
             _ = writeln!(out, "    | {line}");
         }
         if left_out > 0 {
-            _ = writeln!(out, "    | and {left_out} more");
+            _ = writeln!(out, "    | and {left_out} more, which `--json` and `verify look` list");
         }
     };
     if let Some((address, lines)) = failure.outline.split_first().filter(|_| !is_brief) {

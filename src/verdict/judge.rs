@@ -89,7 +89,7 @@ pub fn judge(case: &Case) -> Report {
     } else {
         (Verdict::Done, None)
     };
-    notes.extend(plan.left_out_note());
+    notes.extend(plan.left_out_notes());
     let (fingerprint, seconds) = (Some(case.fingerprint.to_owned()), seconds(case.took));
     Report {
         verdict,

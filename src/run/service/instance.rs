@@ -40,7 +40,7 @@ impl Instance {
                 values.url(written, None).map_err(|why| anyhow!("the `url` of service `{}`: {why}", service.name()))?;
         }
         own.port = url.port_or_known_default();
-        refuse_a_taken_port(service).await?;
+        refuse_a_taken_port(service, service.written.port).await?;
         Ok(Self {
             own,
             url: url.into(),
@@ -79,8 +79,8 @@ pub async fn answering_host(service: &Service, port: u16) -> Option<String> {
     None
 }
 
-pub async fn refuse_a_taken_port(service: &Service) -> Result<()> {
-    let Some(port) = service.written.port else { return Ok(()) };
+pub async fn refuse_a_taken_port(service: &Service, port: Option<u16>) -> Result<()> {
+    let Some(port) = port.filter(|_| matches!(service.written.start, Start::Run(_))) else { return Ok(()) };
     ensure!(
         answering_host(service, port).await.is_none(),
         "port {port} of service `{}` is already taken, and what answers there is not this code\n\

@@ -169,7 +169,7 @@ pub async fn start(
 ) -> Result<bool> {
     let (launch, subject, started) =
         (Launch::new(context, index, instances), Subject::Task(Task::Service(index)), Instant::now());
-    refuse_a_taken_port(launch.service).await?;
+    refuse_a_taken_port(launch.service, launch.instance.own.port).await?;
     if let (Start::Run(_), Some(port)) = (&launch.service.written.start, launch.instance.own.port) {
         let (name, is_free) = (launch.service.name(), answering_host(launch.service, port).await.is_none());
         ensure!(is_free, "another program took port {port} before service `{name}` could start; run again");
