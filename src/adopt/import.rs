@@ -51,7 +51,9 @@ fn texts(value: Option<&Value>) -> Vec<String> {
 }
 
 fn read_json(text: &str) -> Result<Vec<Item>> {
-    let data: Value = serde_json::from_str(text).context("it is not valid JSON")?;
+    // Lists are often pasted from a chat, with a fence, comments or a last comma.
+    let text = text.trim().trim_start_matches("```").trim_start_matches("json").trim_end_matches("```");
+    let data: Value = json5::from_str(text).context("it is not valid JSON")?;
     let list = field(&data, &["features", "userstories", "stories", "tasks", "items", "tests"]).unwrap_or(&data);
     let list =
         list.as_array().context("it holds no list of features: expected an array, `features` or `userStories`")?;

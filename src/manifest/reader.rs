@@ -26,6 +26,8 @@ pub fn document<T>(source: &Source, problems: &Problems, read: impl FnOnce(&Tabl
                 Some("TOML needs straight quotes (\" or ')")
             } else if line.contains('\u{a0}') {
                 Some("this line holds a no-break space; type an ordinary one")
+            } else if line.starts_with("```") {
+                Some("this is a Markdown fence; remove it, and the one at the end")
             } else if error.message().contains("escape") {
                 Some("text in 'single quotes' keeps its backslashes as they are")
             } else {
@@ -115,7 +117,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn number<T: TryFrom<i64>>(self, range: std::ops::RangeInclusive<i64>) -> Option<T> {
-        let Some(number) = self.data()?.as_i64() else { return self.expected("a whole number") };
+        let Ok(number) = template::spell(&self.data()?).parse::<i64>() else { return self.expected("a whole number") };
         let fitting = range.contains(&number).then(|| T::try_from(number).ok()).flatten();
         fitting
             .or_else(|| self.refuse(format!("`{}` must be from {} to {}", self.key, range.start(), range.end()), None))

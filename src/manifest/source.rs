@@ -32,7 +32,7 @@ impl Source {
         ensure!(bytes.len() <= MAX_BYTES, "{name} is larger than the limit of {} MiB", MAX_BYTES >> 20);
         let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
         // A line break inside a string must not depend on the editor that saved the file.
-        let text = text.replace("\r\n", "\n");
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let source = Self { name: name.to_owned(), text, line_starts };
         if let Some(at) = source.text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {

@@ -34,6 +34,9 @@ impl Text {
         } else {
             Self::Plain(node.template()?)
         };
+        if text.needs_several_characters() {
+            return Some(text);
+        }
         match text.fill(|_| Ok("1".to_owned())) {
             Ok(_) => Some(text),
             Err(why) => node.refuse(format!("`{}` {why}", node.key), None),
@@ -47,11 +50,21 @@ impl Text {
 
     /// Whether this asks for nothing to be there, as `{ equals = "" }` does.
     pub fn asks_for_nothing(&self) -> bool {
+        if self.needs_several_characters() {
+            return false;
+        }
         match self.fill(|_| Ok("1".to_owned())) {
             Ok(Wanted::Equals(text)) => text.trim().is_empty(),
             Ok(Wanted::Matches(pattern)) => pattern.is_match(""),
             _ => false,
         }
+    }
+
+    /// Settles most patterns without compiling them, which would be most of the time that planning takes.
+    fn needs_several_characters(&self) -> bool {
+        let Self::Matches(pattern) = self else { return false };
+        let tree = template::fill(pattern.as_str(), |_, _| Ok::<_, ()>("1".to_owned())).ok().and_then(|it| regex_syntax::parse(&it).ok());
+        tree.is_some_and(|tree| tree.properties().minimum_len().is_some_and(|length| length > 1))
     }
 
     /// Fails, with the rest of a sentence, if the result could not tell right from wrong.
