@@ -5,7 +5,10 @@ const SIGNAL = "\u2063verify ";
 
 /** How things stood when the action began, and the departures and new tabs since, which the browser may announce late. */
 let begun = { leaves: false, opensTab: false, windowsOpened: 0, url: "", title: "" };
-/** Nodes that were added or restyled, and elements whose content changed. Null until there has been an action. @type {{ whole: WeakSet<Node>, content: WeakSet<Node> } | null} */
+/**
+ * Nodes that were added or restyled, and elements whose content changed. Null until there has been an action.
+ * @type {{ whole: WeakSet<Node>, content: WeakSet<Node> } | null}
+ */
 let changed = null;
 /** @type {Set<() => void>} */
 const changeListeners = new Set();
@@ -17,7 +20,8 @@ function noteChanges(records) {
   for (const { type, target, addedNodes } of changed ? records : []) {
     for (const node of type === "attributes" ? [target] : addedNodes) changed?.whole.add(node);
     const content = changed?.content;
-    if (type !== "attributes") closest(target instanceof Element ? target : parentOf(target), (it) => content?.has(it) || !content?.add(it));
+    if (type !== "attributes")
+      closest(target instanceof Element ? target : parentOf(target), (it) => content?.has(it) || !content?.add(it));
   }
   if (records.length) for (const listener of changeListeners) listener();
 }
@@ -27,7 +31,10 @@ function observe(root) {
   observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
 }
 
-/** Whether the element is as it was before the last action, which may yet replace it. @param {Element} element */
+/**
+ * Whether the element is as it was before the last action, which may yet replace it.
+ * @param {Element} element
+ */
 function isUntouched(element) {
   noteChanges(observer.takeRecords());
   const since = changed;
@@ -49,7 +56,13 @@ function pageWork() {
 function beginAction() {
   observer.takeRecords();
   changed = { whole: new WeakSet(), content: new WeakSet() };
-  begun = { leaves: false, opensTab: false, windowsOpened: pageWork().windowsOpened, url: location.href, title: document.title };
+  begun = {
+    leaves: false,
+    opensTab: false,
+    windowsOpened: pageWork().windowsOpened,
+    url: location.href,
+    title: document.title,
+  };
 }
 
 function activity() {
@@ -64,9 +77,14 @@ function activity() {
   };
 }
 
-/** Resolves once the tasks that are already queued have run, such as a framework's render. @returns {Promise<unknown>} */
+/**
+ * Resolves once the tasks that are already queued have run, such as a framework's render.
+ * @returns {Promise<unknown>}
+ */
 function idle() {
-  const { scheduler } = /** @type {{ scheduler?: { postTask(task: () => void, options: object): Promise<void> } }} */ (globalThis);
+  const { scheduler } = /** @type {{ scheduler?: { postTask(task: () => void, options: object): Promise<void> } }} */ (
+    globalThis
+  );
   return new Promise((resolve) => {
     // A page that is never idle must not hold this up.
     setTimeout(resolve, scheduler ? 50 : 0);
@@ -74,7 +92,11 @@ function idle() {
   });
 }
 
-/** Resolves when the DOM changes, or after `limit` milliseconds. @param {number} limit @returns {Promise<void>} */
+/**
+ * Resolves when the DOM changes, or after `limit` milliseconds.
+ * @param {number} limit
+ * @returns {Promise<void>}
+ */
 function nextChange(limit) {
   return new Promise((resolve) => {
     const finish = () => {
@@ -90,7 +112,9 @@ function nextChange(limit) {
 /** Until a stylesheet is in, the page is not drawn, and what it hides would count as shown. */
 function awaitsStyles() {
   if (document.readyState === "complete") return false;
-  const links = /** @type {NodeListOf<HTMLLinkElement>} */ (document.querySelectorAll("link[rel=stylesheet][href]:not([disabled])"));
+  const links = /** @type {NodeListOf<HTMLLinkElement>} */ (
+    document.querySelectorAll("link[rel=stylesheet][href]:not([disabled])")
+  );
   return !document.documentElement || [...links].some((link) => !link.sheet && link.href.startsWith(location.origin));
 }
 
@@ -129,11 +153,17 @@ function watchNever() {
 
 /** @param {Event} event */
 function noteNewTab(event) {
-  const source = event.composedPath().find((node) => node instanceof HTMLAnchorElement || (node instanceof HTMLFormElement && event.type === "submit"));
-  if (source instanceof Element && source.getAttribute("target") === "_blank" && !event.defaultPrevented) begun.opensTab = true;
+  const source = event
+    .composedPath()
+    .find((node) => node instanceof HTMLAnchorElement || (node instanceof HTMLFormElement && event.type === "submit"));
+  if (source instanceof Element && source.getAttribute("target") === "_blank" && !event.defaultPrevented)
+    begun.opensTab = true;
 }
 
-/** Catches what the network does not show: a script that the browser fetched and then refused. @param {Event} event */
+/**
+ * Catches what the network does not show: a script that the browser fetched and then refused.
+ * @param {Event} event
+ */
 function noteFailedLoad({ target }) {
   if (target instanceof HTMLScriptElement && target.src) signal({ unloaded: target.src });
   if (target instanceof HTMLLinkElement && target.relList.contains("stylesheet")) signal({ unloaded: target.href });
@@ -146,10 +176,14 @@ function watchPage() {
   addEventListener("error", noteFailedLoad, true);
   for (const type of ["click", "submit"]) addEventListener(type, noteNewTab);
   for (const type of ["beforeinput", "input"]) {
-    addEventListener(type, (event) => {
-      const target = event.composedPath()[0];
-      if (target instanceof HTMLElement && target.isContentEditable) edited.add(target);
-    }, true);
+    addEventListener(
+      type,
+      (event) => {
+        const target = event.composedPath()[0];
+        if (target instanceof HTMLElement && target.isContentEditable) edited.add(target);
+      },
+      true,
+    );
   }
   if (NEVER.length) watchNever();
 }

@@ -1,8 +1,14 @@
 // Gets an element ready for real input, or says what is in the way.
 
-/** The element that the last question found. Rust fetches frames and file inputs from here. @type {Element | null} */
+/**
+ * The element that the last question found. Rust fetches frames and file inputs from here.
+ * @type {Element | null}
+ */
 let held = null;
-/** Stops a press that would land on something else, since the page may move after it was measured. @type {{ on: Element, missed: boolean, decided: boolean } | null} */
+/**
+ * Stops a press that would land on something else, since the page may move after it was measured.
+ * @type {{ on: Element, missed: boolean, decided: boolean } | null}
+ */
 let guard = null;
 /** Set while a click is meant to open a file chooser. */
 let catchesChooser = false;
@@ -12,42 +18,72 @@ const SET_NOT_TYPED = ["date", "time", "datetime-local", "month", "week", "color
 /** @param {Point} point */
 function elementAt({ x, y }) {
   let found = document.elementFromPoint(x, y);
-  for (let inner; (inner = found?.shadowRoot?.elementFromPoint(x, y)) && inner !== found; ) found = inner;
+  while (found?.shadowRoot) {
+    const inner = found.shadowRoot.elementFromPoint(x, y);
+    if (!inner || inner === found) break;
+    found = inner;
+  }
   return found;
 }
 
-/** Whether a press on `hit` reaches `element`. @param {Element} element @param {Element | null} hit */
+/**
+ * Whether a press on `hit` reaches `element`.
+ * @param {Element} element
+ * @param {Element | null} hit
+ */
 function reaches(element, hit) {
   if (!hit) return false;
   const control = controlFor(element);
   // Text slotted into a component is hit as its host.
-  if (holds(element, hit) || hit === control || (hit.shadowRoot && hit.shadowRoot === element.getRootNode())) return true;
+  if (holds(element, hit) || hit === control || (hit.shadowRoot && hit.shadowRoot === element.getRootNode()))
+    return true;
   const label = closest(hit, (outer) => outer instanceof HTMLLabelElement || isControl(outer));
   if (label instanceof HTMLLabelElement && label.control === control) return true;
-  return control !== element && !(closest(element, (outer) => outer instanceof HTMLLabelElement)) && holds(control, hit);
+  return control !== element && !closest(element, (outer) => outer instanceof HTMLLabelElement) && holds(control, hit);
 }
 
-/** @param {Element} element @returns {Point[]} */
+/**
+ * @param {Element} element
+ * @returns {Point[]}
+ */
 function pointsOn(element) {
   const own = [...element.getClientRects()].filter(hasArea);
   const boxes = own.length ? own : [...rangeOver(element).getClientRects()].filter(hasArea);
   const shown = boxes.map((box) => intersect(box, viewport())).filter(hasArea);
-  return [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85]].flatMap(([across, down]) =>
-    shown.slice(0, 4).map(({ left, top, right, bottom }) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })),
+  return [
+    [0.5, 0.5],
+    [0.15, 0.5],
+    [0.85, 0.5],
+    [0.5, 0.15],
+    [0.5, 0.85],
+  ].flatMap(([across, down]) =>
+    shown
+      .slice(0, 4)
+      .map(({ left, top, right, bottom }) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })),
   );
 }
 
-/** @param {Element | null} hit @returns {{ obstacle: Obstacle }} */
+/**
+ * @param {Element | null} hit
+ * @returns {{ obstacle: Obstacle }}
+ */
 function blockedBy(hit) {
   if (!hit) return { obstacle: { kind: "unreachable" } };
   const layer = closest(hit, (outer) => ["fixed", "sticky", "absolute"].includes(viewOf(outer).style.position));
-  return { obstacle: { kind: "covered", by: layer && layer !== hit ? `${tagOf(hit)} in ${tagOf(layer)}` : tagOf(hit) } };
+  return {
+    obstacle: { kind: "covered", by: layer && layer !== hit ? `${tagOf(hit)} in ${tagOf(layer)}` : tagOf(hit) },
+  };
 }
 
-/** A floating label or an icon lies on a field, and a person types there all the same. @param {Element} field @param {Element | null} hit */
+/**
+ * A floating label or an icon lies on a field, and a person types there all the same.
+ * @param {Element} field
+ * @param {Element | null} hit
+ */
 function decorates(field, hit) {
   const layer = closest(hit, (outer) => holds(outer, field) || viewOf(outer).style.position === "fixed");
-  const isSmall = !!hit && hit.getBoundingClientRect().height <= Math.max(64, field.getBoundingClientRect().height * 1.5);
+  const isSmall =
+    !!hit && hit.getBoundingClientRect().height <= Math.max(64, field.getBoundingClientRect().height * 1.5);
   return isSmall && !!layer && holds(layer, field) && layer !== document.body;
 }
 
@@ -98,31 +134,50 @@ async function isStill(face) {
   return true;
 }
 
-/** @param {HTMLSelectElement} list @param {Wanted[]} wanted */
+/**
+ * @param {HTMLSelectElement} list
+ * @param {Wanted[]} wanted
+ */
 function optionsFor(list, wanted) {
   const usable = [...list.options].filter((option) => !option.matches(":disabled") && !option.hidden);
   return wanted.map((label) => usable.find((option) => matchWhole(option.label, label) !== null));
 }
 
-/** @param {Element} element @param {Question} question @returns {Obstacle | null} */
+/**
+ * @param {Element} element
+ * @param {Question} question
+ * @returns {Obstacle | null}
+ */
 function refusal(element, { purpose, options }) {
-  if ((purpose === "fill" && !isEditable(element)) || (purpose === "check" && isChecked(element) === null)) return { kind: "unsuitable" };
+  if ((purpose === "fill" && !isEditable(element)) || (purpose === "check" && isChecked(element) === null))
+    return { kind: "unsuitable" };
   if (purpose !== "hover" && purpose !== "drop" && isDisabled(element)) return { kind: "disabled" };
   if (purpose === "fill" && element.matches("[readonly], [aria-readonly=true]")) return { kind: "readonly" };
   if (options && element instanceof HTMLSelectElement && optionsFor(element, options).includes(undefined)) {
-    return { kind: "no_option", options: [...element.options].filter((option) => !option.disabled).slice(0, 20).map(({ label }) => label) };
+    return {
+      kind: "no_option",
+      options: [...element.options]
+        .filter((option) => !option.disabled)
+        .slice(0, 20)
+        .map(({ label }) => label),
+    };
   }
   return null;
 }
 
-/** @param {Element} found @param {Question} question @returns {Promise<{ point: Point, native: boolean } | { obstacle: Obstacle }>} */
+/**
+ * @param {Element} found
+ * @param {Question} question
+ * @returns {Promise<{ point: Point, native: boolean } | { obstacle: Obstacle }>}
+ */
 async function prepare(found, question) {
   const { purpose } = question;
   const element = ["click", "hover", "drop"].includes(purpose) ? found : controlFor(found);
   const face = faceOf(element) ?? found;
   const obstacle = refusal(element, question);
   if (obstacle) return { obstacle };
-  const native = purpose === "upload" ? isFileInput(element) : purpose === "select" && element instanceof HTMLSelectElement;
+  const native =
+    purpose === "upload" ? isFileInput(element) : purpose === "select" && element instanceof HTMLSelectElement;
   const usesPointer = purpose !== "fill" && !native;
   if (usesPointer && !((await isStill(face)) && face.isConnected)) return { obstacle: { kind: "moving" } };
   const aim = aimAt(face, (hit) => reaches(face, hit) || (!usesPointer && decorates(face, hit)));
@@ -132,7 +187,11 @@ async function prepare(found, question) {
   return "point" in aim ? { ...aim, native } : aim;
 }
 
-/** Turns a point in the held iframe into one in this document. @param {Point} inner @returns {{ point: Point } | { obstacle: Obstacle }} */
+/**
+ * Turns a point in the held iframe into one in this document.
+ * @param {Point} inner
+ * @returns {{ point: Point } | { obstacle: Obstacle }}
+ */
 function lift(inner) {
   const frame = /** @type {HTMLIFrameElement} */ (held);
   const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
@@ -144,7 +203,8 @@ function lift(inner) {
   const hit = elementAt(point);
   if (hit === frame) return { point };
   frame.scrollIntoView({ block: "center", behavior: "instant" });
-  if (!hit) scrollBy({ top: frame.getBoundingClientRect().top + inner.y * scale - innerHeight / 2, behavior: "instant" });
+  if (!hit)
+    scrollBy({ top: frame.getBoundingClientRect().top + inner.y * scale - innerHeight / 2, behavior: "instant" });
   return blockedBy(hit);
 }
 
@@ -176,7 +236,10 @@ function announceChange(element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** Selects the held field's content, so that typing replaces it. Pickers take no typing, and are set. @param {string} text */
+/**
+ * Selects the held field's content, so that typing replaces it. Pickers take no typing, and are set.
+ * @param {string} text
+ */
 function beginFill(text) {
   const field = /** @type {HTMLElement} */ (held);
   if (!field.isConnected) return "gone";
@@ -190,7 +253,9 @@ function beginFill(text) {
   if (field instanceof HTMLInputElement && field.type === "number" && Number.isNaN(Number(text))) return "rejected";
   if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
   else getSelection()?.selectAllChildren(field);
-  return field.matches(":focus-within") || /** @type {Document} */ (field.getRootNode()).activeElement === field ? "selected" : "gone";
+  return field.matches(":focus-within") || /** @type {Document} */ (field.getRootNode()).activeElement === field
+    ? "selected"
+    : "gone";
 }
 
 /** @param {Wanted[]} wanted */
@@ -199,7 +264,8 @@ function choose(wanted) {
   const chosen = optionsFor(list, wanted);
   if (!list.isConnected || chosen.includes(undefined)) return false;
   list.focus({ preventScroll: true });
-  for (const option of list.options) if (list.multiple || chosen.includes(option)) option.selected = chosen.includes(option);
+  for (const option of list.options)
+    if (list.multiple || chosen.includes(option)) option.selected = chosen.includes(option);
   announceChange(list);
   return true;
 }

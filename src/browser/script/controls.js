@@ -4,21 +4,45 @@ const PRESSED_ROLES = ["button", "link", "tab", "menuitem", "option", "treeitem"
 const TICKED_ROLES = ["checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio"];
 const FIELD_ROLES = ["textbox", "searchbox", "combobox", "listbox", "slider", "spinbutton"];
 const NOT_TYPED_INTO = ["button", "submit", "reset", "image", "checkbox", "radio", "file", "hidden"];
-/** Roles that the library leaves out. @type {Record<string, string>} */
+/**
+ * Roles that the library leaves out.
+ * @type {Record<string, string>}
+ */
 const FURTHER_ROLES = {
-  p: "paragraph", blockquote: "blockquote", caption: "caption", code: "code", del: "deletion", em: "emphasis",
-  ins: "insertion", mark: "mark", meter: "meter", search: "search", strong: "strong", sub: "subscript",
-  sup: "superscript", svg: "img", time: "time",
+  p: "paragraph",
+  blockquote: "blockquote",
+  caption: "caption",
+  code: "code",
+  del: "deletion",
+  em: "emphasis",
+  ins: "insertion",
+  mark: "mark",
+  meter: "meter",
+  search: "search",
+  strong: "strong",
+  sub: "subscript",
+  sup: "superscript",
+  svg: "img",
+  time: "time",
 };
 
-/** @param {Element} element @returns {string} */
+/**
+ * @param {Element} element
+ * @returns {string}
+ */
 function roleOf(element) {
-  if (element.localName === "th" && !element.hasAttribute("role") && element.getAttribute("scope") === "row") return "rowheader";
-  const role = aria.getRole(element) ?? (isEditable(element) ? "textbox" : isFileInput(element) ? "button" : FURTHER_ROLES[element.localName]);
+  if (element.localName === "th" && !element.hasAttribute("role") && element.getAttribute("scope") === "row")
+    return "rowheader";
+  const role =
+    aria.getRole(element) ??
+    (isEditable(element) ? "textbox" : isFileInput(element) ? "button" : FURTHER_ROLES[element.localName]);
   return role === "image" ? "img" : (role ?? "");
 }
 
-/** @param {Element} element @returns {element is HTMLInputElement} */
+/**
+ * @param {Element} element
+ * @returns {element is HTMLInputElement}
+ */
 function isFileInput(element) {
   return element instanceof HTMLInputElement && element.type === "file";
 }
@@ -50,14 +74,21 @@ function isControl(element) {
   return isPressable(element) || isField(element);
 }
 
-/** @param {Element} element @returns {Element[]} */
+/**
+ * @param {Element} element
+ * @returns {Element[]}
+ */
 function labelsOf(element) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   const referenced = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).map((id) => root.getElementById(id));
-  return [...(/** @type {HTMLInputElement} */ (element).labels ?? []), ...referenced.filter((label) => label !== null)];
+  const { labels } = /** @type {HTMLInputElement} */ (element);
+  return [...(labels ?? []), ...referenced.filter((label) => label !== null)];
 }
 
-/** The accessible name, in each spelling that a person might give it. @param {Element} element */
+/**
+ * The accessible name, in each spelling that a person might give it.
+ * @param {Element} element
+ */
 function* namesOf(element) {
   const plain = aria.computeAccessibleName(element, { computedStyleSupportsPseudoElements: false });
   yield plain;
@@ -85,14 +116,21 @@ function placeholdersOf(element) {
   return ["placeholder", "aria-placeholder", "data-placeholder"].flatMap((name) => element.getAttribute(name) ?? []);
 }
 
-/** Everything that a plain string may call a control. @param {Element} element */
+/**
+ * Everything that a plain string may call a control.
+ * @param {Element} element
+ */
 function* wordsFor(element) {
   yield* placeholdersOf(element);
   yield* namesOf(element);
   for (const label of labelsOf(element)) for (const { text } of readText(label)) yield text;
 }
 
-/** The element that a person sees and points at for this one, or null if there is none. @param {Element} element @returns {Element | null} */
+/**
+ * The element that a person sees and points at for this one, or null if there is none.
+ * @param {Element} element
+ * @returns {Element | null}
+ */
 function faceOf(element) {
   const { opacity, style, rendered } = viewOf(element);
   if (rendered && takesSpace(element)) {
@@ -100,7 +138,9 @@ function faceOf(element) {
   }
   // Styled checkboxes and file pickers hide the input and dress up its label.
   const isDressed = element instanceof HTMLInputElement && ["checkbox", "radio", "file"].includes(element.type);
-  return (isDressed && labelsOf(element).find((label) => viewOf(label).opacity >= FAINTEST && takesSpace(label))) || null;
+  return (
+    (isDressed && labelsOf(element).find((label) => viewOf(label).opacity >= FAINTEST && takesSpace(label))) || null
+  );
 }
 
 /** @param {Element} element */
@@ -110,30 +150,49 @@ function isDisabled(element) {
   return closest(controlFor(element), isOff) !== null;
 }
 
-/** The control that a label, or the text in a control, stands for. @param {Element} element */
+/**
+ * The control that a label, or the text in a control, stands for.
+ * @param {Element} element
+ */
 function controlFor(element) {
   const found = closest(element, (outer) => isControl(outer) || outer instanceof HTMLLabelElement);
   return (found instanceof HTMLLabelElement ? found.control : found) ?? element;
 }
 
-/** @param {Element} element @returns {boolean | null} */
+/**
+ * @param {Element} element
+ * @returns {boolean | null}
+ */
 function isChecked(element) {
   const control = controlFor(element);
   if (control instanceof HTMLInputElement && ["checkbox", "radio"].includes(control.type)) return control.checked;
-  const state = control.getAttribute("aria-checked") ?? control.getAttribute("aria-pressed") ?? control.getAttribute("aria-selected");
+  const state =
+    control.getAttribute("aria-checked") ??
+    control.getAttribute("aria-pressed") ??
+    control.getAttribute("aria-selected");
   return state === null ? null : state === "true";
 }
 
-/** A list's choice goes by its label as well as its value. @param {Element} element @returns {string[]} */
+/**
+ * A list's choice goes by its label as well as its value.
+ * @param {Element} element
+ * @returns {string[]}
+ */
 function valuesOf(element) {
   const control = controlFor(element);
-  if (control instanceof HTMLSelectElement) return [[...control.selectedOptions].map(({ label }) => label).join(", "), control.value];
-  if (control instanceof HTMLElement && control.isContentEditable) return [control.innerText.replaceAll("\u00a0", " ").trim()];
-  const value = "value" in control && control.localName !== "li" ? control.value : control.getAttribute("aria-valuenow");
+  if (control instanceof HTMLSelectElement)
+    return [[...control.selectedOptions].map(({ label }) => label).join(", "), control.value];
+  if (control instanceof HTMLElement && control.isContentEditable)
+    return [control.innerText.replaceAll("\u00a0", " ").trim()];
+  const value =
+    "value" in control && control.localName !== "li" ? control.value : control.getAttribute("aria-valuenow");
   return value === null ? [] : [String(value)];
 }
 
-/** As a selector, such as `div#cookie-wall`. @param {Element} element */
+/**
+ * As a selector, such as `div#cookie-wall`.
+ * @param {Element} element
+ */
 function tagOf(element) {
   const classes = [...element.classList].slice(0, 2).map((name) => `.${name}`);
   return element.localName + (element.id ? `#${element.id}` : classes.join(""));
@@ -151,5 +210,9 @@ function shownText(element) {
 function describe(element) {
   const row = closest(parentOf(element), (outer) => outer.matches("li, tr, [role=listitem], [role=row]"));
   const name = isControl(element) ? aria.computeAccessibleName(element) : "";
-  return { tag: tagOf(element), text: name.slice(0, LONGEST_REPORTED_TEXT) || shownText(element), row: row && shownText(row) };
+  return {
+    tag: tagOf(element),
+    text: name.slice(0, LONGEST_REPORTED_TEXT) || shownText(element),
+    row: row && shownText(row),
+  };
 }

@@ -3,7 +3,10 @@
 const CONTAINERS =
   "li, tr, article, fieldset, form, dialog, section, [role=listitem], [role=row], [role=group], [role=dialog], [role=alertdialog], [role=region]";
 
-/** The kinds of control that suit each purpose, best first. @type {Record<Purpose, ((element: Element) => boolean)[]>} */
+/**
+ * The kinds of control that suit each purpose, best first.
+ * @type {Record<Purpose, ((element: Element) => boolean)[]>}
+ */
 const SUITED = {
   see: [],
   inspect: [isControl],
@@ -30,14 +33,18 @@ function find(target, purpose, isVisible = (element) => showsFor(purpose, elemen
     const isLast = level === target.length - 1;
     const scopes = outermost(matches.map(({ element }) => element));
     matches = scopes.flatMap((scope) => (isLast ? findIn(scope, step, purpose, isVisible) : findScopes(scope, step)));
-    if (!isLast || !step.words || purpose !== "see") matches = [...new Map(matches.map((match) => [match.element, match])).values()];
+    if (!isLast || !step.words || purpose !== "see")
+      matches = [...new Map(matches.map((match) => [match.element, match])).values()];
     if (step.nth) matches = matches.slice(step.nth - 1, step.nth);
     if (isLast || !matches.length || matches.some(({ element }) => isFrame(element))) return { matches, level };
   }
   return { matches: [], level: 0 };
 }
 
-/** @param {Purpose} purpose @param {Element} element */
+/**
+ * @param {Purpose} purpose
+ * @param {Element} element
+ */
 function showsFor(purpose, element) {
   const face = faceOf(element);
   if (!face || (purpose !== "see" && purpose !== "inspect")) return !!face;
@@ -46,7 +53,10 @@ function showsFor(purpose, element) {
   return !parent || viewOf(face).opacity >= FAINTEST || viewOf(parent).opacity >= FAINTEST;
 }
 
-/** @param {Element} element @returns {element is HTMLIFrameElement} */
+/**
+ * @param {Element} element
+ * @returns {element is HTMLIFrameElement}
+ */
 function isFrame(element) {
   return element.localName === "iframe" || element.localName === "frame";
 }
@@ -60,11 +70,15 @@ function outermost(elements) {
 /** @param {Match[]} matches */
 function innermost(matches) {
   const outer = new Set();
-  for (const { element } of matches) closest(parentOf(element), (ancestor) => outer.has(ancestor) || !outer.add(ancestor));
+  for (const { element } of matches)
+    closest(parentOf(element), (ancestor) => outer.has(ancestor) || !outer.add(ancestor));
   return matches.filter(({ element }) => !outer.has(element));
 }
 
-/** @param {Iterable<string>} texts @param {Wanted} wanted */
+/**
+ * @param {Iterable<string>} texts
+ * @param {Wanted} wanted
+ */
 function matchAny(texts, wanted) {
   for (const text of texts) {
     const captured = text ? matchWhole(text, wanted) : null;
@@ -73,7 +87,11 @@ function matchAny(texts, wanted) {
   return null;
 }
 
-/** @param {Element[]} elements @param {Wanted} wanted @returns {Match[]} */
+/**
+ * @param {Element[]} elements
+ * @param {Wanted} wanted
+ * @returns {Match[]}
+ */
 function calledBy(elements, wanted) {
   return elements.flatMap((element) => {
     const captured = matchAny(wordsFor(element), wanted);
@@ -86,11 +104,21 @@ function hasOwnName(element) {
   return element.matches("[aria-label], [aria-labelledby], [title], [alt], fieldset, table, figure");
 }
 
-/** What `in` means: a named region, or the row, card or form in which the words stand. @param {Element} scope @param {Level} level @returns {Match[]} */
+/**
+ * What `in` means: a named region, or the row, card or form in which the words stand.
+ * @param {Element} scope
+ * @param {Level} level
+ * @returns {Match[]}
+ */
 function findScopes(scope, level) {
   const words = level.words ?? (isOnlyText(level) ? level.text : undefined);
   if (!words) return findByQuery(scope, level, faceOf);
-  const named = level.words ? calledBy(descendants(scope).filter((it) => hasOwnName(it) && !isControl(it) && faceOf(it)), words) : [];
+  const named = level.words
+    ? calledBy(
+        descendants(scope).filter((it) => hasOwnName(it) && !isControl(it) && faceOf(it)),
+        words,
+      )
+    : [];
   /** @param {Match} match */
   const widen = ({ element }) => {
     const container = closest(element, (outer) => outer === scope || outer.matches(CONTAINERS));
@@ -104,23 +132,44 @@ function isOnlyText({ role, name, label, placeholder, testid, css }) {
   return !(role || name || label || placeholder || testid || css);
 }
 
-/** @param {Element} scope @param {Level} level @param {Purpose} purpose @param {(element: Element) => unknown} isVisible @returns {Match[]} */
+/**
+ * @param {Element} scope
+ * @param {Level} level
+ * @param {Purpose} purpose
+ * @param {(element: Element) => unknown} isVisible
+ * @returns {Match[]}
+ */
 function findIn(scope, level, purpose, isVisible) {
   const { words, text } = level;
   if (!words) return text && isOnlyText(level) ? findText(scope, text) : findByQuery(scope, level, isVisible);
   if (purpose === "see") return findText(scope, words);
   const elements = descendants(scope);
   for (const suits of SUITED[purpose]) {
-    const controls = calledBy(elements.filter((element) => suits(element) && isVisible(element)), words);
+    const controls = calledBy(
+      elements.filter((element) => suits(element) && isVisible(element)),
+      words,
+    );
     if (controls.length) return innermost(controls);
   }
   if (purpose === "inspect") return findText(scope, words);
   if (purpose !== "click" && purpose !== "hover" && purpose !== "drop") return [];
   const texts = findText(scope, "plain" in words ? { equals: words.plain } : words);
-  return texts.length ? texts : innermost(calledBy(elements.filter((element) => hasOwnName(element) && isVisible(element)), words));
+  return texts.length
+    ? texts
+    : innermost(
+        calledBy(
+          elements.filter((element) => hasOwnName(element) && isVisible(element)),
+          words,
+        ),
+      );
 }
 
-/** @param {Element} scope @param {Level} level @param {(element: Element) => unknown} isVisible @returns {Match[]} */
+/**
+ * @param {Element} scope
+ * @param {Level} level
+ * @param {(element: Element) => unknown} isVisible
+ * @returns {Match[]}
+ */
 function findByQuery(scope, { role, name, label, placeholder, text, testid, css }, isVisible) {
   const candidates = [...(scope === document.documentElement ? [scope] : []), ...descendants(scope)].filter(
     (element) =>
@@ -149,12 +198,19 @@ function findByQuery(scope, { role, name, label, placeholder, text, testid, css 
   });
 }
 
-/** Of several matches, those that an open dialog has not put out of play. @param {Match[]} matches */
+/**
+ * Of several matches, those that an open dialog has not put out of play.
+ * @param {Match[]} matches
+ */
 function inPlay(matches) {
   if (matches.length < 2) return matches;
-  const modals = descendants(document.documentElement).filter((it) => it.matches(":modal, [aria-modal=true]") && faceOf(it));
+  const modals = descendants(document.documentElement).filter(
+    (it) => it.matches(":modal, [aria-modal=true]") && faceOf(it),
+  );
   const active = matches.filter(({ element }) =>
-    modals.length ? modals.some((modal) => holds(modal, element)) : !closest(element, (outer) => outer.matches("[inert], [aria-hidden=true]")),
+    modals.length
+      ? modals.some((modal) => holds(modal, element))
+      : !closest(element, (outer) => outer.matches("[inert], [aria-hidden=true]")),
   );
   return active.length ? active : matches;
 }

@@ -17,7 +17,8 @@ async function observeTarget(question) {
   const examples = matches.slice(0, 5).map(({ element }) => describe(element));
   if (isInner && first) return { kind: "several_frames", examples };
   const isOld = !isAction && matches.every(({ element }) => isUntouched(element));
-  if (!first || matches.some(({ element }) => element !== first.element)) return { kind: "matches", count: matches.length, examples, isOld };
+  if (!first || matches.some(({ element }) => element !== first.element))
+    return { kind: "matches", count: matches.length, examples, isOld };
   const { element, captured } = first;
   const single = {
     text: isAction ? "" : fold(readText(element)[0].text),
@@ -26,7 +27,12 @@ async function observeTarget(question) {
     values: valuesOf(element),
     checked: isChecked(element),
     enabled: !isDisabled(element),
-    attribute: attribute && closest(element, (outer) => outer.hasAttribute(attribute) && (outer === element || isControl(outer)))?.getAttribute(attribute),
+    attribute:
+      attribute &&
+      closest(
+        element,
+        (outer) => outer.hasAttribute(attribute) && (outer === element || isControl(outer)),
+      )?.getAttribute(attribute),
     ...(isAction ? await prepare(element, question) : {}),
   };
   if ("point" in single) beginAction();
@@ -84,7 +90,10 @@ const CALLS = {
     return { missed, activity: activity() };
   },
   heldState: (patience) =>
-    answer(() => ({ checked: held?.isConnected ? isChecked(held) : null, isFileInput: !!held && isFileInput(held) }), patience),
+    answer(
+      () => ({ checked: held?.isConnected ? isChecked(held) : null, isFileInput: !!held && isFileInput(held) }),
+      patience,
+    ),
   nextFrame: () => nextFrame().then(() => null),
   lift,
   beginFill,
@@ -96,24 +105,31 @@ const CALLS = {
 /** @param {Wanted | null} wanted The title that a step expects, if it is about the title. */
 function whereabouts(wanted) {
   const [url, title] = [location.href, document.title];
-  const titleMatches = !!wanted && ("plain" in wanted ? occurrences(fold(title), wanted).length > 0 : matchWhole(title, wanted) !== null);
+  const titleMatches =
+    !!wanted && ("plain" in wanted ? occurrences(fold(title), wanted).length > 0 : matchWhole(title, wanted) !== null);
   return { url, title, titleMatches, isOld: wanted ? title === begun.title : url === begun.url };
 }
 
 let isParsed = false;
 addEventListener("DOMContentLoaded", () => (isParsed = true));
-for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"]) addEventListener(type, guardPress, true);
+for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"])
+  addEventListener(type, guardPress, true);
 addEventListener("click", catchChooser, true);
 watchPage();
 
 Object.assign(globalThis, {
   __verify: {
     held: () => held,
-    /** @param {string} name @param {unknown} argument */
+    /**
+     * @param {string} name
+     * @param {unknown} argument
+     */
     async call(name, argument) {
       forgetViews();
       try {
-        return JSON.stringify({ ok: (await CALLS[name](argument)) ?? null }, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+        return JSON.stringify({ ok: (await CALLS[name](argument)) ?? null }, (_, value) =>
+          typeof value === "string" ? value.toWellFormed() : value,
+        );
       } catch (error) {
         return JSON.stringify({ error: String(error) });
       }

@@ -7,24 +7,48 @@
  */
 
 const UNSEEN = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ue000-\uf8ff]/g;
-const WITHOUT_TEXT = new Set(["textarea", "iframe", "script", "style", "noscript", "canvas", "video", "audio", "object"]);
+const WITHOUT_TEXT = new Set([
+  "textarea",
+  "iframe",
+  "script",
+  "style",
+  "noscript",
+  "canvas",
+  "video",
+  "audio",
+  "object",
+]);
 /** Text in two of these is one phrase only if it stands on one line. */
 const BLOCKS = new Set(
-  "address article aside blockquote caption dd details dialog div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header legend li main nav ol option p pre section summary table td th tr ul".split(" "),
+  "address article aside blockquote caption dd details dialog div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header legend li main nav ol option p pre section summary table td th tr ul".split(
+    " ",
+  ),
 );
 const WORD_CHARACTER = /[\p{Script=Latin}\p{Nd}\p{M}]/u;
 
-/** Editable elements that the path typed into: their content is input, not output. @type {WeakSet<EventTarget>} */
+/**
+ * Editable elements that the path typed into: their content is input, not output.
+ * @type {WeakSet<EventTarget>}
+ */
 const edited = new WeakSet();
-/** Called with each shadow root that reading comes across. @type {(root: ShadowRoot) => void} */
+/**
+ * Called with each shadow root that reading comes across.
+ * @type {(root: ShadowRoot) => void}
+ */
 let onShadowRoot = () => {};
 
 /** @param {string} text */
 function fold(text) {
-  return text.replace(UNSEEN, "").replace(/[\s\u0085]+/g, " ").normalize("NFC");
+  return text
+    .replace(UNSEEN, "")
+    .replace(/[\s\u0085]+/g, " ")
+    .normalize("NFC");
 }
 
-/** @param {string} text @param {CSSStyleDeclaration} style */
+/**
+ * @param {string} text
+ * @param {CSSStyleDeclaration} style
+ */
 function transformed(text, style) {
   switch (style.textTransform) {
     case "uppercase":
@@ -38,7 +62,10 @@ function transformed(text, style) {
   }
 }
 
-/** @param {Element} element @param {CSSStyleDeclaration} style */
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
 function isInked(element, style) {
   if (style.visibility !== "visible" || style.fontSize === "0px") return false;
   if (element instanceof SVGElement || !/^rgba\(.*, 0\)$|\/ 0\)$/.test(style.webkitTextFillColor)) return true;
@@ -46,24 +73,43 @@ function isInked(element, style) {
   return !!paintsThroughText || style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
 }
 
-/** @param {Element} element @param {string} pseudo */
+/**
+ * @param {Element} element
+ * @param {string} pseudo
+ */
 function generatedText(element, pseudo) {
   const style = getComputedStyle(element, pseudo);
   const { content } = style;
   if (!content.includes('"') || style.display === "none" || Number(style.opacity) < FAINTEST) return "";
   if (!isInked(element, style) || style.transform.startsWith("matrix(0, 0, 0, 0")) return "";
-  const strings = content.replace(/url\(".*?"\)/g, "").split('" / "')[0].concat('"').match(/"(?:[^"\\]|\\.)*"/g) ?? [];
-  return transformed(strings.map((string) => string.slice(1, -1).replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1")).join(""), style);
+  const strings =
+    content
+      .replace(/url\(".*?"\)/g, "")
+      .split('" / "')[0]
+      .concat('"')
+      .match(/"(?:[^"\\]|\\.)*"/g) ?? [];
+  return transformed(
+    strings.map((string) => string.slice(1, -1).replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1")).join(""),
+    style,
+  );
 }
 
-/** The words of a text node that are not clipped away, and where they stand. @param {Text} node @param {Element} parent */
+/**
+ * The words of a text node that are not clipped away, and where they stand.
+ * @param {Text} node
+ * @param {Element} parent
+ */
 function visibleWords(node, parent) {
   const range = rangeOver(node);
   const rects = visibleRects(range, parent);
   if (!rects.length) return { text: "", rects };
   const { flow } = viewOf(parent).inner;
   const whole = range.getBoundingClientRect();
-  const fits = whole.left >= flow.left - 1 && whole.right <= flow.right + 1 && whole.top >= flow.top - 4 && whole.bottom <= flow.bottom + 4;
+  const fits =
+    whole.left >= flow.left - 1 &&
+    whole.right <= flow.right + 1 &&
+    whole.top >= flow.top - 4 &&
+    whole.bottom <= flow.bottom + 4;
   if (fits) return { text: node.data, rects };
   const text = node.data.replace(/\S+/g, (word, start) => {
     range.setStart(node, start);
@@ -73,16 +119,27 @@ function visibleWords(node, parent) {
   return { text: text.replace(/…(\s+…)+/g, "…"), rects };
 }
 
-/** @param {Element} root @returns {Reading[]} The written reading, and the shown one if it differs. */
+/**
+ * @param {Element} root
+ * @returns {Reading[]} The written reading, and the shown one if it differs.
+ */
 function readText(root) {
   /** @type {Reading[]} */
-  const readings = [{ text: "", pieces: [] }, { text: "", pieces: [] }];
+  const readings = [
+    { text: "", pieces: [] },
+    { text: "", pieces: [] },
+  ];
   const spaceDue = [false, false];
   let blockDue = false;
   /** @type {DOMRect | undefined} */
   let previous;
 
-  /** @param {number} which @param {string} raw @param {Element} element @param {boolean} newBlock */
+  /**
+   * @param {number} which
+   * @param {string} raw
+   * @param {Element} element
+   * @param {boolean} newBlock
+   */
   function append(which, raw, element, newBlock) {
     const [reading, folded] = [readings[which], fold(raw)];
     const text = folded.trim();
@@ -94,7 +151,11 @@ function readText(root) {
     spaceDue[which] = folded.endsWith(" ");
   }
 
-  /** @param {string} text @param {Element} element @param {DOMRect[]} rects */
+  /**
+   * @param {string} text
+   * @param {Element} element
+   * @param {DOMRect[]} rects
+   */
   function add(text, element, rects) {
     const first = rects[0];
     if (!first) return;
@@ -108,7 +169,10 @@ function readText(root) {
     previous = rects.at(-1);
   }
 
-  /** @param {Element} element @param {string} pseudo */
+  /**
+   * @param {Element} element
+   * @param {string} pseudo
+   */
   function addGenerated(element, pseudo) {
     const text = generatedText(element, pseudo);
     if (!fold(text).trim() || !takesSpace(element)) return;
@@ -153,14 +217,22 @@ function readText(root) {
   return readings[0].text === readings[1].text ? [readings[0]] : readings;
 }
 
-/** The words on a form control, "" if it only shows a value, and null for any other element. @param {Element} element */
+/**
+ * The words on a form control, "" if it only shows a value, and null for any other element.
+ * @param {Element} element
+ */
 function captionOf(element) {
-  if (element instanceof HTMLInputElement) return ["button", "submit", "reset"].includes(element.type) ? element.value : "";
+  if (element instanceof HTMLInputElement)
+    return ["button", "submit", "reset"].includes(element.type) ? element.value : "";
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? null : "";
   return element instanceof HTMLOptionElement ? element.label : null;
 }
 
-/** Whether cutting `text` at `at` would split a number or a Latin word. @param {string} text @param {number} at */
+/**
+ * Whether cutting `text` at `at` would split a number or a Latin word.
+ * @param {string} text
+ * @param {number} at
+ */
 function splitsWord(text, at) {
   const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at, at + 2)];
   if (!before || !after) return false;
@@ -168,16 +240,24 @@ function splitsWord(text, at) {
   return (/\d[.,]$/.test(before) && /^\d/.test(after)) || (/\d$/.test(before) && /^[.,]\d/.test(after));
 }
 
-/** @param {string} text @param {Wanted} wanted @returns {{ start: number, end: number, captured?: string }[]} */
+/**
+ * @param {string} text
+ * @param {Wanted} wanted
+ * @returns {{ start: number, end: number, captured?: string }[]}
+ */
 function occurrences(text, wanted) {
   if ("pattern" in wanted) {
     // `^` and `$` mean the ends of a block.
     const found = [...text.matchAll(new RegExp(wanted.pattern, "gmu"))].filter((match) => match[0]);
-    return found.map((match) => ({ start: match.index, end: match.index + match[0].length, captured: match[1] ?? match[0] }));
+    return found.map((match) => ({
+      start: match.index,
+      end: match.index + match[0].length,
+      captured: match[1] ?? match[0],
+    }));
   }
   const words = fold("plain" in wanted ? wanted.plain : wanted.equals).trim();
   const found = [];
-  for (let start = words ? text.indexOf(words) : -1; start >= 0; ) {
+  for (let start = words ? text.indexOf(words) : -1; start >= 0;) {
     const end = start + words.length;
     const dropsSign = /^\d/.test(words) && /(^|[\s(:=])[-−]$/.test(text.slice(Math.max(0, start - 2), start));
     const isWhole = !splitsWord(text, start) && !splitsWord(text, end) && !dropsSign;
@@ -187,15 +267,24 @@ function occurrences(text, wanted) {
   return found;
 }
 
-/** What `wanted` captures of a whole name or text, or null. @param {string} text @param {Wanted} wanted */
+/**
+ * What `wanted` captures of a whole name or text, or null.
+ * @param {string} text
+ * @param {Wanted} wanted
+ */
 function matchWhole(text, wanted) {
   const whole = fold(text).trim();
-  if (!("pattern" in wanted)) return whole === fold("plain" in wanted ? wanted.plain : wanted.equals).trim() ? whole : null;
+  if (!("pattern" in wanted))
+    return whole === fold("plain" in wanted ? wanted.plain : wanted.equals).trim() ? whole : null;
   const match = new RegExp(wanted.pattern, "u").exec(whole);
   return match && (match[1] ?? match[0]);
 }
 
-/** What `wanted` captures of the element's text, or null. @param {Element} element @param {Wanted} wanted */
+/**
+ * What `wanted` captures of the element's text, or null.
+ * @param {Element} element
+ * @param {Wanted} wanted
+ */
 function matchText(element, wanted) {
   for (const { text } of readText(element)) {
     const part = "equals" in wanted ? undefined : occurrences(text, wanted)[0];
@@ -205,7 +294,12 @@ function matchText(element, wanted) {
   return null;
 }
 
-/** Each place below `root` where the words can be read, as the smallest element around them. @param {Element} root @param {Wanted} wanted @returns {Match[]} */
+/**
+ * Each place below `root` where the words can be read, as the smallest element around them.
+ * @param {Element} root
+ * @param {Wanted} wanted
+ * @returns {Match[]}
+ */
 function findText(root, wanted) {
   const perReading = readText(root).map(({ text, pieces }) => {
     let piece = 0;

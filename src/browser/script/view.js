@@ -21,31 +21,47 @@ function forgetViews() {
   views = new Map();
 }
 
-/** @param {Node} node @returns {Element | null} */
+/**
+ * @param {Node} node
+ * @returns {Element | null}
+ */
 function parentOf(node) {
   const parent = /** @type {Element} */ (node).assignedSlot ?? node.parentNode;
   return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
 }
 
-/** @param {Element} element @returns {Iterable<Node>} */
+/**
+ * @param {Element} element
+ * @returns {Iterable<Node>}
+ */
 function childrenOf(element) {
   if (element.shadowRoot) return element.shadowRoot.childNodes;
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
   return assigned.length ? assigned : element.childNodes;
 }
 
-/** @param {Element | null} element @param {(element: Element) => unknown} test @returns {Element | null} */
+/**
+ * @param {Element | null} element
+ * @param {(element: Element) => unknown} test
+ * @returns {Element | null}
+ */
 function closest(element, test) {
   while (element && !test(element)) element = parentOf(element);
   return element;
 }
 
-/** @param {Element} outer @param {Element | null} inner */
+/**
+ * @param {Element} outer
+ * @param {Element | null} inner
+ */
 function holds(outer, inner) {
   return closest(inner, (element) => element === outer) !== null;
 }
 
-/** The elements below `root` in document order, through open shadow roots. @param {Element} root */
+/**
+ * The elements below `root` in document order, through open shadow roots.
+ * @param {Element} root
+ */
 function descendants(root) {
   /** @type {Element[]} */
   const found = [];
@@ -62,7 +78,11 @@ function descendants(root) {
   return found;
 }
 
-/** @param {Box} a @param {Box} b @returns {Box} */
+/**
+ * @param {Box} a
+ * @param {Box} b
+ * @returns {Box}
+ */
 function intersect(a, b) {
   return {
     left: Math.max(a.left, b.left),
@@ -72,7 +92,10 @@ function intersect(a, b) {
   };
 }
 
-/** A box of one pixel is how text is kept for screen readers alone. @param {Box} box */
+/**
+ * A box of one pixel is how text is kept for screen readers alone.
+ * @param {Box} box
+ */
 function hasArea(box) {
   const [width, height] = [box.right - box.left, box.bottom - box.top];
   return width > 0.5 && height > 0.5 && (width > 1 || height > 1);
@@ -83,14 +106,20 @@ function viewport() {
   return { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
 }
 
-/** @param {Element} element @returns {View} */
+/**
+ * @param {Element} element
+ * @returns {View}
+ */
 function viewOf(element) {
   let view = views.get(element);
   if (!view) views.set(element, (view = computeView(element)));
   return view;
 }
 
-/** @param {Element} element @returns {View} */
+/**
+ * @param {Element} element
+ * @returns {View}
+ */
 function computeView(element) {
   const parent = parentOf(element);
   const outer = parent && viewOf(parent);
@@ -113,12 +142,16 @@ function computeView(element) {
   if (!shape && !isPlaced && flow === clips.flow && flow === clips.absolute && style.transform === "none") {
     return { style, rendered, opacity, clip, inner: clips };
   }
-  const holdsFixed = style.transform !== "none" || style.translate !== "none" || /paint|strict|content/.test(style.contain);
+  const holdsFixed =
+    style.transform !== "none" || style.translate !== "none" || /paint|strict|content/.test(style.contain);
   const absolute = holdsFixed || position !== "static" ? flow : shaped(clips.absolute);
   return { style, rendered, opacity, clip, inner: { flow, absolute, fixed: holdsFixed ? flow : shaped(clips.fixed) } };
 }
 
-/** @param {Element} parent @param {Node} child */
+/**
+ * @param {Element} parent
+ * @param {Node} child
+ */
 function foldsAway(parent, child) {
   if (parent instanceof HTMLDetailsElement && !parent.open) return child !== parent.querySelector(":scope > summary");
   return viewOf(parent).style.contentVisibility === "hidden";
@@ -139,17 +172,35 @@ function pageClips() {
   return { flow, absolute: flow, fixed: viewport() };
 }
 
-/** Everything that scrolling can bring into `box`. @param {Element} element @param {Box} box @param {CSSStyleDeclaration} style @returns {Box} */
+/**
+ * Everything that scrolling can bring into `box`.
+ * @param {Element} element
+ * @param {Box} box
+ * @param {CSSStyleDeclaration} style
+ * @returns {Box}
+ */
 function reach(element, box, style) {
   const { scrollLeft, scrollTop, scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
   const [spareX, spareY] = [scrollWidth - clientWidth, scrollHeight - clientHeight];
-  const fromRight = style.direction === "rtl" || style.flexDirection === "row-reverse" || style.writingMode === "vertical-rl";
+  const fromRight =
+    style.direction === "rtl" || style.flexDirection === "row-reverse" || style.writingMode === "vertical-rl";
   const left = -scrollLeft - (fromRight ? spareX : 0);
-  const top = -scrollTop - (style.flexDirection === "column-reverse" && element !== document.scrollingElement ? spareY : 0);
-  return { left: box.left + left, top: box.top + top, right: box.right + left + spareX, bottom: box.bottom + top + spareY };
+  const top =
+    -scrollTop - (style.flexDirection === "column-reverse" && element !== document.scrollingElement ? spareY : 0);
+  return {
+    left: box.left + left,
+    top: box.top + top,
+    right: box.right + left + spareX,
+    bottom: box.bottom + top + spareY,
+  };
 }
 
-/** @param {Element} element @param {CSSStyleDeclaration} style @param {Box} clip @returns {Box} */
+/**
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {Box} clip
+ * @returns {Box}
+ */
 function contentClip(element, style, clip) {
   if (style.overflow === "visible" || style.display === "inline") return clip;
   if (element === document.documentElement || element === pageScroller()) return clip;
@@ -157,12 +208,19 @@ function contentClip(element, style, clip) {
   const shown = intersect(box, clip);
   const scrolled = reach(element, box, style);
   /** @param {string} overflow */
-  const along = (overflow) => (overflow === "visible" ? clip : /auto|scroll/.test(overflow) && hasArea(shown) ? scrolled : shown);
+  const along = (overflow) =>
+    overflow === "visible" ? clip : /auto|scroll/.test(overflow) && hasArea(shown) ? scrolled : shown;
   const [x, y] = [along(style.overflowX), along(style.overflowY)];
   return { left: x.left, right: x.right, top: y.top, bottom: y.bottom };
 }
 
-/** What `clip` and `clip-path` leave of the element. @param {Element} element @param {CSSStyleDeclaration} style @param {boolean} isPlaced @returns {Box | null} */
+/**
+ * What `clip` and `clip-path` leave of the element.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {boolean} isPlaced
+ * @returns {Box | null}
+ */
 function shapeOf(element, style, isPlaced) {
   const rect = isPlaced ? /^rect\((.*)\)/.exec(style.getPropertyValue("clip")) : null;
   const path = style.clipPath;
@@ -171,12 +229,20 @@ function shapeOf(element, style, isPlaced) {
   if (rect) {
     const [top, right, bottom, left] = rect[1].split(/[, ]+/).map(parseFloat);
     const [width, height] = [Number.isNaN(right) ? box.width : right, Number.isNaN(bottom) ? box.height : bottom];
-    return { left: box.left + (left || 0), top: box.top + (top || 0), right: box.left + width, bottom: box.top + height };
+    return {
+      left: box.left + (left || 0),
+      top: box.top + (top || 0),
+      right: box.left + width,
+      bottom: box.top + height,
+    };
   }
   const inset = /^inset\(([^()]*?)( round [^()]*)?\)/.exec(path);
   if (inset) {
     const [top, right = top, bottom = top, left = right] = inset[1].split(" ");
-    /** @param {string} length @param {number} whole */
+    /**
+     * @param {string} length
+     * @param {number} whole
+     */
     const pixels = (length, whole) => parseFloat(length) * (length.endsWith("%") ? whole / 100 : 1);
     return {
       left: box.left + pixels(left, box.width),
@@ -189,7 +255,11 @@ function shapeOf(element, style, isPlaced) {
   return /^(circle|ellipse)\(0(px|%)/.test(path) || (corners && new Set(corners).size < 3) ? NOWHERE : null;
 }
 
-/** Whether some of the element's box shows, however transparent it is. @param {Element} element @returns {boolean} */
+/**
+ * Whether some of the element's box shows, however transparent it is.
+ * @param {Element} element
+ * @returns {boolean}
+ */
 function takesSpace(element) {
   const { rendered, style, clip } = viewOf(element);
   if (!rendered || style.visibility !== "visible") return false;
@@ -197,7 +267,9 @@ function takesSpace(element) {
   if (hasArea(box)) return hasArea(intersect(box, clip));
   // A box with no size, such as one that only holds floats, shows as its content does.
   return [...childrenOf(element)].some((child) =>
-    child instanceof Element ? takesSpace(child) : child instanceof Text && visibleRects(rangeOver(child), element).length > 0,
+    child instanceof Element
+      ? takesSpace(child)
+      : child instanceof Text && visibleRects(rangeOver(child), element).length > 0,
   );
 }
 
@@ -208,7 +280,10 @@ function rangeOver(node) {
   return range;
 }
 
-/** @param {Range} range @param {Element} parent */
+/**
+ * @param {Range} range
+ * @param {Element} parent
+ */
 function visibleRects(range, parent) {
   const { flow } = viewOf(parent).inner;
   return [...range.getClientRects()].filter((rect) => {
