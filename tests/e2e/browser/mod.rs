@@ -1,0 +1,33 @@
+//! Browser steps against small pages, over each transport and in each browser.
+
+/// Makes a test for each engine out of a function that adds pages and paths to a `Site`.
+macro_rules! in_every_engine {
+    ($cases:ident) => {
+        in_every_engine!($cases: devtools DevTools, bidi Bidi, firefox Firefox);
+    };
+    ($cases:ident: $($test:ident $engine:ident),+) => {
+        mod $cases {
+            use crate::browser::site::{Engine, Site};
+            $(
+                #[test]
+                fn $test() {
+                    let mut site = Site::new(Engine::$engine);
+                    super::$cases(&mut site);
+                    site.judge(&[]);
+                }
+            )+
+        }
+    };
+}
+
+mod drivers;
+mod faults;
+mod forms;
+mod frames;
+mod navigation;
+mod pointer;
+mod reading;
+mod settling;
+mod site;
+mod state;
+mod targets;
