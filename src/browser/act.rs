@@ -1,27 +1,25 @@
 //! The actions: real input, sent once, when the page and the target are ready for it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Context;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::timeout;
 use url::Url;
 
-use super::look::{Deadline, Sight};
+use super::attempt::{Attempt, CLICK};
+use super::look::Deadline;
 use super::page::{NAVIGATION_LIMIT, Page};
-use super::protocol::{self, ActionEnd, Aim, Answer, FillStart, HeldState, Obstacle, Purpose, Question};
+use super::protocol::Purpose;
 use super::settle::Calm;
 use super::traffic::BOUNDED_WAIT;
 use super::transport::{Destination, Input, Point};
 use super::watch::{DialogAnswer, State};
 use crate::event::Halt;
 use crate::manifest::keys::Key;
-use crate::manifest::target::{Query, Sought, Target};
+use crate::manifest::target::Sought;
 use crate::manifest::text::Wanted;
 use crate::text;
-
-const CLICK: [Input; 2] = [Input::Press, Input::Release];
 
 /// An action with its variables filled in.
 pub enum Act {
@@ -45,46 +43,6 @@ pub enum Act {
 pub struct Consequences {
     pub status: Option<u16>,
     pub dialog: Option<DialogAnswer>,
-}
-
-/// A target that can take input now.
-struct Ready {
-    sight: Sight,
-    /// In the tab's coordinates.
-    point: Point,
-    is_native: bool,
-    checked: Option<bool>,
-}
-
-/// One action on one target, for as long as it may wait.
-struct Attempt<'a> {
-    verb: &'a str,
-    target: &'a Sought,
-    question: Question,
-    deadline: Deadline,
-}
-
-impl<'a> Attempt<'a> {
-    fn new(verb: &'a str, target: &'a Sought, purpose: Purpose, limit: Duration) -> Self {
-        Self { verb, target, question: Question::new(target, purpose), deadline: Deadline::new(limit) }
-    }
-
-    fn failure(&self, expected: &str, seen: impl std::fmt::Display) -> Halt {
-        Halt::mismatch(
-            format!("could not {} {} within {}", self.verb, self.target, text::limit(self.deadline.limit)),
-            expected,
-            seen,
-        )
-    }
-
-    /// For an element that changed between the look and the input, so that nothing was done.
-    fn try_again(&self) -> Result<(), Halt> {
-        if self.deadline.has_passed() {
-            Err(self.failure("a still element", format!("it {}", Obstacle::Moving)))
-        } else {
-            Ok(())
-        }
-    }
 }
 
 impl Page {
@@ -186,199 +144,6 @@ impl Page {
         self.await_document().await
     }
 
-    /// Waits until the target is one element that is visible, still, enabled and uncovered.
-    async fn ready(&self, attempt: &mut Attempt<'_>) -> Result<Ready, Halt> {
-        loop {
-            let (expected, seen) = match self.look(&attempt.question, &mut attempt.deadline).await? {
-                Err(why) => ("a page to act on", why),
-                Ok(mut sight) => match (self.aim(&mut sight).await?, sight.matches.single.take()) {
-                    (Some(Aim::Point(point)), Some(single)) => {
-                        return Ok(Ready { sight, point, is_native: single.native, checked: single.checked });
-                    }
-                    _ if !attempt.deadline.has_passed() => continue,
-                    (Some(Aim::Obstacle(obstacle)), _) => {
-                        let example = sight.matches.examples.first().map(ToString::to_string).unwrap_or_default();
-                        ("an element that a person could use", format!("{example} {obstacle}"))
-                    }
-                    _ if sight.matches.count > 1 => {
-                        ("a single match; narrow the target with `in` or `nth`", self.describe(&sight).await)
-                    }
-                    _ => ("a visible match that suits the verb", self.describe(&sight).await),
-                },
-            };
-            if attempt.deadline.has_passed() {
-                return Err(attempt.failure(expected, seen));
-            }
-        }
-    }
-
-    /// Carries the point that the innermost frame gave out through the frames around it.
-    async fn aim(&self, sight: &mut Sight) -> Result<Option<Aim>, Halt> {
-        let Some(single) = &mut sight.matches.single else { return Ok(None) };
-        let mut aim = single.point.map(Aim::Point).or(single.obstacle.take().map(Aim::Obstacle));
-        for outer in sight.frames.iter().rev().skip(1) {
-            if let Some(Aim::Point(point)) = aim {
-                aim = self.call(outer, "lift", json!(point)).await?;
-            }
-        }
-        Ok(aim)
-    }
-
-    async fn send(&self, inputs: &[Input]) -> Result<(), Halt> {
-        let tab = self.tab()?;
-        // Input that closes its tab, or replaces its document, may get no acknowledgement.
-        self.guarded(self.profile.input(&tab, inputs)).await.map(drop)
-    }
-
-    /// Sends input, and waits for the navigation or the new tab that it began. `false` means that it missed.
-    async fn with_input(&self, frame: &str, input: impl Future<Output = Result<(), Halt>>) -> Result<bool, Halt> {
-        let tab = self.tab()?;
-        let navigations =
-            |state: &State| state.tabs.iter().find(|open| open.id == tab).map(|tab| tab.navigations_started);
-        let (navigations_before, tabs_before) = {
-            let mut state = self.watch.state();
-            state.is_sending_input = true;
-            state.tabs.last_mut().into_iter().for_each(|tab| tab.has_had_input = true);
-            (navigations(&state), state.tabs_opened)
-        };
-        input.await?;
-        let has_left = navigations(&self.watch.state()) != navigations_before;
-        let end = if has_left { None } else { self.call::<ActionEnd>(frame, "end", Value::Null).await? };
-        self.watch.state().is_sending_input = false;
-        let (missed, activity) = end.map(|end| (end.missed, end.activity)).unwrap_or_default();
-        let announced = self.watch.until(|state| {
-            let awaits_departure = activity.leaves && frame == tab && navigations(state) == navigations_before;
-            let is_new = state.tabs_opened > tabs_before && state.tabs.last().is_some_and(|last| last.id != tab);
-            let awaits_tab = if is_new {
-                state.tabs.last().is_some_and(|tab| tab.committed.is_none() && tab.navigation.is_none())
-            } else {
-                activity.opens_tab && state.tabs_opened == tabs_before
-            };
-            (!awaits_departure && !awaits_tab).then_some(())
-        });
-        drop(timeout(BOUNDED_WAIT, announced).await);
-        self.await_navigation().await?;
-        Ok(!missed)
-    }
-
-    async fn press(&self, ready: &Ready, buttons: &[Input]) -> Result<bool, Halt> {
-        let inputs = [&[Input::Move(ready.point)], buttons].concat();
-        self.with_input(ready.sight.frame(), self.send(&inputs)).await
-    }
-
-    async fn point(&self, attempt: &mut Attempt<'_>, buttons: &[Input]) -> Result<(), Halt> {
-        while !self.press(&self.ready(attempt).await?, buttons).await? {
-            attempt.try_again()?;
-        }
-        Ok(())
-    }
-
-    async fn check(&self, mut attempt: Attempt<'_>, on: bool) -> Result<(), Halt> {
-        let frame = loop {
-            let ready = self.ready(&mut attempt).await?;
-            if ready.checked == Some(on) {
-                return self.call::<ActionEnd>(ready.sight.frame(), "end", Value::Null).await.map(drop);
-            }
-            if self.press(&ready, &CLICK).await? {
-                break ready.sight.frame().to_owned();
-            }
-            attempt.try_again()?;
-        };
-        // A box that has left the page, as under a filter, has no state to wait for.
-        let mut deadline = Deadline::new(attempt.deadline.limit);
-        while self.held_state(&frame, &mut deadline).await?.is_some_and(|held| held.checked == Some(!on)) {
-            if deadline.has_passed() {
-                return Err(attempt.failure(&format!("checked = {on}"), "the click left it as it was"));
-            }
-        }
-        Ok(())
-    }
-
-    async fn held_state(&self, frame: &str, deadline: &mut Deadline) -> Result<Option<HeldState>, Halt> {
-        Ok(self.call::<Answer<_>>(frame, "heldState", deadline.patience(json!({}))).await?.map(|answer| answer.seen))
-    }
-
-    async fn fill(&self, mut attempt: Attempt<'_>, text: &str) -> Result<(), Halt> {
-        loop {
-            let ready = self.ready(&mut attempt).await?;
-            let (tab, frame) = (self.tab()?, ready.sight.frame());
-            let mut start = None;
-            let filling = async {
-                start = self.call(frame, "beginFill", json!(text)).await?;
-                match start {
-                    Some(FillStart::Selected) if text.is_empty() => {
-                        self.send(&[Input::KeyDown(Key::DELETE), Input::KeyUp(Key::DELETE)]).await
-                    }
-                    Some(FillStart::Selected) => {
-                        self.command("type", self.profile.insert_text(&tab, frame, text)).await?;
-                        // Some pages only listen for keys.
-                        self.send(&[Input::KeyDown(Key::SHIFT), Input::KeyUp(Key::SHIFT)]).await
-                    }
-                    _ => Ok(()),
-                }
-            };
-            self.with_input(frame, filling).await?;
-            match start {
-                Some(FillStart::Selected | FillStart::Set) => return Ok(()),
-                Some(FillStart::Rejected) => {
-                    return Err(attempt
-                        .failure("a value of the field's type, such as a number or an ISO date", text::quote(text)));
-                }
-                Some(FillStart::Gone) | None => attempt.try_again()?,
-            }
-        }
-    }
-
-    async fn select(&self, mut attempt: Attempt<'_>, options: &[Wanted]) -> Result<(), Halt> {
-        attempt.question.options = Some(options.iter().map(protocol::wanted).collect());
-        loop {
-            let ready = self.ready(&mut attempt).await?;
-            let mut is_chosen = false;
-            if ready.is_native {
-                let choosing = async {
-                    is_chosen =
-                        self.call(ready.sight.frame(), "choose", json!(attempt.question.options)).await? != Some(false);
-                    Ok(())
-                };
-                self.with_input(ready.sight.frame(), choosing).await?;
-            } else if self.press(&ready, &CLICK).await? {
-                break;
-            }
-            if is_chosen {
-                return Ok(());
-            }
-            attempt.try_again()?;
-        }
-        // A list that the page draws itself is opened, and its options are clicked.
-        for option in options {
-            let (role, name) = (Some("option".to_owned()), Some(option.clone()));
-            let option = Target::Query(Box::new(Query { role, name, ..Query::default() }));
-            self.point(&mut Attempt::new("choose", &option, Purpose::Click, attempt.deadline.limit), &CLICK).await?;
-        }
-        Ok(())
-    }
-
-    async fn upload(&self, mut attempt: Attempt<'_>, files: &[PathBuf]) -> Result<(), Halt> {
-        let ready = loop {
-            let ready = self.ready(&mut attempt).await?;
-            if ready.is_native || self.press(&ready, &CLICK).await? {
-                break ready;
-            }
-            attempt.try_again()?;
-        };
-        let frame = ready.sight.frame();
-        if !self.held_state(frame, &mut Deadline::new(Duration::ZERO)).await?.is_some_and(|held| held.is_file_input) {
-            return Err(attempt
-                .failure("a file input, or a button that opens one", "clicking it opened no file input of the page"));
-        }
-        let choosing = async {
-            let refused =
-                |why: String| Halt::Failed(format!("the file input refused the files: {}", text::excerpt(&why, 300)));
-            self.guarded(self.profile.set_held_files(frame, files)).await?.map_err(refused)
-        };
-        self.with_input(frame, choosing).await.map(drop)
-    }
-
     async fn drag(&self, mut from: Attempt<'_>, mut to: Attempt<'_>) -> Result<(), Halt> {
         self.ready(&mut to).await?;
         loop {
@@ -400,23 +165,5 @@ impl Page {
             self.call::<()>(end.sight.frame(), "nextFrame", Value::Null).await?;
         }
         self.press(&end, &[Input::Release]).await.map(drop)
-    }
-
-    async fn download(&self, mut attempt: Attempt<'_>, to: &Path) -> Result<(), Halt> {
-        let folder = tempfile::tempdir().context("cannot make a folder for the download")?;
-        self.command("allow downloads", self.profile.allow_downloads(folder.path())).await?;
-        self.watch.state().download = None;
-        self.point(&mut attempt, &CLICK).await?;
-        let limit = attempt.deadline.limit;
-        match timeout(limit, self.watch.until(|state| state.download.take())).await {
-            Ok(Ok(file)) => {
-                let saved = to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::copy(file, to));
-                saved
-                    .map(drop)
-                    .map_err(|error| Halt::Failed(format!("cannot save the download as {}: {error}", to.display())))
-            }
-            Ok(Err(why)) => Err(attempt.failure("a complete download", format!("it was {why}"))),
-            Err(_) => Err(attempt.failure("a complete download", "the click gave none")),
-        }
     }
 }

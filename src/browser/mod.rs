@@ -1,9 +1,12 @@
 //! Drives a real browser: one session for the run, and a clean profile for each person on each path.
 
 mod act;
+mod attempt;
 mod bidi;
+mod controls;
 mod devtools;
 pub mod driver;
+mod faults;
 mod look;
 mod page;
 mod pattern;
@@ -26,14 +29,15 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 pub use self::act::{Act, Consequences};
+pub use self::faults::Rules;
 pub use self::page::Page;
 pub use self::see::Expectation;
 use self::session::Session;
 pub use self::settle::Calm;
 pub use self::transport::Cookie;
 use self::transport::Setup;
+pub use self::watch::DialogAnswer;
 use self::watch::Watch;
-pub use self::watch::{DialogAnswer, Rules};
 use crate::manifest::settings::{BrowserKind, Viewport};
 
 #[derive(Clone)]

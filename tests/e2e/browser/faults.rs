@@ -19,21 +19,31 @@ fn a_page_fault_fails_the_path(site: &mut Site) {
         ("html-for-a-module", "<script type=module src='/reply?body=app'></script>", "/reply?body=app"),
         ("missing-styles", "<link rel=stylesheet href=absent.css>", "absent.css"),
         ("html-for-styles", "<link rel=stylesheet href='/reply?body=app'>", "did not load"),
-        ("refused-script", "<meta http-equiv=content-security-policy content=\"script-src 'none'\"><script src=caller.js></script>", "caller.js"),
+        (
+            "refused-script",
+            "<meta http-equiv=content-security-policy content=\"script-src 'none'\"><script src=caller.js></script>",
+            "caller.js",
+        ),
     ] {
         site.page(&format!("{html}<h1>Fine</h1>")).faults(id, "see = 'Fine'", says);
     }
     site.page("<script>new Worker('thrower.js').onerror = () => void setTimeout(() => document.body.append('Fine'))</script><body>")
         .faults("worker-exception", "see = 'Fine'", "in the worker");
-    site.page("<script>new Worker('caller.js').onmessage = () => document.body.append('Fine')</script><body>")
-        .faults("worker-request", "see = 'Fine'", "answered 502");
+    site.page("<script>new Worker('caller.js').onmessage = () => document.body.append('Fine')</script><body>").faults(
+        "worker-request",
+        "see = 'Fine'",
+        "answered 502",
+    );
     site.page("<h1>Fine</h1><script>fetch('/reply?status=500&body=ads'); throw new Error('old widget')</script>")
         .with("allow = ['old widget', 'body=ads']")
         .passes("allowed", "see = 'Fine'")
         .with("allow = ['old widget']")
         .faults("only-one-allowed", "see = 'Fine'", "answered 500");
-    site.page("<h1>Fine</h1><button onclick='while (true);'>Spin</button>")
-        .faults("frozen", "click = 'Spin', timeout = '5s'\nsee = 'Fine'", "frozen");
+    site.page("<h1>Fine</h1><button onclick='while (true);'>Spin</button>").faults(
+        "frozen",
+        "click = 'Spin', timeout = '5s'\nsee = 'Fine'",
+        "frozen",
+    );
 }
 
 fn noise_fails_nothing(site: &mut Site) {
@@ -69,17 +79,20 @@ fn noise_fails_nothing(site: &mut Site) {
     .passes("strict-policy", "fill = 'Name', with = 'x'\nsee = 'Fine'");
     site.page("<h1>Fine</h1><script>fetch('/silence'); new EventSource('/events')</script>")
         .passes("left-in-mid-request", "reload = true\nsee = 'Fine'");
-    site.file("relay.js", "onactivate = () => clients.claim(); onfetch = (event) => event.respondWith(fetch(event.request))")
-        .file("shared.js", "onconnect = ({ ports }) => ports[0].postMessage(0)")
-        .page(
-            "<p id=out></p><script type=module>
+    site.file(
+        "relay.js",
+        "onactivate = () => clients.claim(); onfetch = (event) => event.respondWith(fetch(event.request))",
+    )
+    .file("shared.js", "onconnect = ({ ports }) => ports[0].postMessage(0)")
+    .page(
+        "<p id=out></p><script type=module>
             await navigator.serviceWorker.register('relay.js');
             await navigator.serviceWorker.ready;
             await new Promise((done) => (new SharedWorker('shared.js').port.onmessage = done));
             out.append(await (await fetch('/reply?body=Fine')).text());
             </script>",
-        )
-        .passes("workers", "see = 'Fine'\nreload = true\nsee = 'Fine'");
+    )
+    .passes("workers", "see = 'Fine'\nreload = true\nsee = 'Fine'");
     site.page("<h1>Fine</h1><script>Array.prototype.toJSON = () => 0; JSON.stringify = Promise = Map = URL = null; new XMLHttpRequest().open('GET', '/')</script>")
         .passes("overwritten-globals", "click = 'Fine'\nsee = 'Fine'");
 }

@@ -54,10 +54,12 @@ fn only_readable_text_counts(site: &mut Site) {
     .passes("unreadable", "see = 'Shown'\nnot_see = 'Secret'\nclick = 'More'\nsee = 'Secret', count = 1");
     site.page("<p style='opacity: 0'>Paid</p>").fails("says-it-is-hidden", "see = 'Paid'", "a person cannot see it");
 
-    site.page("<p id=order>Order A-317 placed</p><a href='/reply?body=Receipt'>Open</a><input aria-label=Code><li>Pea<li>Pea")
-        .passes(
-            "saved-values",
-            r"see = { matches = 'Order (A-\d+)' }, save = 'code'
+    site.page(
+        "<p id=order>Order A-317 placed</p><a href='/reply?body=Receipt'>Open</a><input aria-label=Code><li>Pea<li>Pea",
+    )
+    .passes(
+        "saved-values",
+        r"see = { matches = 'Order (A-\d+)' }, save = 'code'
             see = { css = '#order' }, text = 'placed', save = 'line'
             fill = 'Code', with = '{{code}}/{{line}}'
             see = 'Code', value = 'A-317/Order A-317 placed'
@@ -65,10 +67,10 @@ fn only_readable_text_counts(site: &mut Site) {
             see = 'Open', attribute = 'href', save = 'link'
             open = '{{link}}'
             see = 'Receipt'",
-        )
-        .fails("wrong-count", "see = 'Pea', count = 1", "2 matches")
-        .fails("wrong-text", "see = { css = '#order' }, text = { matches = 'B-' }", "Order A-317 placed")
-        .fails("no-attribute", "see = 'Open', attribute = 'rel', save = 'it'", "an attribute `rel`");
+    )
+    .fails("wrong-count", "see = 'Pea', count = 1", "2 matches")
+    .fails("wrong-text", "see = { css = '#order' }, text = { matches = 'B-' }", "Order A-317 placed")
+    .fails("no-attribute", "see = 'Open', attribute = 'rel', save = 'it'", "an attribute `rel`");
 
     site.page(
         "<p id=out>Ready</p><p hidden>Oops</p>

@@ -120,6 +120,7 @@ impl Promise {
         };
         let promised = says.map_or("pass".into(), |words| format!("fail with {words:?}"));
         let (step, source, console) = (&failure["step"], &failure["source"], &failure["console"]);
-        (!is_kept).then(|| format!("`{id}` should {promised}; it is {status} at step {step} {source}\n{message}\n{console}"))
+        (!is_kept)
+            .then(|| format!("`{id}` should {promised}; it is {status} at step {step} {source}\n{message}\n{console}"))
     }
 }
