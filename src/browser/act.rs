@@ -90,7 +90,7 @@ impl Page {
         match act {
             Act::Open(url) => self.navigate(Destination::Url(url.as_str())).await,
             Act::Reload => self.navigate(Destination::Reload).await,
-            Act::Back => self.navigate(Destination::Back).await,
+            Act::Back => self.go_back().await,
             Act::Click(target) => self.point(&mut attempt("click", target, Purpose::Click), &CLICK).await,
             Act::DoubleClick(target) => {
                 self.point(&mut attempt("double-click", target, Purpose::Click), &CLICK.repeat(2)).await
@@ -126,6 +126,16 @@ impl Page {
                 self.with_input(&tab, typing).await.map(drop)
             }
         }
+    }
+
+    async fn go_back(&self) -> Result<(), Halt> {
+        self.navigate(Destination::Back).await?;
+        // A tab's history starts with a blank page, on which every `not_see` would hold.
+        let tab = self.tab()?;
+        if self.watch.state().urls.get(&tab).is_some_and(|url| url == "about:blank") {
+            return Err(Halt::Failed("there is no earlier page to go back to".into()));
+        }
+        Ok(())
     }
 
     async fn navigate(&self, to: Destination<'_>) -> Result<(), Halt> {

@@ -23,6 +23,7 @@ pub(super) struct Ready {
     /// In the tab's coordinates.
     pub point: Point,
     pub is_native: bool,
+    pub is_open: bool,
     pub checked: Option<bool>,
 }
 
@@ -65,7 +66,13 @@ impl Page {
                 Err(why) => ("a page to act on", why),
                 Ok(mut sight) => match (self.aim(&mut sight).await?, sight.matches.single.take()) {
                     (Some(Aim::Point(point)), Some(single)) => {
-                        return Ok(Ready { sight, point, is_native: single.native, checked: single.checked });
+                        return Ok(Ready {
+                            sight,
+                            point,
+                            is_native: single.native,
+                            is_open: single.open,
+                            checked: single.checked,
+                        });
                     }
                     _ if !attempt.deadline.has_passed() => continue,
                     (Some(Aim::Obstacle(obstacle)), _) => {

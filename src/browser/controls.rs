@@ -76,7 +76,7 @@ impl Page {
 
     pub(super) async fn select(&self, mut attempt: Attempt<'_>, options: &[Wanted]) -> Result<(), Halt> {
         attempt.question.options = Some(options.iter().map(protocol::wanted).collect());
-        loop {
+        let list = loop {
             let ready = self.ready(&mut attempt).await?;
             let mut is_chosen = false;
             if ready.is_native {
@@ -86,19 +86,25 @@ impl Page {
                     Ok(())
                 };
                 self.with_input(ready.sight.frame(), choosing).await?;
+            } else if ready.is_open {
+                self.call::<ActionEnd>(ready.sight.frame(), "end", Value::Null).await?;
+                break ready.sight;
             } else if self.press(&ready, &CLICK).await? {
-                break;
+                break ready.sight;
             }
             if is_chosen {
                 return Ok(());
             }
             attempt.try_again()?;
-        }
-        // A list that the page draws itself is opened, and its options are clicked.
+        };
+        // A list that the page draws itself is opened, and its options are clicked, anywhere in the same frame.
+        let way_to_frame = &attempt.question.target[..attempt.question.target.len() - list.question.target.len()];
         for option in options {
             let (role, name) = (Some("option".to_owned()), Some(option.clone()));
             let option = Target::Query(Box::new(Query { role, name, ..Query::default() }));
-            self.point(&mut Attempt::new("choose", &option, Purpose::Click, attempt.deadline.limit), &CLICK).await?;
+            let mut choice = Attempt::new("choose", &option, Purpose::Click, attempt.deadline.limit);
+            choice.question.target.splice(..0, way_to_frame.iter().cloned());
+            self.point(&mut choice, &CLICK).await?;
         }
         Ok(())
     }
@@ -112,9 +118,13 @@ impl Page {
             attempt.try_again()?;
         };
         let frame = ready.sight.frame();
-        if !self.held_state(frame, &mut Deadline::new(Duration::ZERO)).await?.is_some_and(|held| held.is_file_input) {
-            return Err(attempt
-                .failure("a file input, or a button that opens one", "clicking it opened no file input of the page"));
+        // A page may ask its server something before it opens the chooser.
+        let mut deadline = Deadline::new(attempt.deadline.limit);
+        while !self.held_state(frame, &mut deadline).await?.is_some_and(|held| held.is_file_input) {
+            if deadline.has_passed() {
+                let seen = "clicking it opened no file input of the page";
+                return Err(attempt.failure("a file input, or a button that opens one", seen));
+            }
         }
         let choosing = async {
             let refused =

@@ -56,10 +56,12 @@ impl Installation {
         };
         let search = |variable: &str, names: &[&str]| -> Result<Vec<PathBuf>> {
             if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) {
-                return Ok(vec![
-                    which::which(&path)
-                        .with_context(|| format!("{variable} is {}, which is not a program", path.display()))?,
-                ]);
+                return Ok(vec![which::which(&path).with_context(|| {
+                    format!(
+                        "{variable} is {}, which is not a program\nhelp: correct it, or unset it to search PATH",
+                        path.display()
+                    )
+                })?]);
             }
             let found: Vec<_> = names.iter().filter_map(|name| which::which(name).ok()).collect();
             if found.is_empty() {

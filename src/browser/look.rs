@@ -17,11 +17,12 @@ pub(super) struct Deadline {
     pub limit: Duration,
     ends: Instant,
     looks: usize,
+    awaits_change: bool,
 }
 
 impl Deadline {
     pub fn new(limit: Duration) -> Self {
-        Self { limit, ends: Instant::now() + limit, looks: 0 }
+        Self { limit, ends: Instant::now() + limit, looks: 0, awaits_change: false }
     }
 
     /// On a slow machine one look can use up the time, and it may have come too early.
@@ -40,15 +41,15 @@ impl Deadline {
     /// `fields`, and how long the page may wait for a different answer from its last.
     pub fn patience(&mut self, mut fields: Value) -> Value {
         let wait = self.ends.saturating_duration_since(Instant::now()).min(SLICE);
-        fields["again"] = json!(self.looks > 0);
+        fields["again"] = json!(std::mem::replace(&mut self.awaits_change, true));
         fields["wait"] = json!(wait.as_millis());
         self.looks += 1;
         fields
     }
 
-    /// The next look answers at once.
-    pub fn look_afresh(&mut self) {
-        self.looks = 0;
+    /// The next look does not wait for a change.
+    pub fn answer_at_once(&mut self) {
+        self.awaits_change = false;
     }
 }
 
@@ -58,7 +59,7 @@ pub(super) struct Sight {
     /// From the tab down to the frame that holds the matches.
     pub frames: Vec<String>,
     /// What is left of the question in that frame.
-    question: Question,
+    pub question: Question,
 }
 
 impl Sight {
@@ -102,6 +103,7 @@ impl Page {
                     let Ok(inner) = self.guarded(self.profile.held_frame(frame)).await? else {
                         return Ok(Err("the iframe had no document".into()));
                     };
+                    self.entered_frames.borrow_mut().insert(inner.clone());
                     frames.push(inner);
                     question.target.drain(..=level);
                 }

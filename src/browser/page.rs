@@ -1,6 +1,7 @@
 //! One person's browser: talking to the page script, and noticing when the page stops answering.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -33,6 +34,8 @@ pub struct Page {
     is_frozen: Cell<bool>,
     /// Its timers never run out, so only those that input began are waited for.
     pub(super) is_restless: Cell<bool>,
+    /// The iframes that steps have named, which settle along with the tab.
+    pub(super) entered_frames: RefCell<BTreeSet<String>>,
 }
 
 /// What the page looked like when a path ended.
@@ -54,6 +57,7 @@ impl Page {
             navigation_limit,
             is_frozen: Cell::new(false),
             is_restless: Cell::new(false),
+            entered_frames: RefCell::default(),
         }
     }
 

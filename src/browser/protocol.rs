@@ -165,6 +165,8 @@ pub struct Single {
     pub point: Option<Point>,
     /// A `select` or a file input, which takes no pointer.
     pub native: bool,
+    /// A list whose options already show.
+    pub open: bool,
     pub obstacle: Option<Obstacle>,
 }
 

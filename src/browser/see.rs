@@ -99,25 +99,46 @@ impl Expectation {
     }
 
     /// A count can still grow, and what was there before the last action may yet be taken away by it.
+    /// An iframe does not know of actions outside it, so nothing in one counts as new.
     fn must_outlast_settling(&self, sight: &Sight) -> bool {
-        self.count.is_some() || sight.matches.is_old
+        self.count.is_some() || sight.matches.is_old || sight.frames.len() > 1
+    }
+}
+
+/// Whether the page has settled since an assertion began to hold.
+#[derive(Clone, Copy, PartialEq)]
+enum Settling {
+    NotYet,
+    Done,
+    /// It had, and then the assertion stopped holding.
+    Undone,
+}
+
+impl Settling {
+    fn start_over(&mut self) {
+        if *self == Self::Done {
+            *self = Self::Undone;
+        }
     }
 }
 
 impl Page {
     pub async fn see(&self, expectation: &Expectation, limit: Duration) -> Result<String, Halt> {
-        let (question, mut deadline, mut has_settled) = (expectation.question(), Deadline::new(limit), false);
+        let (question, mut deadline, mut settling) = (expectation.question(), Deadline::new(limit), Settling::NotYet);
         loop {
             let sight = self.look(&question, &mut deadline).await?;
             let (expected, seen) = match sight.as_ref().map(|sight| (sight, expectation.judge(&sight.matches))) {
-                Ok((sight, Ok(kept))) if has_settled || !expectation.must_outlast_settling(sight) => return Ok(kept),
+                Ok((sight, Ok(kept))) if settling == Settling::Done || !expectation.must_outlast_settling(sight) => {
+                    return Ok(kept);
+                }
                 Ok((_, Ok(_))) => {
-                    deadline.excluding(self.settle(Calm::Timers)).await?;
-                    deadline.look_afresh();
-                    has_settled = true;
+                    self.settle_for_another_look(&mut settling, &mut deadline).await?;
                     continue;
                 }
-                _ if !deadline.has_passed() => continue,
+                _ if !deadline.has_passed() => {
+                    settling.start_over();
+                    continue;
+                }
                 Ok((_, Err((expected, Some(seen))))) => (expected, seen),
                 Ok((sight, Err((expected, None)))) => (expected, self.describe(sight).await),
                 Err(why) => ("a page to look at".into(), why.clone()),
@@ -129,6 +150,17 @@ impl Page {
             };
             return Err(Halt::mismatch(summary, expected, seen));
         }
+    }
+
+    async fn settle_for_another_look(&self, settling: &mut Settling, deadline: &mut Deadline) -> Result<(), Halt> {
+        // Only the first time is free, so that a page that flickers for ever runs out of time.
+        if std::mem::replace(settling, Settling::Done) == Settling::NotYet {
+            deadline.excluding(self.settle(Calm::Timers)).await?;
+        } else {
+            self.settle(Calm::Timers).await?;
+        }
+        deadline.answer_at_once();
+        Ok(())
     }
 
     pub async fn expect_url(&self, wanted: &Wanted, limit: Duration) -> Result<(), Halt> {
@@ -158,19 +190,20 @@ impl Page {
         limit: Duration,
         holds: impl Fn(&Whereabouts) -> bool,
     ) -> Result<Result<(), Whereabouts>, Halt> {
-        let (mut deadline, mut last, mut has_settled) = (Deadline::new(limit), Whereabouts::default(), false);
-        while !deadline.has_passed() {
+        let (mut deadline, mut last, mut settling) = (Deadline::new(limit), Whereabouts::default(), Settling::NotYet);
+        while settling == Settling::Done || !deadline.has_passed() {
             self.await_navigation().await?;
             let patience = deadline.patience(json!({ "title": title.map(protocol::wanted) }));
             let Some(Answer { seen }) = self.call::<Answer<Whereabouts>>(&self.tab()?, "where", patience).await? else {
+                settling.start_over();
                 continue;
             };
-            if holds(&seen) && (has_settled || !seen.is_old) {
+            if holds(&seen) && (settling == Settling::Done || !seen.is_old) {
                 return Ok(Ok(()));
             } else if holds(&seen) {
-                deadline.excluding(self.settle(Calm::Timers)).await?;
-                deadline.look_afresh();
-                has_settled = true;
+                self.settle_for_another_look(&mut settling, &mut deadline).await?;
+            } else {
+                settling.start_over();
             }
             last = seen;
         }

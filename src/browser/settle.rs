@@ -53,7 +53,7 @@ impl Page {
                 started = Instant::now();
             }
             let changes = self.watch.state().traffic.changes;
-            let Some(activity) = self.call(&self.tab()?, "activity", Value::Null).await? else { continue };
+            let Some(activity) = self.activity().await? else { continue };
             if self.is_calm(&activity, calm, started.elapsed()) {
                 // A request that has just ended may have set more work going.
                 if self.watch.state().traffic.changes == changes {
@@ -68,6 +68,24 @@ impl Page {
             }
         }
         Ok(())
+    }
+
+    /// What the tab and the iframes that steps have named are doing. `None` while the tab changes documents.
+    async fn activity(&self) -> Result<Option<Activity>, Halt> {
+        let Some(mut all) = self.call::<Activity>(&self.tab()?, "activity", Value::Null).await? else {
+            return Ok(None);
+        };
+        let frames = self.entered_frames.borrow().clone();
+        for frame in frames {
+            if let Some(inner) = self.call::<Activity>(&frame, "activity", Value::Null).await? {
+                all.requests.extend(inner.requests);
+                all.timers += inner.timers;
+                all.direct_timers += inner.direct_timers;
+            } else {
+                self.entered_frames.borrow_mut().remove(&frame);
+            }
+        }
+        Ok(Some(all))
     }
 
     /// Whether nothing is left to wait for, `waited` into settling.

@@ -4,7 +4,7 @@
 const SIGNAL = "\u2063verify ";
 
 /** How things stood when the action began, and the departures and new tabs since, which the browser may announce late. */
-let begun = { leaves: false, opensTab: false, windowsOpened: 0, url: "", title: "" };
+let begun = { leaves: false, opensTab: false, windowsOpened: 0, url: location.href, title: "" };
 /**
  * Nodes that were added or restyled, and elements whose content changed. Null until there has been an action.
  * @type {{ whole: WeakSet<Node>, content: WeakSet<Node> } | null}
@@ -153,11 +153,14 @@ function watchNever() {
 
 /** @param {Event} event */
 function noteNewTab(event) {
-  const source = event
-    .composedPath()
-    .find((node) => node instanceof HTMLAnchorElement || (node instanceof HTMLFormElement && event.type === "submit"));
-  if (source instanceof Element && source.getAttribute("target") === "_blank" && !event.defaultPrevented)
-    begun.opensTab = true;
+  const kind = event.type === "submit" ? "form" : "a[href]:not([download])";
+  const source = event.composedPath().find((node) => node instanceof Element && node.matches(kind));
+  if (!(source instanceof Element) || event.defaultPrevented) return;
+  const name =
+    (event instanceof SubmitEvent && event.submitter?.getAttribute("formtarget")) ||
+    (source.getAttribute("target") ?? document.querySelector("base[target]")?.getAttribute("target"));
+  if (!name || ["_self", "_parent", "_top", window.name].includes(name)) return;
+  begun.opensTab ||= ![...document.getElementsByName(name)].some(isFrame);
 }
 
 /**

@@ -13,6 +13,7 @@ let guard = null;
 /** Set while a click is meant to open a file chooser. */
 let catchesChooser = false;
 
+const LONGEST_ENTRANCE_MS = 1000;
 const SET_NOT_TYPED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 
 /** @param {Point} point */
@@ -106,6 +107,11 @@ function aimAt(face, accepts) {
   return blockedBy(cover);
 }
 
+/** @param {number} milliseconds */
+function pause(milliseconds) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
 /** @returns {Promise<unknown>} */
 function nextFrame() {
   // A tab in the background draws no frames.
@@ -115,8 +121,32 @@ function nextFrame() {
   });
 }
 
+/**
+ * Whether it is fading or sliding in or out. Dialogs and menus ignore input until that is over.
+ * @param {Animation} animation
+ */
+function isEntrance({ effect, playState, timeline }) {
+  if (playState !== "running" || timeline !== document.timeline || !(effect instanceof KeyframeEffect)) return false;
+  if (effect.pseudoElement || Number(effect.getComputedTiming().endTime) > LONGEST_ENTRANCE_MS) return false;
+  return effect
+    .getKeyframes()
+    .some((frame) => ["opacity", "transform", "translate", "scale"].some((name) => name in frame));
+}
+
 /** @param {Element} face */
 async function isStill(face) {
+  const entrances = document.getAnimations().filter((animation) => {
+    const target = animation.effect instanceof KeyframeEffect && animation.effect.target;
+    // A control's own transition is its answer to the pointer, and lasts as long as that keeps coming.
+    return target && target !== face && holds(target, face) && isEntrance(animation);
+  });
+  if (entrances.length) {
+    await Promise.race([Promise.allSettled(entrances.map(({ finished }) => finished)), pause(LONGEST_ENTRANCE_MS)]);
+    await nextFrame();
+    forgetViews();
+    // What has just faded out is no target.
+    if (!faceOf(face)) return false;
+  }
   const isAnimated = closest(face, (outer) => outer.getAnimations().length) || document.getAnimations().length;
   if (!isAnimated && !pageWork().animates) return true;
   const centre = () => {

@@ -174,6 +174,16 @@ function isChecked(element) {
 }
 
 /**
+ * Whether a list's options show already, so that a click would close it or choose one by chance.
+ * @param {Element} element
+ */
+function isOpenList(element) {
+  const expanded = element.getAttribute("aria-expanded");
+  if (expanded !== null) return expanded === "true";
+  return descendants(element).some((inner) => roleOf(inner) === "option" && faceOf(inner));
+}
+
+/**
  * A list's choice goes by its label as well as its value.
  * @param {Element} element
  * @returns {string[]}

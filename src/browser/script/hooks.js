@@ -10,6 +10,8 @@
   const MAX_DEPTH = 4;
   /** How long after an input event a new timer still counts as its direct result. */
   const DIRECT_MS = 100;
+  // Taken now, since a page may put something else under these names.
+  const { CustomEvent, UIEvent, URL, performance } = window;
   const { stringify } = JSON;
   const { apply } = Reflect;
   const now = performance.now.bind(performance);
@@ -47,6 +49,7 @@
       const ownDepth = repeats ? MAX_DEPTH + 1 : depth + 1;
       args[0] = /** @this {unknown} @param {unknown[]} values */ function (...values) {
         if (!repeats) timers.delete(pool + id);
+        else if (isSoon) timers.set(pool + id, { work: false, direct });
         depth = ownDepth;
         try {
           return apply(callback, this, values);
@@ -57,7 +60,8 @@
       const id = call();
       const isSoon = !(delay >= 1000) && !(pool === "frame" && document.hidden);
       const direct = window.event instanceof UIEvent || now() - lastInput < DIRECT_MS;
-      if (isSoon) timers.set(pool + id, { work: ownDepth <= MAX_DEPTH, direct });
+      // RxJS debounces with an interval, so one that input began is work until its first tick.
+      if (isSoon) timers.set(pool + id, { work: repeats ? direct : ownDepth <= MAX_DEPTH, direct });
       return id;
     });
     wrap(window, cancel, (call, [id]) => {
@@ -108,12 +112,24 @@
     return other;
   });
 
+  // The other world hears a click only on an input that is in the document, and cancels this event if it wants to.
+  for (const [owner, name] of /** @type {const} */ ([
+    [HTMLElement.prototype, "click"],
+    [HTMLInputElement.prototype, "showPicker"],
+  ])) {
+    wrap(owner, name, (call, _, input) => {
+      if (input?.type !== "file" || performance.dispatchEvent(new CustomEvent("verify-chooser", { cancelable: true })))
+        return call();
+      if (!input.isConnected) document.head.append(input);
+      return name === "click" ? call() : input.click();
+    });
+  }
+
   for (const type of ["pointerdown", "pointerup", "keydown", "keyup", "input", "change"]) {
     addEventListener(type, () => (lastInput = now()), true);
   }
 
   // The two worlds share only the DOM. `performance` keeps its listeners through `document.open()`.
-  const Answer = CustomEvent;
   performance.addEventListener("verify-ask", () => {
     const counts = { timers: 0, directTimers: 0, animates: timers.size > 0, windowsOpened };
     timers.forEach(({ work, direct }) => {
@@ -124,6 +140,6 @@
     let listed = "";
     requests.forEach((request) => (listed += (listed && ",") + stringify(request)));
     const detail = `{"requests":[${listed}],${stringify(counts).slice(1)}`;
-    performance.dispatchEvent(new Answer("verify-answer", { detail }));
+    performance.dispatchEvent(new CustomEvent("verify-answer", { detail }));
   });
 })();

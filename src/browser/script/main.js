@@ -27,6 +27,7 @@ async function observeTarget(question) {
     values: valuesOf(element),
     checked: isChecked(element),
     enabled: !isDisabled(element),
+    open: purpose === "select" && isOpenList(element),
     attribute:
       attribute &&
       closest(
@@ -61,7 +62,7 @@ async function answer(ask, { again, wait }) {
     // Styles and properties change without a mutation, so it also looks now and then.
     await nextChange(25);
     // On a large page that keeps changing, looking must leave the page time to work.
-    await (cost > 10 ? new Promise((resolve) => setTimeout(resolve, Math.min(cost, wait))) : idle());
+    await (cost > 10 ? pause(Math.min(cost, wait)) : idle());
   }
 }
 
@@ -115,6 +116,7 @@ addEventListener("DOMContentLoaded", () => (isParsed = true));
 for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"])
   addEventListener(type, guardPress, true);
 addEventListener("click", catchChooser, true);
+performance.addEventListener("verify-chooser", (event) => catchesChooser && event.preventDefault());
 watchPage();
 
 Object.assign(globalThis, {

@@ -37,6 +37,11 @@ const edited = new WeakSet();
  */
 let onShadowRoot = () => {};
 
+/** @param {Element} element */
+function isBeingEdited(element) {
+  return edited.has(element) && element instanceof HTMLElement && element.isContentEditable;
+}
+
 /** @param {string} text */
 function fold(text) {
   return text
@@ -188,7 +193,7 @@ function readText(root) {
   function visit(element) {
     const { rendered, opacity, style } = viewOf(element);
     const name = element.localName;
-    if (!rendered || WITHOUT_TEXT.has(name) || edited.has(element)) return;
+    if (!rendered || WITHOUT_TEXT.has(name) || isBeingEdited(element)) return;
     if (name === "br") return void spaceDue.fill(true);
     const isBlock = BLOCKS.has(name) && !style.display.startsWith("inline") && style.display !== "contents";
     blockDue ||= isBlock;

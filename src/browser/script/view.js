@@ -133,7 +133,9 @@ function computeView(element) {
   const isPlaced = position === "absolute" || position === "fixed";
   const base = outer && !(isPlaced && element.matches(":modal, :popover-open")) ? outer : null;
   const clips = base?.inner ?? pageClips();
-  const opacity = (base?.opacity ?? 1) * Number(style.opacity) * (style.filter.includes("opacity(0)") ? 0 : 1);
+  const isBlanked =
+    style.filter.includes("opacity(0)") || (style.backfaceVisibility === "hidden" && facesAway(element));
+  const opacity = isBlanked ? 0 : (base?.opacity ?? 1) * Number(style.opacity);
   const shape = shapeOf(element, style, isPlaced);
   /** @param {Box} box */
   const shaped = (box) => (shape ? intersect(box, shape) : box);
@@ -155,6 +157,21 @@ function computeView(element) {
 function foldsAway(parent, child) {
   if (parent instanceof HTMLDetailsElement && !parent.open) return child !== parent.querySelector(":scope > summary");
   return viewOf(parent).style.contentVisibility === "hidden";
+}
+
+/**
+ * Whether the element has been turned over, as the back of a flash card is.
+ * @param {Element} element
+ */
+function facesAway(element) {
+  let turn = new DOMMatrix();
+  for (let /** @type {Element | null} */ it = element; it; it = parentOf(it)) {
+    const { rotate, transform, transformStyle } = getComputedStyle(it);
+    if (it !== element && transformStyle !== "preserve-3d") break;
+    const [, axis, angle] = /^([xy]) (.*)/.exec(rotate) ?? [];
+    turn = new DOMMatrix(axis ? `rotate${axis}(${angle})` : "none").multiply(new DOMMatrix(transform)).multiply(turn);
+  }
+  return turn.m33 < 0;
 }
 
 /** The element whose `overflow` is the window's. */

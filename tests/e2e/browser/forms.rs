@@ -17,7 +17,7 @@ fn fields(site: &mut Site) {
         <input type=date aria-label=Day><input type=number aria-label=Age><input aria-label=Id readonly>
         <div contenteditable aria-label=Story>old <b>words</b></div>
         <h2 contenteditable aria-label=Heading onblur='contentEditable = false'>Untitled</h2><p id=out></p>
-        <script>onkeydown = (event) => event.ctrlKey && event.shiftKey && event.code == 'KeyY' && out.append('Chord')</script>",
+        <script>onkeydown = ({ ctrlKey, shiftKey, code }) => void (ctrlKey && shiftKey && code == 'KeyY' && out.append('Chord'))</script>",
     )
     .passes(
         "fill",
@@ -65,7 +65,7 @@ fn choices(site: &mut Site) {
         <div role=combobox aria-label=City onclick='setTimeout(() => cities.hidden = false, 50)'>Choose</div>
         <ul id=cities role=listbox hidden><li role=option>Oslo<li role=option>Seoul</ul>
         <ul role=listbox aria-label=Fruit><li role=option>Fig<li role=option>Kiwi<li role=option>Plum</ul><p id=out></p>
-        <script>onclick = ({ target }) => target.role == 'option' && out.append(` ${target.textContent}`)</script>",
+        <script>onclick = ({ target }) => void (target.role == 'option' && out.append(` ${target.textContent}`))</script>",
     )
     .passes(
         "choices",
@@ -99,7 +99,7 @@ fn files(site: &mut Site) {
             <input type=file name=behind id=behind hidden onchange='show(event)'><button onclick='behind.click()'>Attach</button>
             <button onclick=\"Object.assign(document.createElement('input'), { type: 'file', name: 'loose', onchange: show }).click()\">Import</button>
             <a href='/reply?body=a,b&content-disposition=attachment'>Export</a><button>Idle</button><p id=out></p>
-            <a download=made.txt onclick=\"href = URL.createObjectURL(new Blob(['made here']))\">Make</a>",
+            <a download=made.txt onclick=\"href = window.URL.createObjectURL(new Blob(['made here']))\">Make</a>",
         )
         .passes(
             "uploads",
