@@ -87,6 +87,12 @@ fn route(socket: &Socket, routes: &RefCell<Routes>, event: &Value) {
     }
 }
 
+/// Firefox logs what it refuses as it logs exceptions. A message that is not known here stays an exception.
+fn is_complaint(entry: &Value) -> bool {
+    let openings = ["Cookie “", "downloadable font:", "Cross-Origin Request Blocked:", "Content-Security-Policy:"];
+    entry["text"].as_str().is_some_and(|text| openings.iter().any(|opening| text.starts_with(opening)))
+}
+
 fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
     let request = &params["request"];
     let id = || string(&request["request"]);
@@ -136,7 +142,7 @@ fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
                 .collect();
         }
         "fetchError" => PageEvent::RequestEnded { id: id(), error: Some(string(&params["errorText"])) },
-        "entryAdded" if params["type"] == "javascript" && params["level"] == "error" => {
+        "entryAdded" if params["type"] == "javascript" && params["level"] == "error" && !is_complaint(params) => {
             let top = &params["stackTrace"]["callFrames"][0];
             let place =
                 top["url"].as_str().zip(top["lineNumber"].as_u64()).map(|(url, line)| format!("{url}:{}", line + 1));

@@ -149,6 +149,10 @@ impl State {
             PageEvent::Response { id, status, mime } => {
                 if let Some(request) = self.traffic.answer(&id, status, &mime) {
                     self.judge_response(&request, status, &mime);
+                    // No document follows these, and Firefox does not say that the navigation is over.
+                    if request.kind == Resource::Document && matches!(status, 204 | 205) {
+                        self.end_navigation(&request.frame, None);
+                    }
                 }
             }
             PageEvent::RequestEnded { id, error } => {

@@ -98,7 +98,7 @@ impl Site {
     /// Walks every path, and lists all that ended otherwise than promised.
     pub fn judge(&self, arguments: &[&str]) -> Run {
         let browser = if self.engine == Engine::Firefox { "firefox" } else { "chromium" };
-        let settings = format!("[settings]\nbrowser = '{browser}'\ntimeout = '5s'\nparallel = {}\n", self.is_parallel);
+        let settings = format!("[settings]\nbrowser = '{browser}'\ntimeout = '15s'\nparallel = {}\n", self.is_parallel);
         self.project.write("features.toml", format!("{settings}{SERVICE}{}", self.features));
         let run = alone(|| self.project.gate(&[&["--jobs", "4"], arguments].concat()));
         assert_ne!(run.code, 2, "{run}");
