@@ -89,7 +89,13 @@ fn route(socket: &Socket, routes: &RefCell<Routes>, event: &Value) {
 
 /// Firefox logs what it refuses as it logs exceptions. A message that is not known here stays an exception.
 fn is_complaint(entry: &Value) -> bool {
-    let openings = ["Cookie “", "downloadable font:", "Cross-Origin Request Blocked:", "Content-Security-Policy:"];
+    let openings = [
+        "Cookie “",
+        "downloadable font:",
+        "Cross-Origin Request Blocked:",
+        "Content-Security-Policy:",
+        "Firefox can’t establish a connection",
+    ];
     entry["text"].as_str().is_some_and(|text| openings.iter().any(|opening| text.starts_with(opening)))
 }
 
