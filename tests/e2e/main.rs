@@ -1,4 +1,5 @@
 //! Runs the real binary, with real processes and a real browser, as a user would.
 
 mod gate;
+mod browser;
 mod harness;
