@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
 
@@ -20,6 +20,8 @@ use crate::manifest::keys::Key;
 use crate::manifest::target::Sought;
 use crate::manifest::text::Wanted;
 use crate::text;
+
+const NO_EARLIER_PAGE: &str = "there is no earlier page to go back to";
 
 /// An action with its variables filled in.
 pub enum Act {
@@ -133,7 +135,7 @@ impl Page {
         // A tab's history starts with a blank page, on which every `not_see` would hold.
         let tab = self.tab()?;
         if self.watch.state().urls.get(&tab).is_some_and(|url| url == "about:blank") {
-            return Err(Halt::Failed("there is no earlier page to go back to".into()));
+            return Err(Halt::Failed(NO_EARLIER_PAGE.into()));
         }
         Ok(())
     }
@@ -145,7 +147,9 @@ impl Page {
         if let Err(why) = self.guarded(self.profile.navigate(&tab, to)).await? {
             // The page may have gone somewhere else by itself, or have answered an error with no body.
             let has_begun = { self.watch.state().is_navigating() } || ended(&self.watch.state()) != before;
-            if !has_begun {
+            if !has_begun && matches!(to, Destination::Back) {
+                return Err(Halt::Failed(NO_EARLIER_PAGE.into()));
+            } else if !has_begun {
                 return Err(Halt::Failed(format!("the browser could not go there: {}", text::excerpt(&why, 300))));
             }
         }
@@ -161,6 +165,7 @@ impl Page {
             // Libraries start a drag only once the pointer has moved a few pixels.
             let nudge = |by: f64| Input::Move(Point { x: start.point.x + by, y: start.point.y + by });
             if self.press(&start, &[Input::Press, nudge(4.0), nudge(8.0)]).await? {
+                self.call::<()>(start.sight.frame(), "pickUp", Value::Null).await?;
                 break;
             }
             self.send(&[Input::Release]).await?;
@@ -170,9 +175,9 @@ impl Page {
         let end = self.ready(&mut to).await?;
         // A drop needs a move over its target after the one that entered it.
         let near = Point { x: end.point.x - 1.0, ..end.point };
-        for point in [near, end.point, near] {
+        for (point, is_last) in [(near, false), (end.point, false), (near, true)] {
             self.send(&[Input::Move(point)]).await?;
-            self.call::<()>(end.sight.frame(), "nextFrame", Value::Null).await?;
+            self.call::<()>(end.sight.frame(), "carry", json!(is_last)).await?;
         }
         self.press(&end, &[Input::Release]).await.map(drop)
     }

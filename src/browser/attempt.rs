@@ -9,7 +9,7 @@ use super::look::{Deadline, Sight};
 use super::page::Page;
 use super::protocol::{ActionEnd, Aim, Obstacle, Purpose, Question};
 use super::traffic::BOUNDED_WAIT;
-use super::transport::{Input, Point};
+use super::transport::{Input, Point, Surface};
 use super::watch::State;
 use crate::event::Halt;
 use crate::manifest::target::Sought;
@@ -66,6 +66,13 @@ impl Page {
                 Err(why) => ("a page to act on", why),
                 Ok(mut sight) => match (self.aim(&mut sight).await?, sight.matches.single.take()) {
                     (Some(Aim::Point(point)), Some(single)) => {
+                        let inner = single.point.unwrap_or(point);
+                        let offset = Point { x: point.x - inner.x, y: point.y - inner.y };
+                        self.aimed_at.replace(Some(Surface {
+                            tab: sight.frames[0].clone(),
+                            frame: sight.frame().to_owned(),
+                            offset,
+                        }));
                         return Ok(Ready {
                             sight,
                             point,
@@ -105,8 +112,11 @@ impl Page {
 
     pub(super) async fn send(&self, inputs: &[Input]) -> Result<(), Halt> {
         let tab = self.tab()?;
+        let aimed =
+            self.aimed_at.borrow().clone().filter(|it| it.tab == tab && self.watch.state().has_frame(&it.frame));
+        let surface = aimed.unwrap_or_else(|| Surface { frame: tab.clone(), tab, offset: Point::default() });
         // Input that closes its tab, or replaces its document, may get no acknowledgement.
-        self.guarded(self.profile.input(&tab, inputs)).await.map(drop)
+        self.guarded(self.profile.input(&surface, inputs)).await.map(drop)
     }
 
     /// Sends input, and waits for the navigation or the new tab that it began. `false` means that it missed.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::socket::{Socket, string};
 use super::transport::{
-    Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Resource, Setup, Transport, WORLD,
+    Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Resource, Setup, Surface, Transport, WORLD,
 };
 use super::watch::Watch;
 use crate::manifest::keys::Key;
@@ -234,13 +234,15 @@ impl Profile for UserContext {
         self.run("input.setFiles", json!({ "context": frame, "element": element, "files": files })).await
     }
 
-    async fn input(&self, tab: &str, inputs: &[Input]) -> Reply<()> {
+    async fn input(&self, Surface { frame, offset, .. }: &Surface, inputs: &[Input]) -> Reply<()> {
         let value = |key: &Key| match key {
             Key::Named(key) => key.webdriver,
             Key::Character(character) => *character,
         };
         let action = |input: &Input| match input {
-            Input::Move(point) => json!({ "type": "pointerMove", "x": point.x.floor(), "y": point.y.floor() }),
+            Input::Move(point) => {
+                json!({ "type": "pointerMove", "x": (point.x - offset.x).floor(), "y": (point.y - offset.y).floor() })
+            }
             Input::Press => json!({ "type": "pointerDown", "button": 0 }),
             Input::Release => json!({ "type": "pointerUp", "button": 0 }),
             Input::KeyDown(key) => json!({ "type": "keyDown", "value": value(key) }),
@@ -250,7 +252,7 @@ impl Profile for UserContext {
         for run in inputs.chunk_by(|a, b| is_key(a) == is_key(b)) {
             let device = if is_key(&run[0]) { "key" } else { "pointer" };
             let source = json!({ "type": device, "id": device, "actions": run.iter().map(action).collect::<Vec<_>>() });
-            self.run("input.performActions", json!({ "context": tab, "actions": [source] })).await?;
+            self.run("input.performActions", json!({ "context": frame, "actions": [source] })).await?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -110,6 +111,7 @@ impl Page {
     }
 
     pub(super) async fn upload(&self, mut attempt: Attempt<'_>, files: &[PathBuf]) -> Result<(), Halt> {
+        let files = &try_join_all(files.iter().map(|file| self.session.share(file))).await?;
         let ready = loop {
             let ready = self.ready(&mut attempt).await?;
             if ready.is_native || self.press(&ready, &CLICK).await? {

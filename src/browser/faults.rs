@@ -118,9 +118,8 @@ impl State {
 
     fn note(&mut self, message: &str) {
         let message = text::excerpt(message, 300);
-        if self.notes.back() != Some(&message) {
-            self.notes.push_back(message);
-        }
+        self.notes.retain(|earlier| *earlier != message);
+        self.notes.push_back(message);
         if self.notes.len() > KEPT_NOTES {
             self.notes.pop_front();
         }

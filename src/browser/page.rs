@@ -1,8 +1,8 @@
 //! One person's browser: talking to the page script, and noticing when the page stops answering.
 
-use std::path::{Path, PathBuf};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 
 use super::protocol::{Outline, Returned};
 use super::session::Session;
-use super::transport::{Cookie, Profile, Refusal, Reply};
+use super::transport::{Cookie, Profile, Refusal, Reply, Surface};
 use super::watch::Watch;
 use crate::event::Halt;
 use crate::text;
@@ -36,6 +36,8 @@ pub struct Page {
     is_frozen: Cell<bool>,
     /// Its timers never run out, so only those that input began are waited for.
     pub(super) is_restless: Cell<bool>,
+    /// Where the last target was, and so where the focus is.
+    pub(super) aimed_at: RefCell<Option<Surface>>,
     /// The iframes that steps have named, which settle along with the tab.
     pub(super) entered_frames: RefCell<BTreeSet<String>>,
 }
@@ -60,6 +62,7 @@ impl Page {
             navigation_limit,
             is_frozen: Cell::new(false),
             is_restless: Cell::new(false),
+            aimed_at: RefCell::default(),
             entered_frames: RefCell::default(),
         }
     }
@@ -189,6 +192,8 @@ impl Page {
     pub async fn scene(&self, screenshot: &Path, has_targets: bool) -> Scene {
         let mut scene = Scene::default();
         if !self.is_frozen.get() {
+            // A fault can come before there is anything to see.
+            drop(timeout(Duration::from_secs(1), self.await_document()).await);
             let started = Instant::now();
             while scene.outline.is_empty() && started.elapsed() < Duration::from_millis(500) {
                 scene.outline = self.outline(has_targets).await.map(|outline| outline.to_lines()).unwrap_or_default();

@@ -16,10 +16,14 @@ pub fn to_javascript(pattern: &Regex) -> String {
 fn translate(tree: &Hir) -> String {
     match tree.kind() {
         HirKind::Empty => String::new(),
-        // The page's text has its white space folded, so a no-break space in a pattern must be too.
-        HirKind::Literal(literal) => {
-            String::from_utf8_lossy(&literal.0).replace('\u{a0}', " ").chars().map(escape).collect()
-        }
+        // The page's text has its spaces and quotation marks folded, so a pattern's must be too.
+        HirKind::Literal(literal) => String::from_utf8_lossy(&literal.0)
+            .replace('\u{a0}', " ")
+            .replace(['‘', '’'], "'")
+            .replace(['“', '”'], "\"")
+            .chars()
+            .map(escape)
+            .collect(),
         HirKind::Class(Class::Unicode(class)) => ranges(class.iter().map(|range| (range.start(), range.end()))),
         HirKind::Class(Class::Bytes(class)) => {
             ranges(class.iter().map(|range| (range.start().into(), range.end().into())))

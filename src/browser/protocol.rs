@@ -18,7 +18,9 @@ const SCRIPT: &str = concat!(
     include_str!("script/find.js"),
     include_str!("script/aim.js"),
     include_str!("script/activity.js"),
+    include_str!("script/drag.js"),
     include_str!("script/explain.js"),
+    include_str!("script/outline.js"),
     include_str!("script/main.js"),
 );
 
@@ -225,7 +227,14 @@ pub enum Miss {
     InField { tag: String },
     Near { text: String },
     Split,
+    Unsuited,
     HasFrames,
+}
+
+#[derive(Deserialize)]
+pub struct ReadyTarget {
+    pub verb: String,
+    pub target: Value,
 }
 
 #[derive(Deserialize)]
@@ -236,8 +245,11 @@ pub struct Outline {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct OutlineLine {
+    /// It is in the navigation, or elsewhere outside the main content.
+    pub is_aside: bool,
+    pub target: Option<ReadyTarget>,
     /// Empty for plain text.
     pub role: String,
     pub text: String,

@@ -59,7 +59,7 @@ pub trait Profile {
 
     async fn set_held_files(&self, frame: &str, files: &[PathBuf]) -> Reply<()>;
 
-    async fn input(&self, tab: &str, inputs: &[Input]) -> Reply<()>;
+    async fn input(&self, surface: &Surface, inputs: &[Input]) -> Reply<()>;
 
     /// Replaces the selection in the focused field, as pasting does.
     async fn insert_text(&self, tab: &str, frame: &str, text: &str) -> Reply<()>;
@@ -77,6 +77,15 @@ pub trait Profile {
     async fn close(&self);
 }
 
+/// Where input goes. Points are in the tab's coordinates.
+#[derive(Clone)]
+pub struct Surface {
+    pub tab: String,
+    /// The frame that it is meant for, and where that is in the tab. Firefox does not route input by itself.
+    pub frame: String,
+    pub offset: Point,
+}
+
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
     Url(&'a str),
@@ -84,7 +93,7 @@ pub enum Destination<'a> {
     Back,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Point {
     pub x: f64,
     pub y: f64,

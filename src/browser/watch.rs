@@ -107,6 +107,10 @@ impl State {
         self.tabs.last().is_some_and(|tab| tab.navigation.is_some())
     }
 
+    pub fn has_frame(&self, frame: &str) -> bool {
+        self.parents.contains_key(frame)
+    }
+
     fn tab(&mut self, id: &str) -> Option<&mut Tab> {
         self.tabs.iter_mut().find(|tab| tab.id == id)
     }
@@ -129,6 +133,7 @@ impl State {
             PageEvent::Closed { frame } => {
                 self.tabs.retain(|tab| tab.id != frame);
                 self.forget_requests(&frame, |_| true);
+                self.parents.remove(&frame);
             }
             PageEvent::NavigationStarted { frame, id } => {
                 if let Some(tab) = self.tab(&frame) {
@@ -138,6 +143,7 @@ impl State {
             }
             PageEvent::Committed { frame, url } => {
                 self.forget_requests(&frame, |request| request.kind != Resource::Document || request.frame != frame);
+                self.parents.retain(|_, parent| *parent != frame);
                 self.end_navigation(&frame, None);
                 if let Some(tab) = self.tab(&frame).filter(|_| url != "about:blank") {
                     (tab.committed, tab.has_had_input) = (Some(Instant::now()), false);

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Write};
 
-use super::protocol::{Example, Matches, Miss, Obstacle, Outline, OutlineLine};
+use super::protocol::{Example, Matches, Miss, Obstacle, Outline, OutlineLine, ReadyTarget};
+use crate::manifest::step;
 use crate::text::{excerpt, plural, quote};
 
 fn short_quote(text: &str) -> String {
@@ -40,6 +41,9 @@ impl fmt::Display for Miss {
             }
             Self::Near { text } => write!(f, "the nearest is {}", quote(text)),
             Self::Split => f.write_str("the words are there, but in separate blocks; `see` each by itself"),
+            Self::Unsuited => f.write_str(
+                "those words are there, but name no control that suits the verb; try `{ role = …, in = … }`",
+            ),
             Self::HasFrames => f.write_str("the page has an iframe, which is searched only when `in` names it"),
         }
     }
@@ -82,7 +86,23 @@ pub fn list(examples: &[Example], count: usize) -> String {
 impl Outline {
     pub fn to_lines(&self) -> Vec<String> {
         let head = format!("{} {}", excerpt(&self.url, 200), short_quote(&self.title));
-        [head].into_iter().chain(self.lines.iter().map(OutlineLine::to_string)).collect()
+        // Reports may cut an outline short, so the main content comes first.
+        let (aside, main): (Vec<_>, Vec<_>) = self.lines.iter().partition(|line| line.is_aside);
+        let line = |line: &OutlineLine| match &line.target {
+            Some(ReadyTarget { verb, target }) => {
+                format!("{:44}  {verb} = {}", line.to_string(), excerpt(&step::inline(target), 300))
+            }
+            None => line.to_string(),
+        };
+        let divider = (!aside.is_empty() && !main.is_empty()).then(|| "around the main content:".to_owned());
+        let blank = self.lines.is_empty().then(|| "the page is blank".to_owned());
+        [head]
+            .into_iter()
+            .chain(blank)
+            .chain(main.into_iter().map(line))
+            .chain(divider)
+            .chain(aside.into_iter().map(line))
+            .collect()
     }
 }
 

@@ -63,7 +63,9 @@ impl Text {
     /// Settles most patterns without compiling them, which would be most of the time that planning takes.
     fn needs_several_characters(&self) -> bool {
         let Self::Matches(pattern) = self else { return false };
-        let tree = template::fill(pattern.as_str(), |_, _| Ok::<_, ()>("1".to_owned())).ok().and_then(|it| regex_syntax::parse(&it).ok());
+        let tree = template::fill(pattern.as_str(), |_, _| Ok::<_, ()>("1".to_owned()))
+            .ok()
+            .and_then(|it| regex_syntax::parse(&it).ok());
         tree.is_some_and(|tree| tree.properties().minimum_len().is_some_and(|length| length > 1))
     }
 

@@ -1,5 +1,5 @@
 //! Runs the real binary, with real processes and a real browser, as a user would.
 
-mod gate;
 mod browser;
+mod gate;
 mod harness;

@@ -14,7 +14,9 @@ use super::input::Devices;
 use super::wipe::Traces;
 use super::{Spares, send};
 use crate::browser::socket::{Socket, string};
-use crate::browser::transport::{Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, WORLD};
+use crate::browser::transport::{
+    Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, Surface, WORLD,
+};
 use crate::browser::watch::Watch;
 use crate::manifest::settings::Viewport;
 
@@ -186,7 +188,7 @@ impl Profile for BrowserContext {
         self.on_held(frame, "DOM.setFileInputFiles", json!({ "files": files })).await.map(drop)
     }
 
-    async fn input(&self, tab: &str, inputs: &[Input]) -> Reply<()> {
+    async fn input(&self, Surface { tab, .. }: &Surface, inputs: &[Input]) -> Reply<()> {
         let (session, events) = (self.session(tab)?, self.devices.borrow_mut().events(inputs));
         try_join_all(events.into_iter().map(|(method, params)| send(&self.socket, &session, method, params)))
             .await

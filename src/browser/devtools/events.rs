@@ -228,7 +228,7 @@ impl Session {
                 PageEvent::Exception { frame: world.unwrap_or(frame), text, place }
             }
             "Runtime.consoleAPICalled" => {
-                let text = params["args"].as_array().into_iter().flatten().map(describe).collect::<Vec<_>>().join(" ");
+                let text = format_console(params["args"].as_array().into_iter().flatten().map(describe));
                 PageEvent::Console { level: string(&params["type"]), text }
             }
             "Inspector.targetCrashed" if self.is_tab => PageEvent::Crashed,
@@ -241,6 +241,20 @@ impl Session {
 fn answer(id: String, response: &Value) -> PageEvent {
     let status = response["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
     PageEvent::Response { id, status, mime: string(&response["mimeType"]) }
+}
+
+/// Fills in `%s` and its kin, as a console does. `%c` takes a style, which is dropped.
+fn format_console(mut arguments: impl Iterator<Item = String>) -> String {
+    let format = arguments.next().unwrap_or_default();
+    let mut parts = format.split('%');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c']).then(|| arguments.next()).flatten() {
+            Some(argument) => text.extend([if part.starts_with('c') { "" } else { &argument }, &part[1..]]),
+            None => text.extend(["%", part]),
+        }
+    }
+    arguments.fold(text, |text, argument| format!("{text} {argument}"))
 }
 
 /// A value of the page's, as its console would show it.

@@ -14,6 +14,9 @@ let guard = null;
 let catchesChooser = false;
 
 const LONGEST_ENTRANCE_MS = 1000;
+/** Properties that move nothing, and a keyframe's own keys. */
+const ONLY_PAINTS =
+  /^(offset|computedOffset|easing|composite|color|opacity|fill|stroke|(background|outline).*|.*(Color|Shadow))$/;
 const SET_NOT_TYPED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 
 /** @param {Point} point */
@@ -133,6 +136,12 @@ function isEntrance({ effect, playState, timeline }) {
     .some((frame) => ["opacity", "transform", "translate", "scale"].some((name) => name in frame));
 }
 
+/** @param {Animation} animation */
+function movesThings({ effect }) {
+  const properties = effect instanceof KeyframeEffect ? effect.getKeyframes().flatMap(Object.keys) : [];
+  return properties.some((name) => !ONLY_PAINTS.test(name));
+}
+
 /** @param {Element} face */
 async function isStill(face) {
   const entrances = document.getAnimations().filter((animation) => {
@@ -147,8 +156,8 @@ async function isStill(face) {
     // What has just faded out is no target.
     if (!faceOf(face)) return false;
   }
-  const isAnimated = closest(face, (outer) => outer.getAnimations().length) || document.getAnimations().length;
-  if (!isAnimated && !pageWork().animates) return true;
+  const roots = new Set([document, /** @type {Document | ShadowRoot} */ (face.getRootNode())]);
+  if (![...roots].some((root) => root.getAnimations().some(movesThings)) && !pageWork().animates) return true;
   const centre = () => {
     const { x, y, width, height } = face.getBoundingClientRect();
     return { x: x + width / 2, y: y + height / 2 };
@@ -212,6 +221,9 @@ async function prepare(found, question) {
   if (usesPointer && !((await isStill(face)) && face.isConnected)) return { obstacle: { kind: "moving" } };
   const aim = aimAt(face, (hit) => reaches(face, hit) || (!usesPointer && decorates(face, hit)));
   held = element;
+  if (purpose !== "drop") carried = null;
+  // `document.open()` removes listeners, and adding one twice does nothing.
+  guardInput();
   guard = usesPointer && purpose !== "hover" && purpose !== "drop" ? { on: face, missed: false, decided: false } : null;
   catchesChooser = purpose === "upload" && !native;
   return "point" in aim ? { ...aim, native } : aim;
@@ -236,6 +248,14 @@ function lift(inner) {
   if (!hit)
     scrollBy({ top: frame.getBoundingClientRect().top + inner.y * scale - innerHeight / 2, behavior: "instant" });
   return blockedBy(hit);
+}
+
+function guardInput() {
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"])
+    addEventListener(type, guardPress, true);
+  for (const type of ["mousedown", "dragstart", "pointermove", "mousemove", "pointerup", "mouseup", "click"])
+    addEventListener(type, guardDrag, true);
+  addEventListener("click", catchChooser, true);
 }
 
 /** @param {Event} event */

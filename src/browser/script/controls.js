@@ -104,10 +104,23 @@ function* namesOf(element) {
   if (element instanceof HTMLInputElement) yield transformed(plain, viewOf(element).style);
 }
 
+/**
+ * What labels say, also without the colon or asterisk that ends one. A hidden label still names its control.
+ * @param {Element[]} labels
+ */
+function* captionsOf(labels) {
+  for (const label of labels) {
+    for (const text of faceOf(label) ? readText(label).map((reading) => reading.text) : [label.textContent ?? ""]) {
+      yield text;
+      yield text.replace(/[\s:*：]+$/, "");
+    }
+  }
+}
+
 /** @param {Element} element */
 function* labelTextsOf(element) {
   const labels = labelsOf(element);
-  for (const label of labels) for (const { text } of readText(label)) yield text;
+  yield* captionsOf(labels);
   if (labels.length || element.hasAttribute("aria-label")) yield* namesOf(element);
 }
 
@@ -123,7 +136,7 @@ function placeholdersOf(element) {
 function* wordsFor(element) {
   yield* placeholdersOf(element);
   yield* namesOf(element);
-  for (const label of labelsOf(element)) for (const { text } of readText(label)) yield text;
+  yield* captionsOf(labelsOf(element));
 }
 
 /**

@@ -1,64 +1,18 @@
-// Describes the page to someone who cannot look at it.
+// Says why a target found nothing.
 
-const OUTLINED_ROLES = ["heading", "alert", "status", "dialog", "alertdialog", "img"];
-const LONGEST_OUTLINE = 400;
-
-/** The page's controls and text, in order. */
-function outline() {
-  /** @type {{ role: string, text: string, value?: string, checked?: boolean | null, disabled?: boolean, css?: string }[]} */
-  const lines = [];
-  /** @param {Element} element */
-  const isOutlined = (element) => isControl(element) || isFrame(element) || OUTLINED_ROLES.includes(roleOf(element));
-  const branches = new Set();
-  for (const element of descendants(document.documentElement).filter(isOutlined)) {
-    closest(parentOf(element), (outer) => branches.has(outer) || !branches.add(outer));
-  }
-  /** @param {string} text */
-  const addText = (text) => {
-    for (const line of text.split("\n"))
-      if (line.trim()) lines.push({ role: "", text: line.trim().slice(0, LONGEST_REPORTED_TEXT) });
-  };
-  /** @param {Element} element */
-  const visit = (element) => {
-    if (lines.length >= LONGEST_OUTLINE) return;
-    const isListed = isOutlined(element) && faceOf(element);
-    if (isListed) {
-      const name = aria.computeAccessibleName(element) || placeholdersOf(element)[0] || "";
-      const value = isField(element) && !element.matches("[type=password]") ? valuesOf(element)[0] : undefined;
-      lines.push({
-        role: isFrame(element) ? "iframe" : roleOf(element),
-        text: (name || (isField(element) || branches.has(element) ? "" : shownText(element))).slice(
-          0,
-          LONGEST_REPORTED_TEXT,
-        ),
-        value: value?.slice(0, LONGEST_REPORTED_TEXT),
-        checked: isTickable(element) ? isChecked(element) : null,
-        disabled: isControl(element) && isDisabled(element),
-        css: tagOf(element),
-      });
-    }
-    if (!viewOf(element).rendered || element instanceof HTMLSelectElement) return;
-    if (!branches.has(element)) return isListed ? undefined : addText(readText(element)[0].text);
-    for (const child of childrenOf(element)) {
-      if (child instanceof Element) visit(child);
-      else if (child instanceof Text && faceOf(element) && !isListed) addText(fold(visibleWords(child, element).text));
-    }
-  };
-  visit(document.documentElement);
-  return { url: location.href, title: document.title, lines };
-}
-
-/**
- * Why a target found nothing.
- * @param {Question} question
- */
+/** @param {Question} question */
 function explainMiss({ target, purpose }) {
   const last = target[target.length - 1];
   const wanted = last.words ?? last.text ?? last.name ?? last.label ?? last.placeholder;
   const words = wanted && "plain" in wanted ? fold(wanted.plain).trim() : "";
   const elements = descendants(document.documentElement);
-  if (target.length > 1 && !find(target.slice(0, -1).concat({ css: "*" }), "see").matches.length)
-    return { kind: "no_scope" };
+  const scopes = target
+    .slice(0, -1)
+    .reduce(
+      (outer, level) => outer.flatMap((scope) => findScopes(scope, level).map(({ element }) => element)),
+      /** @type {Element[]} */ ([document.documentElement]),
+    );
+  if (!scopes.length) return { kind: "no_scope" };
   if (last.nth) {
     const count = find([...target.slice(0, -1), { ...last, nth: undefined }], purpose).matches.length;
     if (count) return { kind: "too_few", count };
@@ -75,6 +29,8 @@ function explainMiss({ target, purpose }) {
   const controls =
     purpose === "see" && last.words ? [] : elements.filter((element) => isControl(element) && faceOf(element));
   const names = controls.flatMap((element) => [aria.computeAccessibleName(element), ...placeholdersOf(element)]);
+  if (purpose !== "see" && purpose !== "inspect" && last.words && [...names, ...lines].includes(words))
+    return { kind: "unsuited" };
   const near = [...names, ...lines].find((text) => text.toLowerCase().includes(lower));
   if (near) return { kind: "near", text: near.slice(0, LONGEST_REPORTED_TEXT) };
   if (lines.join(" ").includes(words)) return { kind: "split" };
@@ -82,5 +38,23 @@ function explainMiss({ target, purpose }) {
     (it) => !it.matches("head, head *, script, style") && fold(it.textContent ?? "").includes(words),
   );
   if (holder && holder !== document.body) return { kind: "hidden", tag: tagOf(holder) };
+  const similar = mostAlike([...names, ...lines], lower);
+  if (similar) return { kind: "near", text: similar.slice(0, LONGEST_REPORTED_TEXT) };
   return elements.some((element) => isFrame(element) && faceOf(element)) ? { kind: "has_frames" } : null;
+}
+
+/**
+ * The text that shares the most pairs of letters with `wanted`, if it shares most of them.
+ * @param {string[]} texts
+ * @param {string} wanted
+ */
+function mostAlike(texts, wanted) {
+  const pairs = Array.from({ length: wanted.length - 1 }, (_, at) => wanted.slice(at, at + 2));
+  let best = { text: "", shared: pairs.length * 0.6 };
+  for (const text of texts.filter(({ length }) => length < wanted.length * 3 + 10)) {
+    const lower = text.toLowerCase();
+    const shared = pairs.filter((pair) => lower.includes(pair)).length;
+    if (shared > best.shared) best = { text, shared };
+  }
+  return best.text;
 }

@@ -141,7 +141,12 @@ function isOnlyText({ role, name, label, placeholder, testid, css }) {
  */
 function findIn(scope, level, purpose, isVisible) {
   const { words, text } = level;
-  if (!words) return text && isOnlyText(level) ? findText(scope, text) : findByQuery(scope, level, isVisible);
+  if (!words && text && isOnlyText(level)) return findText(scope, text);
+  if (!words) {
+    const matches = findByQuery(scope, level, isVisible);
+    // A cell takes its name from the link in it, and they are not two things.
+    return level.role || level.css || level.testid ? matches : innermost(matches);
+  }
   if (purpose === "see") return findText(scope, words);
   const elements = descendants(scope);
   for (const suits of SUITED[purpose]) {

@@ -85,7 +85,8 @@ const CALLS = {
   },
   begin: beginAction,
   async end() {
-    const missed = !!guard?.missed;
+    // A press that the page never saw, as when a new frame takes no input yet, has done nothing.
+    const missed = !!guard && (guard.missed || (!guard.decided && !isFrame(guard.on)));
     guard = null;
     await idle();
     return { missed, activity: activity() };
@@ -95,7 +96,8 @@ const CALLS = {
       () => ({ checked: held?.isConnected ? isChecked(held) : null, isFileInput: !!held && isFileInput(held) }),
       patience,
     ),
-  nextFrame: () => nextFrame().then(() => null),
+  pickUp,
+  carry,
   lift,
   beginFill,
   choose,
@@ -113,9 +115,7 @@ function whereabouts(wanted) {
 
 let isParsed = false;
 addEventListener("DOMContentLoaded", () => (isParsed = true));
-for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"])
-  addEventListener(type, guardPress, true);
-addEventListener("click", catchChooser, true);
+guardInput();
 performance.addEventListener("verify-chooser", (event) => catchesChooser && event.preventDefault());
 watchPage();
 

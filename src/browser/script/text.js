@@ -47,6 +47,8 @@ function fold(text) {
   return text
     .replace(UNSEEN, "")
     .replace(/[\s\u0085]+/g, " ")
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
     .normalize("NFC");
 }
 

@@ -50,6 +50,21 @@ type Obstacle =
   | { kind: "covered"; by: string }
   | { kind: "no_option"; options: string[] };
 
+/** A target as a manifest spells it. */
+type Written = string | { role?: string; name?: string; testid?: string; css?: string; nth?: number; in?: string };
+
+interface OutlineLine {
+  /** Empty for plain text. */
+  role: string;
+  text: string;
+  isAside: boolean;
+  value?: string;
+  checked?: boolean | null;
+  disabled?: boolean;
+  css?: string;
+  target?: { verb: string; target: Written };
+}
+
 interface Work {
   requests: { method: string; url: string }[];
   timers: number;
