@@ -49,7 +49,7 @@ pub struct Options {
     pub headed: bool,
     /// A driver that is already running.
     pub webdriver: Option<String>,
-    /// How many sessions of a Grid are worth having.
+    /// How many sessions could be busy at once.
     pub most_sessions: usize,
     pub viewport: Viewport,
     /// Where the driver's output goes.
@@ -76,7 +76,7 @@ impl Browser {
         Setup { viewport: self.options.viewport, hooks: protocol::HOOKS, script }
     }
 
-    /// The least busy one. Opens one if there is none, or if all are busy and a Grid has room for more.
+    /// The least busy one. Opens one if there is none, or if all are busy and another is worth having.
     async fn session(&self) -> Result<Rc<Session>> {
         let mut sessions = self.sessions.lock().await;
         // A page may have taken its browser down.

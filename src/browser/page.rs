@@ -144,7 +144,10 @@ impl Page {
         name: &str,
         argument: Value,
     ) -> Result<Option<T>, Halt> {
-        let expression = format!("globalThis.__verify?.call({}, {argument}) ?? '{NOT_INSTALLED}'", json!(name));
+        let expression = format!(
+            "globalThis.__verify?.document === document ? __verify.call({}, {argument}) : '{NOT_INSTALLED}'",
+            json!(name)
+        );
         let mut reply = self.guarded(self.profile.evaluate(frame, &expression)).await?;
         // Blank tabs and error pages get no preloaded script.
         if reply.as_deref() == Ok(NOT_INSTALLED) {

@@ -26,7 +26,7 @@ const SCRIPT: &str = concat!(
 
 pub fn script(never: &[Wanted]) -> String {
     let never: Value = never.iter().map(wanted).collect();
-    format!("if (!globalThis.__verify) (() => {{ const NEVER = {never};\n{SCRIPT}}})();")
+    format!("if (globalThis.__verify?.document !== document) (() => {{ const NEVER = {never};\n{SCRIPT}}})();")
 }
 
 pub fn wanted(wanted: &Wanted) -> Value {

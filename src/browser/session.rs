@@ -116,8 +116,10 @@ impl Session {
     }
 
     pub async fn has_room_beside(&self, options: &Options) -> bool {
-        let Some(url) = options.webdriver.as_ref().filter(|_| grid::serves(&self.client)) else { return false };
-        grid::has_a_free_slot(url, if options.kind == BrowserKind::Firefox { "firefox" } else { "chrome" }).await
+        // Only one of Firefox's windows has the focus, so paths that share a browser would disturb each other.
+        let Some(url) = &options.webdriver else { return options.kind == BrowserKind::Firefox };
+        grid::serves(&self.client)
+            && grid::has_a_free_slot(url, if options.kind == BrowserKind::Firefox { "firefox" } else { "chrome" }).await
     }
 
     /// Where the browser finds this file of ours.

@@ -71,9 +71,7 @@ impl BrowserContext {
         let origin = context.traces.borrow().wipeable_origin()?;
         // A blank page that the page itself goes to keeps its origin, its process and its session storage.
         let (watch, before) = (context.watch(), context.loads.get());
-        self.in_frame(tab, "Runtime.evaluate", json!({ "expression": "location.replace('about:blank')" }))
-            .await
-            .ok()?;
+        self.confirm("leave()").await?;
         watch.until(|_| (context.loads.get() > before).then_some(())).await;
         let commands = [
             ("Storage.clearDataForOrigin", json!({ "origin": origin, "storageTypes": "all" })),
@@ -86,9 +84,14 @@ impl BrowserContext {
         ];
         try_join_all(commands.map(|(method, params)| self.in_frame(tab, method, params))).await.ok()?;
         self.park_pointer();
-        let check = json!({ "expression": format!("{SCRIPT}wipe({})", json!(origin)), "awaitPromise": true });
-        let is_clean = self.in_frame(tab, "Runtime.evaluate", check).await.ok()?["result"]["value"] == true;
+        self.confirm(&format!("wipe({})", json!(origin))).await?;
         let mut traces = context.traces.borrow_mut();
-        (is_clean && traces.wipeable_origin().is_some()).then(|| traces.origin = None)
+        traces.wipeable_origin().map(|_| traces.origin = None)
+    }
+
+    /// Makes a call of the script, which must answer `true`.
+    async fn confirm(&self, call: &str) -> Option<()> {
+        let params = json!({ "expression": format!("(() => {{ {SCRIPT} return {call}; }})()"), "awaitPromise": true });
+        (self.in_frame(&self.tab, "Runtime.evaluate", params).await.ok()?["result"]["value"] == true).then_some(())
     }
 }

@@ -1,17 +1,19 @@
 // Runs beside the page's own scripts, before them, and counts the work that they have begun.
 // Everything else runs in a world of its own, where a page's polyfills cannot reach it.
 (() => {
-  // A new tab can be given this twice, as its blank document becomes its first real one.
+  // A new tab can be given this twice. The mark is on the document, since a first page may inherit its window.
   const mark = Symbol.for("verify");
-  if (mark in window) return;
-  Object.defineProperty(window, mark, { value: true });
+  if (mark in document) return;
+  Object.defineProperty(document, mark, { value: true });
 
   /** A chain of timers longer than this is an animation or a clock, not a piece of work. */
   const MAX_DEPTH = 4;
   /** How long after an input event a new timer still counts as its direct result. */
   const DIRECT_MS = 100;
   // Taken now, since a page may put something else under these names.
-  const { CustomEvent, UIEvent, URL, performance } = window;
+  const { CustomEvent, UIEvent, URL } = window;
+  /** @type {() => Performance} */
+  const channel = /** @type {any} */ (Object.getOwnPropertyDescriptor(window, "performance")).get.bind(window);
   const { stringify } = JSON;
   const { apply } = Reflect;
   const now = performance.now.bind(performance);
@@ -21,6 +23,8 @@
   const timers = new Map();
   /** @type {Set<{ method: string, url: string }>} */
   const requests = new Set();
+  let isDiscarded = false;
+  let hasDeferredRequest = false;
   let depth = 0;
   let lastInput = -Infinity;
   let windowsOpened = 0;
@@ -32,7 +36,11 @@
    */
   function wrap(owner, name, around) {
     owner[name] = new Proxy(owner[name], {
-      apply: (original, self, args) => around(() => apply(original, self, args), args, self),
+      apply(original, self, args) {
+        // In Firefox an iframe's first page inherits these wrappers with its window, and gets a new `performance`.
+        listen();
+        return around(() => apply(original, self, args), args, self);
+      },
     });
   }
 
@@ -118,7 +126,7 @@
     [HTMLInputElement.prototype, "showPicker"],
   ])) {
     wrap(owner, name, (call, _, input) => {
-      if (input?.type !== "file" || performance.dispatchEvent(new CustomEvent("verify-chooser", { cancelable: true })))
+      if (input?.type !== "file" || channel().dispatchEvent(new CustomEvent("verify-chooser", { cancelable: true })))
         return call();
       if (!input.isConnected) document.head.append(input);
       return name === "click" ? call() : input.click();
@@ -130,7 +138,7 @@
   }
 
   // The two worlds share only the DOM. `performance` keeps its listeners through `document.open()`.
-  performance.addEventListener("verify-ask", () => {
+  function tellWork() {
     const counts = { timers: 0, directTimers: 0, animates: timers.size > 0, windowsOpened };
     timers.forEach(({ work, direct }) => {
       if (work) counts.timers += 1;
@@ -140,6 +148,29 @@
     let listed = "";
     requests.forEach((request) => (listed += (listed && ",") + stringify(request)));
     const detail = `{"requests":[${listed}],${stringify(counts).slice(1)}`;
-    performance.dispatchEvent(new CustomEvent("verify-answer", { detail }));
-  });
+    channel().dispatchEvent(new CustomEvent("verify-answer", { detail }));
+  }
+  /**
+   * A page that is wiped must go as silently as one that is thrown away: what it sent on leaving could outlast the wipe.
+   * @param {Event} event
+   */
+  function discard(event) {
+    isDiscarded = true;
+    if (!hasDeferredRequest) event.preventDefault();
+  }
+  for (const type of ["beforeunload", "pagehide", "unload", "visibilitychange", "pageswap"]) {
+    addEventListener(type, (event) => isDiscarded && event.stopImmediatePropagation(), true);
+  }
+  if ("fetchLater" in window) {
+    wrap(window, "fetchLater", (call) => {
+      hasDeferredRequest = true;
+      return call();
+    });
+  }
+
+  function listen() {
+    channel().addEventListener("verify-ask", tellWork);
+    channel().addEventListener("verify-discard", discard);
+  }
+  listen();
 })();

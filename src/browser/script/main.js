@@ -121,6 +121,7 @@ watchPage();
 
 Object.assign(globalThis, {
   __verify: {
+    document,
     held: () => held,
     /**
      * @param {string} name

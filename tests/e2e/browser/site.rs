@@ -100,7 +100,9 @@ impl Site {
         let browser = if self.engine == Engine::Firefox { "firefox" } else { "chromium" };
         let settings = format!("[settings]\nbrowser = '{browser}'\ntimeout = '15s'\nparallel = {}\n", self.is_parallel);
         self.project.write("features.toml", format!("{settings}{SERVICE}{}", self.features));
-        let run = alone(|| self.project.gate(&[&["--jobs", "4"], arguments].concat()));
+        // Each of Firefox's takes a browser of its own.
+        let jobs = if self.engine == Engine::Firefox { "2" } else { "4" };
+        let run = alone(|| self.project.gate(&[&["--jobs", jobs], arguments].concat()));
         assert_ne!(run.code, 2, "{run}");
         let broken: Vec<_> = self.promises.iter().filter_map(|promise| promise.breach(&run)).collect();
         assert!(broken.is_empty(), "\n{}", broken.join("\n\n"));

@@ -3,6 +3,48 @@
 use super::site::Site;
 
 in_every_engine!(state_stays_with_its_person_and_path);
+in_every_engine!(a_warm_tab_is_as_clean_as_a_new_one: devtools DevTools);
+
+/// These pages leave only what a wipe can remove, so their tab is used again.
+fn a_warm_tab_is_as_clean_as_a_new_one(site: &mut Site) {
+    site.is_parallel = false;
+    site.page(
+        "<style>button { position: fixed; inset: 0 0 50% } p { margin-top: 60vh }</style><button>Leave traces</button><p id=out></p>
+        <script type=module>
+        const [files, counter] = [await navigator.storage.getDirectory(), '/reply?cache-control=max-age=600&body=x'];
+        await (await fetch(counter)).text();
+        await new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50)));
+        const found = Object.entries({
+          cookie: (await (await fetch('/cookies')).text()) != 'Sent []', local: localStorage.length, session: sessionStorage.length,
+          name: window.name, database: (await indexedDB.databases()).length, cache: (await caches.keys()).length,
+          file: !(await files.keys().next()).done, bucket: (await navigator.storageBuckets.keys()).length,
+          history: history.length > 2 || history.state, referrer: document.referrer, lock: (await navigator.locks.query()).held.length,
+          http: performance.getEntriesByType('resource').some((it) => it.name.includes('max-age') && !it.transferSize),
+          hover: document.querySelector('button:hover'), activation: navigator.userActivation.hasBeenActive,
+        }).filter(([, trace]) => trace);
+        document.querySelector('button').onclick = async () => {
+          history.pushState(1, '');
+          navigator.locks.request('seen', () => new Promise(() => {}));
+          await new Promise((done) => (indexedDB.open('seen').onsuccess = done));
+          await Promise.all([caches.open('seen'), files.getFileHandle('seen', { create: true }), navigator.storageBuckets.open('seen')]);
+          await (await fetch('/reply?set-cookie=id=1;HttpOnly')).text();
+          onpagehide = () => {
+            document.cookie = localStorage.seen = sessionStorage.seen = window.name = 'seen=1';
+            if (location.search == '?beacon') navigator.sendBeacon('/reply?delay=60&set-cookie=late=1');
+            if (location.search == '?fetch') fetch('/reply?delay=60&set-cookie=late=1', { keepalive: true });
+          };
+          out.append(' Left');
+        };
+        out.append(`Found [${found.map(([name]) => name).join(' ')}]`);
+        </script>",
+    );
+    let leave = "click = 'Leave traces'\nsee = 'Left'";
+    site.passes("first", &format!("see = 'Found []'\n{leave}"))
+        .passes("second", &format!("see = 'Found []'\n{leave}"))
+        .passes("beacon", &format!("see = 'Found []'\nopen = '$PAGE?beacon'\nsee = 'Found'\n{leave}"))
+        .passes("fetch", &format!("see = 'Found []'\nopen = '$PAGE?fetch'\nsee = 'Found'\n{leave}"))
+        .passes("last", &format!("see = 'Found []'\n{leave}\nreload = true\nsee = 'Found [cookie local session name database cache file bucket'"));
+}
 
 fn state_stays_with_its_person_and_path(site: &mut Site) {
     // One after another, so that each could inherit from the last, and a restart disturbs no other.

@@ -1,7 +1,8 @@
 //! The transport over WebDriver BiDi, which serves any browser.
 
+mod events;
+
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -10,25 +11,15 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
+use self::events::Routes;
 use super::socket::{Socket, string};
-use super::transport::{
-    Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Resource, Setup, Surface, Transport, WORLD,
-};
+use super::transport::{Cookie, Destination, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD};
 use super::watch::Watch;
 use crate::manifest::keys::Key;
 
 pub struct Bidi {
     socket: Rc<Socket>,
     routes: Rc<RefCell<Routes>>,
-}
-
-/// Which profile an event belongs to.
-#[derive(Default)]
-struct Routes {
-    profiles: HashMap<String, Rc<Watch>>,
-    profile_of_frame: HashMap<String, String>,
-    /// The frames that have had a document of their own.
-    committed: HashSet<String>,
 }
 
 struct UserContext {
@@ -46,7 +37,8 @@ impl Bidi {
     pub async fn connect(url: &str) -> Result<Self> {
         let routes = Rc::<RefCell<Routes>>::default();
         let listening = routes.clone();
-        let socket = Socket::connect(url, Box::new(move |socket, event| route(socket, &listening, event))).await?;
+        let socket =
+            Socket::connect(url, Box::new(move |socket, event| listening.borrow_mut().route(socket, event))).await?;
         let events = json!({ "events": ["browsingContext", "network", "log.entryAdded"] });
         if let Err(refusal) = send(&socket, "session.subscribe", events).await {
             bail!(
@@ -55,109 +47,6 @@ impl Bidi {
         }
         Ok(Self { socket, routes })
     }
-}
-
-fn route(socket: &Socket, routes: &RefCell<Routes>, event: &Value) {
-    let (method, params) = (event["method"].as_str().unwrap_or_default(), &event["params"]);
-    let frame = string(params.get("context").unwrap_or(&params["source"]["context"]));
-    if method == "browsingContext.contextCreated" {
-        routes.borrow_mut().profile_of_frame.insert(frame.clone(), string(&params["userContext"]));
-    }
-    // Chromium does not announce the commit of a new tab's first document, so its being parsed stands in.
-    if matches!(method, "browsingContext.navigationCommitted" | "browsingContext.domContentLoaded") {
-        let is_first = params["url"] != "about:blank" && routes.borrow_mut().committed.insert(frame.clone());
-        if !is_first && method.ends_with("Loaded") {
-            return;
-        }
-    }
-    let routes = routes.borrow();
-    let Some(watch) = routes.profile_of_frame.get(&frame).and_then(|profile| routes.profiles.get(profile)) else {
-        return;
-    };
-    if method == "browsingContext.userPromptOpened" {
-        let answer = watch.answer_dialog(&string(&params["type"]), &string(&params["message"]));
-        let mut reply = json!({ "context": frame, "accept": answer.accept });
-        if let Some(text) = answer.text.or_else(|| params["defaultValue"].as_str().map(str::to_owned)) {
-            reply["userText"] = text.into();
-        }
-        drop(send(socket, "browsingContext.handleUserPrompt", reply));
-    }
-    for event in translate(method, frame, params) {
-        watch.record(event);
-    }
-}
-
-/// Firefox logs what it refuses as it logs exceptions. A message that is not known here stays an exception.
-fn is_complaint(entry: &Value) -> bool {
-    let openings = [
-        "Cookie “",
-        "downloadable font:",
-        "Cross-Origin Request Blocked:",
-        "Content-Security-Policy:",
-        "Firefox can’t establish a connection",
-    ];
-    entry["text"].as_str().is_some_and(|text| openings.iter().any(|opening| text.starts_with(opening)))
-}
-
-fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
-    let request = &params["request"];
-    let id = || string(&request["request"]);
-    let navigation = params["navigation"].as_str().map(str::to_owned);
-    let event = match method.split_once('.').map_or(method, |(_, name)| name) {
-        "contextCreated" => match params["parent"].as_str() {
-            Some(parent) => PageEvent::FrameOpened { frame, parent: parent.to_owned() },
-            None => PageEvent::TabOpened { tab: frame },
-        },
-        "contextDestroyed" => PageEvent::Closed { frame },
-        "navigationStarted" => PageEvent::NavigationStarted { frame, id: navigation.unwrap_or_default() },
-        "navigationCommitted" | "domContentLoaded" => PageEvent::Committed { frame, url: string(&params["url"]) },
-        "navigationFailed" | "navigationAborted" | "downloadWillBegin" => {
-            PageEvent::NavigationDropped { frame, id: navigation.unwrap_or_default() }
-        }
-        "fragmentNavigated" | "historyUpdated" => {
-            let dropped = navigation.map(|id| PageEvent::NavigationDropped { frame: frame.clone(), id });
-            return dropped.into_iter().chain([PageEvent::MovedWithin { frame }]).collect();
-        }
-        "downloadEnd" => {
-            PageEvent::Download(params["filepath"].as_str().map(PathBuf::from).ok_or_else(|| string(&params["status"])))
-        }
-        "beforeRequestSent" => {
-            let kind = match (request["destination"].as_str(), request["initiatorType"].as_str()) {
-                _ if navigation.is_some() => Resource::Document,
-                (Some("script" | "worker"), _) => Resource::Script,
-                (Some("style"), _) => Resource::Stylesheet,
-                (Some("audio" | "video"), _) | (_, Some("audio" | "video")) => Resource::Stream,
-                _ => Resource::Other,
-            };
-            PageEvent::Request {
-                id: id(),
-                frame,
-                method: string(&request["method"]),
-                url: string(&request["url"]),
-                kind,
-            }
-        }
-        name @ ("responseStarted" | "responseCompleted") => {
-            let status = params["response"]["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
-            let response = PageEvent::Response { id: id(), status, mime: string(&params["response"]["mimeType"]) };
-            // A redirect goes on under the same id.
-            let is_last = name == "responseCompleted" && !matches!(status, 301..=303 | 307 | 308);
-            return [response]
-                .into_iter()
-                .chain(is_last.then(|| PageEvent::RequestEnded { id: id(), error: None }))
-                .collect();
-        }
-        "fetchError" => PageEvent::RequestEnded { id: id(), error: Some(string(&params["errorText"])) },
-        "entryAdded" if params["type"] == "javascript" && params["level"] == "error" && !is_complaint(params) => {
-            let top = &params["stackTrace"]["callFrames"][0];
-            let place =
-                top["url"].as_str().zip(top["lineNumber"].as_u64()).map(|(url, line)| format!("{url}:{}", line + 1));
-            PageEvent::Exception { frame, text: string(&params["text"]), place }
-        }
-        "entryAdded" => PageEvent::Console { level: string(&params["level"]), text: string(&params["text"]) },
-        _ => return vec![],
-    };
-    vec![event]
 }
 
 #[async_trait(?Send)]
@@ -188,8 +77,9 @@ impl Transport for Bidi {
 
 impl UserContext {
     async fn remote_value(&self, frame: &str, expression: &str) -> Reply<Value> {
+        let world = self.routes.borrow().world_of(frame);
         let params =
-            json!({ "expression": expression, "target": { "context": frame, "sandbox": WORLD }, "awaitPromise": true });
+            json!({ "expression": expression, "target": { "context": frame, "sandbox": world }, "awaitPromise": true });
         let mut reply = send(&self.socket, "script.evaluate", params).await?;
         match reply.get("exceptionDetails") {
             Some(details) => Err(Refusal::Command(string(&details["text"]))),
@@ -199,6 +89,13 @@ impl UserContext {
 
     async fn run(&self, method: &str, params: Value) -> Reply<()> {
         send(&self.socket, method, params).await.map(drop)
+    }
+
+    /// In a Firefox window without the focus, fields get no `focus`, `blur` or `change`.
+    async fn activate(&self, tab: &str) {
+        if std::mem::replace(&mut self.routes.borrow_mut().active, tab.to_owned()) != tab {
+            drop(self.run("browsingContext.activate", json!({ "context": tab })).await);
+        }
     }
 
     fn partition(&self) -> Value {
@@ -234,7 +131,8 @@ impl Profile for UserContext {
         self.run("input.setFiles", json!({ "context": frame, "element": element, "files": files })).await
     }
 
-    async fn input(&self, Surface { frame, offset, .. }: &Surface, inputs: &[Input]) -> Reply<()> {
+    async fn input(&self, Surface { tab, frame, offset }: &Surface, inputs: &[Input]) -> Reply<()> {
+        self.activate(tab).await;
         let value = |key: &Key| match key {
             Key::Named(key) => key.webdriver,
             Key::Character(character) => *character,
@@ -257,7 +155,8 @@ impl Profile for UserContext {
         Ok(())
     }
 
-    async fn insert_text(&self, _: &str, frame: &str, text: &str) -> Reply<()> {
+    async fn insert_text(&self, tab: &str, frame: &str, text: &str) -> Reply<()> {
+        self.activate(tab).await;
         // BiDi can only press keys, and Enter would submit. Rich editors take the text from `beforeinput`.
         let script = format!(
             "{HELD}.dispatchEvent(new InputEvent('beforeinput', \
@@ -297,8 +196,7 @@ impl Profile for UserContext {
     }
 
     async fn close(&self) {
-        self.routes.borrow_mut().profiles.remove(&self.id);
-        self.routes.borrow_mut().profile_of_frame.retain(|_, profile| *profile != self.id);
+        self.routes.borrow_mut().forget(&self.id);
         for script in &self.scripts {
             drop(send(&self.socket, "script.removePreloadScript", script.clone()));
         }
