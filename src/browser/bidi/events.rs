@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::send;
 use crate::browser::socket::{Socket, string};
-use crate::browser::transport::{PageEvent, Resource, WORLD};
+use crate::browser::transport::{PageEvent, Resource};
 use crate::browser::watch::Watch;
 
 #[derive(Default)]
@@ -34,13 +34,9 @@ impl Routes {
         self.frames.retain(|_, frame| frame.profile != profile);
     }
 
-    /// Chromium loses track of the worlds of a blank tab whose window its first page inherits.
-    pub fn world_of(&self, frame: &str) -> &'static str {
-        if self.frames.get(frame).is_some_and(|frame| frame.has_opener && frame.documents == 1) {
-            "verify-again"
-        } else {
-            WORLD
-        }
+    /// Says so once, when a tab that a page opened has its first document.
+    pub fn take_new_popup(&mut self, frame: &str) -> bool {
+        self.frames.get_mut(frame).is_some_and(|frame| frame.documents > 0 && std::mem::take(&mut frame.has_opener))
     }
 
     pub fn route(&mut self, socket: &Socket, event: &Value) {

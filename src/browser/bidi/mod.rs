@@ -77,14 +77,26 @@ impl Transport for Bidi {
 
 impl UserContext {
     async fn remote_value(&self, frame: &str, expression: &str) -> Reply<Value> {
-        let world = self.routes.borrow().world_of(frame);
+        if self.routes.borrow_mut().take_new_popup(frame) {
+            drop(self.announce_worlds(frame).await);
+        }
         let params =
-            json!({ "expression": expression, "target": { "context": frame, "sandbox": world }, "awaitPromise": true });
+            json!({ "expression": expression, "target": { "context": frame, "sandbox": WORLD }, "awaitPromise": true });
         let mut reply = send(&self.socket, "script.evaluate", params).await?;
         match reply.get("exceptionDetails") {
             Some(details) => Err(Refusal::Command(string(&details["text"]))),
             None => Ok(reply["result"].take()),
         }
+    }
+
+    /// Chromium's BiDi loses a popup's worlds when its first page inherits the blank one's window, and then waits for
+    /// them for ever. Other browsers refuse this command.
+    async fn announce_worlds(&self, tab: &str) -> Reply<()> {
+        let session = &send(&self.socket, "goog:cdp.getSession", json!({ "context": tab })).await?["session"];
+        for method in ["Runtime.disable", "Runtime.enable"] {
+            self.run("goog:cdp.sendCommand", json!({ "method": method, "params": {}, "session": session })).await?;
+        }
+        Ok(())
     }
 
     async fn run(&self, method: &str, params: Value) -> Reply<()> {
