@@ -88,6 +88,9 @@ fn describe_feature(out: &mut String, queue: &Queue, feature: &Feature) {
             .map(|(bound, number)| format!("{number}. {}", excerpt(&step::inline(&bound.step.written), 160)));
         _ = writeln!(out, "\nIts path:\n{}", within(&steps.take(100).collect::<Vec<_>>().join("\n"), PATH_BYTES));
     }
+    if queue.result(&feature.id).is_some_and(|result| result.path_passed && result.evidence.is_none()) {
+        _ = writeln!(out, "\nIts path passes. It gets its evidence once the checks pass too, so fix those.");
+    }
     if let Proof::Lacking(lack) = feature.proof {
         let browser = if feature.require_browser { " It must be a browser path." } else { "" };
         _ = writeln!(out, "\nIt is unproven: {}.{browser}\n{HOW_TO_WRITE_A_PATH}", lack.explain());

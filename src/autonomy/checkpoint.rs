@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::desk::{self, Desk, LastCheckpoint, Run};
 use super::journal::{self, Entry};
 use super::queue::{Board, Queue, Situation};
-use super::vault::{Committed, Vault};
+use super::vault::Vault;
 use super::{now, state_file, summary};
 use crate::gate::{Gate, Options};
 use crate::process::log::Captured;
@@ -27,64 +27,71 @@ pub struct Checkpoint {
     pub refusal: Option<String>,
 }
 
+pub async fn take(gate: &Gate<'_>, outlook: Option<&str>) -> Result<Checkpoint> {
+    finish(gate, judge(gate).await?, outlook, || Ok(())).await
+}
+
+/// The rest of a checkpoint, once the gate has judged. `leave` may end runs, whose paths have been tried by then.
+pub async fn finish(
+    gate: &Gate<'_>,
+    report: Report,
+    outlook: Option<&str>,
+    leave: impl FnOnce() -> Result<()>,
+) -> Result<Checkpoint> {
+    prove_for_runs(gate, &report).await?;
+    journal::end_segment(gate.project, now())?;
+    leave()?;
+    let (report, refusal) = record(gate, report, "Checkpoint").await?;
+    Ok(Checkpoint { lines: announce(gate, report.verdict, outlook).await, report, refusal })
+}
+
 /// A full run. That the gate could not judge is a result here, since the work must be kept all the same.
 pub async fn judge(gate: &Gate<'_>) -> Result<Report> {
-    let before = Record::of(gate.project).read().ever_proven;
     let lock = gate.lock().await?;
-    let report = match gate.judge(&lock).await {
-        Err(error) if gate.interrupt.is_cancelled() => return Err(error),
-        judged => judged.unwrap_or_else(|error| Report::error(&format!("{error:#}"))),
-    };
-    let is_new = |feature: &&crate::verdict::FeatureReport| feature.evidence.is_some() && !before.contains(&feature.id);
-    report
-        .features
-        .iter()
-        .filter(is_new)
-        .for_each(|feature| journal::add(gate.project, Entry::Proven { feature: feature.id.clone() }));
-    Ok(report)
+    match gate.judge(&lock).await {
+        Err(error) if gate.interrupt.is_cancelled() => Err(error),
+        judged => Ok(judged.unwrap_or_else(|error| Report::error(&format!("{error:#}")))),
+    }
 }
 
-pub async fn take(gate: &Gate<'_>, outlook: Option<&str>) -> Result<Checkpoint> {
-    Vault::of(gate.project)?;
-    let report = judge(gate).await?;
-    prove_for_runs(gate, &report).await?;
-    let mut checkpoint = record(gate, report, None).await?;
-    checkpoint.lines = announce(gate, &checkpoint.report, outlook).await;
-    Ok(checkpoint)
+pub fn proven(report: &Report) -> impl Iterator<Item = &String> {
+    report.features.iter().filter(|feature| feature.evidence.is_some()).map(|feature| &feature.id)
 }
 
-/// Writes `STATE.md` and commits. `subject` starts the commit's message.
-pub async fn record(gate: &Gate<'_>, mut report: Report, subject: Option<&str>) -> Result<Checkpoint> {
-    let (project, at) = (gate.project, now());
-    let proven = report.features.iter().filter(|feature| feature.evidence.is_some()).count();
-    let since = Desk::of(project).update(|desk| {
-        desk.sessions.values_mut().for_each(|session| session.pace.reset(at, proven));
-        let last = desk.checkpoint.replace(LastCheckpoint { at, proven }).map(|last| last.at);
-        desk.runs.values().map(|run| run.started).min().map(|started| last.unwrap_or(0).max(started))
+/// Writes `STATE.md` and commits. Gives the report of what was committed, and why nothing was if git refused.
+pub async fn record(gate: &Gate<'_>, mut report: Report, subject: &str) -> Result<(Report, Option<String>)> {
+    let (project, at, count) = (gate.project, now(), proven(&report).count());
+    Desk::of(project).update(|desk| {
+        desk.sessions.values_mut().for_each(|session| session.pace.reset(at, count));
+        desk.checkpoint = Some(LastCheckpoint { at, proven: count });
     })?;
-    since.into_iter().for_each(|since| journal::add(project, Entry::Segment { seconds: at.saturating_sub(since) }));
-    write_state_file(project)?;
-    let message = format!(
-        "{}: {}, {proven} of {} proven",
-        subject.unwrap_or("Checkpoint"),
-        report.verdict.word(),
-        text::plural(report.features.len(), "feature")
-    );
-    let refusal = match Vault::of(project)?.commit(&message).await? {
-        Committed::Done => None,
-        Committed::Refused(why) => Some(why),
+    journal::credit(project, proven(&report))?;
+    // The work matters more than the notes on it.
+    if let Err(error) = write_state_file(project) {
+        gate.observer.note(&format!("{error:#}"));
+    }
+    let total = text::plural(report.features.len(), "feature");
+    let message = format!("{subject}: {}, {count} of {total} proven", report.verdict.word());
+    let refusal = match Vault::of(project) {
+        Ok(vault) => vault.commit(&message).await?,
+        Err(error) => Some(format!("{error:#}")),
     };
     // A commit hook may have reformatted the code that was judged.
     if report.verdict == Verdict::Done && Record::of(project).read().current(project)?.is_none() {
         report = judge(gate).await?;
     }
-    Ok(Checkpoint { report, lines: String::new(), refusal })
+    Ok((report, refusal))
 }
 
 /// Enters autonomous mode. `STATE.md` is written before any work begins.
-pub fn start(project: &Project, owner: &str, queue: &Queue) -> Result<()> {
-    let commit = project.repository.as_ref().and_then(|repository| repository.commit("HEAD"));
-    desk::begin_run(project, owner, Run { started: now(), commit, proven: queue.proven(), ..Run::default() })?;
+pub fn start(project: &Project, owner: &str, claimant: Option<String>, queue: &Queue) -> Result<()> {
+    // Starting twice must not move the code that new paths are tried on.
+    if !Desk::of(project).read().runs.contains_key(owner) {
+        let commit = project.repository.as_ref().and_then(|repository| repository.commit("HEAD"));
+        let run = Run { started: now(), commit, proven: queue.proven(), claimant, ..Run::default() };
+        desk::begin_run(project, owner, run)?;
+        journal::disregard_proven(project)?;
+    }
     state_file::update(project, queue, now())
 }
 
@@ -94,16 +101,15 @@ pub fn write_state_file(project: &Project) -> Result<()> {
 }
 
 /// The five lines, which `notify` gets too.
-pub async fn announce(gate: &Gate<'_>, report: &Report, outlook: Option<&str>) -> String {
+pub async fn announce(gate: &Gate<'_>, verdict: Verdict, outlook: Option<&str>) -> String {
     let lines = match Situation::read(gate.project) {
-        Ok(situation) => summary::five_lines(
-            &situation.queue(),
-            &Board::of(gate.project).read(),
-            now(),
-            Some(report.verdict),
-            outlook,
-        ),
-        Err(error) => format!("now: error: {}\n", text::excerpt(&format!("{error:#}"), 300)),
+        Ok(situation) => {
+            summary::five_lines(&situation.queue(), &Board::of(gate.project).read(), now(), Some(verdict), outlook)
+        }
+        Err(error) => {
+            let outlook = outlook.map(|outlook| format!("now: {}\n", text::excerpt(outlook, 300))).unwrap_or_default();
+            format!("error: {}\n{outlook}", text::excerpt(&format!("{error:#}"), 300))
+        }
     };
     notify(gate, &lines).await;
     lines
@@ -132,47 +138,27 @@ pub async fn notify(gate: &Gate<'_>, message: &str) {
 /// Tries the paths that autonomous sessions have written, once each, on the code that they began with.
 pub async fn prove_for_runs(gate: &Gate<'_>, report: &Report) -> Result<()> {
     for (owner, run) in Desk::of(gate.project).read().runs.into_iter().filter(|(owner, _)| owner != desk::LOOP) {
-        let passed = report
-            .features
-            .iter()
-            .filter(|it| it.evidence.is_some() && !run.proved.contains(&it.id))
-            .map(|it| it.id.clone());
-        let ids: Vec<_> = passed.collect();
-        if let Some(commit) = &run.commit {
-            prove(gate, commit, &ids).await?;
+        for id in proven(report).filter(|id| !run.proved.contains(*id)) {
+            if let Some(commit) = &run.commit {
+                prove(gate, commit, id).await?;
+            }
+            Desk::of(gate.project).update(|desk| desk.runs.get_mut(&owner).map(|run| run.proved.insert(id.clone())))?;
         }
-        Desk::of(gate.project)
-            .update(|desk| desk.runs.get_mut(&owner).into_iter().for_each(|run| run.proved.extend(ids.clone())))?;
     }
     Ok(())
 }
 
-/// Queues for review those of these paths that were written since `commit`, and pass there too.
-pub async fn prove(gate: &Gate<'_>, commit: &str, ids: &[String]) -> Result<()> {
-    if ids.is_empty() {
-        return Ok(());
-    }
-    let (options, _lock) = (Options { only: ids.to_vec(), ..gate.options.clone() }, gate.lock().await?);
+/// Queues a feature for review if its path was written since `commit`, and passes there too.
+pub async fn prove(gate: &Gate<'_>, commit: &str, id: &str) -> Result<()> {
+    let (options, _lock) = (Options { only: vec![id.to_owned()], ..gate.options.clone() }, gate.lock().await?);
     let base = crate::git::short(commit);
-    let doubts: Vec<_> =
-        match (Gate { options: &options, interrupt: gate.interrupt.clone(), ..*gate }).prove(commit).await {
-            Err(error) if gate.interrupt.is_cancelled() => return Err(error),
-            Err(error) => ids
-                .iter()
-                .map(|id| {
-                    (
-                        id.clone(),
-                        format!("its path could not be tried on {base}: {}", text::excerpt(&error.to_string(), 120)),
-                    )
-                })
-                .collect(),
-            Ok(findings) => findings
-                .hollow
-                .into_iter()
-                .map(|id| (id, format!("its new path also passes on {base}, so it may test nothing")))
-                .collect(),
-        };
-    Board::of(gate.project).update(|board| board.review.extend(doubts))
+    let doubt = match (Gate { options: &options, interrupt: gate.interrupt.clone(), ..*gate }).prove(commit).await {
+        Err(error) if gate.interrupt.is_cancelled() => return Err(error),
+        Err(error) => format!("its path could not be tried on {base}: {}", text::excerpt(&error.to_string(), 120)),
+        Ok(findings) if findings.hollow.is_empty() => return Ok(()),
+        Ok(_) => format!("its new path also passes on {base}, so it may test nothing"),
+    };
+    Board::of(gate.project).update(|board| drop(board.review.insert(id.to_owned(), doubt)))
 }
 
 /// The agent's honest way out, and the loop's after three strikes.

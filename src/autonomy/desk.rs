@@ -27,6 +27,10 @@ pub struct Desk {
     /// Set by `verify stop`.
     pub cycles_must_stop: bool,
     pub checkpoint: Option<LastCheckpoint>,
+    /// When the last checkpoint or resume point was recorded.
+    pub segment_began: Time,
+    /// The proven features that the journal has been told of, or that were proven before an agent began.
+    pub accounted_for: BTreeSet<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -37,6 +41,8 @@ pub struct Run {
     /// The commit, and the number of proven features, that it began with.
     pub commit: Option<String>,
     pub proven: usize,
+    /// The name that `verify start` or the loop claims under.
+    pub claimant: Option<String>,
     /// The features whose paths have been tried on the old code.
     pub proved: BTreeSet<String>,
 }
@@ -52,13 +58,14 @@ pub struct LastCheckpoint {
 #[serde(default)]
 pub struct Session {
     pub seen: Time,
-    /// The code when the session began, or when its last turn was let go.
+    /// When the board was last told that it is alive.
+    pub renewed: Time,
+    /// The code before the changes that this session has yet to answer for.
     pub fingerprint: Option<String>,
     /// As the session found them, so that editing the manifest lifts none.
     pub gated: Vec<String>,
     pub has_pointer: bool,
-    /// The person said stop, so this turn may end.
-    pub may_end: bool,
+    pub turn: Turn,
     /// How many more prompts a call for review still counts for.
     pub review_wanted: usize,
     /// For a host that cannot add context when a prompt arrives.
@@ -68,7 +75,26 @@ pub struct Session {
     pub calls: (u64, u64),
     pub tokens_counted: u64,
     pub strikes: Strikes,
+    /// The most features that were proven at the end of a turn, since the agent was last let go.
+    pub most_proven: usize,
     pub pace: Pace,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Turn {
+    /// What changes now is a person's doing.
+    #[default]
+    Over,
+    Open,
+    /// The person said stop, or the context is full.
+    MayEnd,
+}
+
+/// Checks that a cycle broke, and that have failed ever since.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Red {
+    pub culprit: String,
+    pub cycles: usize,
 }
 
 /// The loop's own memory, which lets it resume.
@@ -82,10 +108,10 @@ pub struct Cycles {
     pub checkpoint: Option<Point>,
     /// The paths that passed there.
     pub passing: BTreeSet<String>,
-    /// The last checkpoint at which every check passed, and the cycles since.
+    /// The last checkpoint at which every check passed.
     pub green: Option<Point>,
-    pub red_cycles: usize,
-    /// Contract changes that were there before the loop was.
+    pub red: Option<Red>,
+    /// Contract changes that the checkpoint already has.
     pub inherited: BTreeSet<String>,
     pub strikes: BTreeMap<String, Strikes>,
     /// The commit at which work on each feature began.
@@ -100,6 +126,13 @@ impl Desk {
         Sealed::at(project.lasting_file(&format!("desk-{}", &top[..8])))
     }
 
+    /// A file beside the desk, to be locked for `purpose`.
+    pub fn lock_file(project: &Project, purpose: &str) -> Result<std::fs::File> {
+        let path = Self::of(project).path().with_extension(purpose);
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        Ok(std::fs::File::create(&path)?)
+    }
+
     /// The run that `session` is part of.
     pub fn run_of(&self, session: &str) -> Option<&Run> {
         self.runs.get(session).or(self.runs.get(EVERYONE))
@@ -107,15 +140,9 @@ impl Desk {
 
     pub fn keep_session(&mut self, id: &str, session: Session) {
         self.sessions.insert(id.to_owned(), session);
-        if self.sessions.len() > KEPT_SESSIONS {
-            let oldest = self
-                .sessions
-                .iter()
-                .min_by_key(|(_, session)| session.seen)
-                .map(|(id, _)| id.clone())
-                .unwrap_or_default();
-            self.sessions.remove(&oldest);
-            self.runs.remove(&oldest);
+        let idle = self.sessions.iter().filter(|(id, _)| !self.runs.contains_key(*id));
+        if let Some((oldest, _)) = idle.min_by_key(|(_, it)| it.seen).filter(|_| self.sessions.len() > KEPT_SESSIONS) {
+            self.sessions.remove(&oldest.clone());
         }
     }
 }
@@ -124,6 +151,10 @@ impl Desk {
 pub fn begin_run(project: &Project, owner: &str, run: Run) -> Result<()> {
     // The base first catches up with what has been agreed so far.
     base::catch_up(project)?;
+    resume_run(project, owner, run)
+}
+
+pub fn resume_run(project: &Project, owner: &str, run: Run) -> Result<()> {
     base::set_autonomous(project, true)?;
     Desk::of(project).update(|desk| drop(desk.runs.insert(owner.to_owned(), run)))
 }

@@ -2,10 +2,13 @@
 
 use std::io::Write;
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Time;
+use super::desk::Desk;
 use crate::project::Project;
+use crate::trust::record::Record;
 
 const FORMAT: u32 = 1;
 /// A full journal replaces the one before it, so there are at most two.
@@ -64,6 +67,31 @@ pub fn add(project: &Project, entry: Entry) {
             .open(path)
             .and_then(|mut file| file.write_all(line.as_bytes())),
     );
+}
+
+/// Notes those of `proven` that are news, even if it was the agent's own run of the gate that first saw them pass.
+pub fn credit<'a>(project: &Project, proven: impl Iterator<Item = &'a String>) -> Result<()> {
+    Desk::of(project).update(|desk| {
+        for feature in proven.filter(|id| desk.accounted_for.insert((*id).clone())) {
+            add(project, Entry::Proven { feature: feature.clone() });
+        }
+    })
+}
+
+/// What was proven before an agent began is not its achievement.
+pub fn disregard_proven(project: &Project) -> Result<()> {
+    let earlier = Record::of(project).read().ever_proven;
+    Desk::of(project).update(|desk| desk.accounted_for.extend(earlier))
+}
+
+/// For a checkpoint or a resume point. Only autonomous work has segments.
+pub fn end_segment(project: &Project, now: Time) -> Result<()> {
+    Desk::of(project).update(|desk| {
+        let last = std::mem::replace(&mut desk.segment_began, now);
+        if let Some(started) = desk.runs.values().map(|run| run.started).min() {
+            add(project, Entry::Segment { seconds: now.saturating_sub(last.max(started)) });
+        }
+    })
 }
 
 pub fn read(project: &Project) -> Vec<Entry> {

@@ -1,6 +1,5 @@
 //! Long autonomous runs: the loop, hooks and checkpoints, which share one pure policy and leave "done" to the gate.
 
-mod agent;
 pub mod brief;
 pub mod checkpoint;
 pub mod cycles;
@@ -22,6 +21,9 @@ pub type Time = u64;
 
 /// How long work may go without a resume point.
 pub const SEGMENT: Duration = Duration::from_mins(35);
+
+/// Set for the loop's agent, so that its hooks leave judging to the loop.
+const FEATURE_VARIABLE: &str = "VERIFY_FEATURE";
 
 pub fn now() -> Time {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::queue::{Queue, Standing};
 use super::{SEGMENT, Time};
 use crate::event::Failure;
-use crate::verdict::{Report, Status, TaskReport, Verdict};
+use crate::verdict::{Change, FeatureReport, Report, Status, TaskReport, Verdict};
 
 pub const STRIKES: usize = 3;
 /// Failures that keep differing are no wall, but they are not progress for ever either.
@@ -85,32 +85,31 @@ pub fn ending(report: &Report, id: Option<&str>) -> String {
     failed_tasks(report).map(task).chain(changes).chain(reason).collect::<Vec<_>>().join("; ")
 }
 
-/// What a cycle has damaged.
+pub fn fails_checks(report: &Report) -> bool {
+    report.checks.iter().any(|check| check.status == Status::Failed)
+}
+
+/// What a cycle may have damaged. It is the cycle's fault only if going back to a checkpoint mends it.
 pub enum Harm {
-    /// Nothing that follows could be trusted.
-    Contract(String),
-    /// These passed at the last checkpoint. They are the cycle's fault only if they still do.
+    /// The gate can no longer judge.
+    Gate,
+    Contract(Vec<Change>),
+    /// These passed at the last checkpoint.
     Paths(Vec<String>),
+    /// They have stayed failing.
+    Checks,
 }
 
 pub fn harm(report: &Report, passing: &BTreeSet<String>, inherited: &BTreeSet<String>) -> Option<Harm> {
     if report.verdict == Verdict::Error {
-        return Some(Harm::Contract(format!(
-            "the gate could no longer judge: {}",
-            report.reason.as_deref().unwrap_or_default()
-        )));
+        return Some(Harm::Gate);
     }
-    let weakened: Vec<_> = report
-        .contract
-        .iter()
-        .filter(|it| !inherited.contains(&it.id))
-        .map(|it| format!("{}: {}", it.subject, it.message))
-        .collect();
+    let weakened: Vec<_> = report.contract.iter().filter(|it| !inherited.contains(&it.id)).cloned().collect();
     if !weakened.is_empty() {
-        return Some(Harm::Contract(format!("it weakened the contract: {}", weakened.join("; "))));
+        return Some(Harm::Contract(weakened));
     }
     let has_no_service = report.services.iter().any(|service| service.status == Status::Failed);
-    let is_broken = |it: &&crate::verdict::FeatureReport| {
+    let is_broken = |it: &&FeatureReport| {
         it.failure.is_some() || (has_no_service && it.status == Status::Blocked && !it.path_passed)
     };
     let broken: Vec<_> = report
@@ -123,16 +122,47 @@ pub fn harm(report: &Report, passing: &BTreeSet<String>, inherited: &BTreeSet<St
     (!broken.is_empty()).then_some(Harm::Paths(broken))
 }
 
-/// Why an agent that is not autonomous must not end its turn yet, as the feature to blame if there is one.
-pub fn objection<'a>(queue: &Queue<'a>, report: &Report, claim: Option<&str>) -> Option<Option<&'a str>> {
+impl Harm {
+    pub fn describe(&self, report: &Report) -> String {
+        match self {
+            Self::Gate => format!("the gate could no longer judge: {}", report.reason.as_deref().unwrap_or_default()),
+            Self::Contract(changes) => {
+                let changes: Vec<_> = changes.iter().map(|it| format!("{}: {}", it.subject, it.message)).collect();
+                format!("it weakened the contract: {}", changes.join("; "))
+            }
+            Self::Paths(ids) => format!("it broke `{}`: {}", ids.join("`, `"), ending(report, Some(&ids[0]))),
+            Self::Checks => format!("the checks stayed failing: {}", ending(report, None)),
+        }
+    }
+
+    /// `restored` is the report of the checkpoint.
+    pub fn is_gone_from(&self, restored: &Report) -> bool {
+        match self {
+            // Never commit a weakening on the word of a gate that could not judge.
+            Self::Contract(changes) => changes.iter().any(|change| !restored.contract.contains(change)),
+            _ if restored.verdict == Verdict::Error => false,
+            Self::Gate => true,
+            Self::Paths(ids) => restored.features.iter().any(|it| it.path_passed && ids.contains(&it.id)),
+            Self::Checks => !fails_checks(restored),
+        }
+    }
+}
+
+pub struct Objection<'a> {
+    /// There is none to blame if only a check or the contract is amiss.
+    pub feature: Option<&'a str>,
+}
+
+/// Why an agent that is not autonomous must not end its turn yet.
+pub fn objection<'a>(queue: &Queue<'a>, report: &Report, claim: Option<&str>) -> Option<Objection<'a>> {
     let is_owed = |id: &str, standing: &Standing| {
         let has_failed = queue.result(id).is_some_and(|result| result.status.leaves_work());
         has_failed && (*standing == Standing::Regressed || (*standing == Standing::Open && claim == Some(id)))
     };
     let owed =
         queue.features().find(|(feature, standing)| is_owed(&feature.id, standing)).map(|(feature, _)| &*feature.id);
-    let has_failed_check = report.checks.iter().any(|check| check.status == Status::Failed);
-    (owed.is_some() || has_failed_check || !report.contract.is_empty()).then_some(owed)
+    let is_wider = fails_checks(report) || !report.contract.is_empty();
+    (owed.is_some() || is_wider).then_some(Objection { feature: owed })
 }
 
 /// What stands between a go signal and autonomous mode.
@@ -218,11 +248,12 @@ impl Pace {
             nudges.push(Nudge::Repeated);
         }
         if let Some(quarters) = beat.context.map(|(tokens, window)| (tokens.saturating_mul(4) / window.max(1)).min(3)) {
-            let nudge = [None, Some(Nudge::Delegate), Some(Nudge::Compact), Some(Nudge::WindDown)]
-                .into_iter()
-                .zip(0..)
-                .find(|(_, it)| *it == quarters);
-            nudges.extend(nudge.and_then(|(nudge, _)| nudge).filter(|_| quarters > self.quarters));
+            match quarters {
+                _ if quarters <= self.quarters => {}
+                1 => nudges.push(Nudge::Delegate),
+                2 => nudges.push(Nudge::Compact),
+                _ => nudges.push(Nudge::WindDown),
+            }
             // Compacting frees the window, and the advice then applies again.
             self.quarters = quarters;
         }

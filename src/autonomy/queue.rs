@@ -151,19 +151,32 @@ impl Board {
         self.sessions(now).find(|(name, _)| *name == session)?.1
     }
 
+    fn is_free(&self, id: &str, session: &str, now: Time) -> bool {
+        !self.sessions(now).any(|(name, claim)| name != session && claim == Some(id))
+    }
+
     /// The first feature that no other session has. A session keeps its own, unless something has regressed.
     pub fn next<'a>(&self, queue: &Queue<'a>, session: &str, now: Time) -> Option<&'a Feature> {
-        let is_free =
-            |feature: &&Feature| !self.sessions(now).any(|(name, claim)| name != session && claim == Some(&feature.id));
-        let first = queue.ready().find(is_free)?;
+        let first = queue.ready().find(|feature| self.is_free(&feature.id, session, now))?;
         let standing = |id: &str| queue.features().find(|(feature, _)| feature.id == id).map(|(_, standing)| standing);
         let own = queue.ready().find(|feature| self.claim_of(session, now) == Some(&feature.id));
         own.filter(|own| standing(&own.id) == standing(&first.id)).or(Some(first))
     }
 
-    /// A claim lasts for one cycle at the manifest's effort. A session with none is remembered for one segment.
     pub fn claim<'a>(&mut self, queue: &Queue<'a>, session: &str, now: Time) -> Option<&'a Feature> {
-        let feature = self.next(queue, session, now);
+        self.claim_first(queue, session, None, now)
+    }
+
+    /// Claims `wanted` if it can be had, and else the next. A claim lasts for one cycle at the manifest's effort.
+    pub fn claim_first<'a>(
+        &mut self,
+        queue: &Queue<'a>,
+        session: &str,
+        wanted: Option<&str>,
+        now: Time,
+    ) -> Option<&'a Feature> {
+        let wanted = queue.ready().find(|it| wanted == Some(&it.id) && self.is_free(&it.id, session, now));
+        let feature = wanted.or_else(|| self.next(queue, session, now));
         let lasts = if feature.is_some() { queue.plan.autonomy.effort().ceiling.max(SEGMENT) } else { SEGMENT };
         self.sessions.retain(|_, presence| now < presence.until);
         self.sessions.insert(
@@ -185,12 +198,17 @@ impl Board {
     }
 }
 
-/// `--session`, or the agent's own id for it, or else one name for the whole work tree.
-pub fn session_name(project: &Project, given: Option<&str>) -> String {
+/// `--session`, or the agent's own id for it.
+pub fn known_session(given: Option<&str>) -> Option<String> {
     let from_agent = ["VERIFY_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID"]
         .iter()
-        .find_map(|name| std::env::var(name).ok());
-    given.map(str::to_owned).or(from_agent).filter(|name| !name.is_empty()).unwrap_or_else(|| work_tree_name(project))
+        .filter_map(|name| std::env::var(name).ok());
+    given.map(str::to_owned).into_iter().chain(from_agent).find(|name| !name.is_empty())
+}
+
+/// Sessions that do not say who they are share one name for the whole work tree.
+pub fn session_name(project: &Project, given: Option<&str>) -> String {
+    known_session(given).unwrap_or_else(|| work_tree_name(project))
 }
 
 pub fn work_tree_name(project: &Project) -> String {

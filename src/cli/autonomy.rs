@@ -10,9 +10,10 @@ use serde_json::json;
 
 use super::judge::Running;
 use super::{print, print_error, print_json, with_gate};
-use crate::autonomy::desk::{self, Desk, EVERYONE, LOOP};
-use crate::autonomy::queue::{Board, Situation, session_name};
-use crate::autonomy::{brief, checkpoint, cycles, journal, now, stats, summary};
+use crate::autonomy::checkpoint::{self, Checkpoint};
+use crate::autonomy::desk::{self, Desk, EVERYONE};
+use crate::autonomy::queue::{Board, Situation, known_session, session_name, work_tree_name};
+use crate::autonomy::{brief, cycles, journal, now, stats, summary};
 use crate::manifest::reader::parse_duration;
 use crate::project::Project;
 
@@ -74,18 +75,25 @@ pub fn next(project: &Project, session: Option<&str>, json: bool) -> Result<u8> 
 pub fn checkpoint(project: &Project, running: &Running, outlook: Option<&str>) -> Result<u8> {
     with_gate(project, &running.options(), async |gate| {
         let taken = Box::pin(checkpoint::take(gate, outlook)).await?;
-        print(&taken.lines);
-        taken.refusal.as_deref().into_iter().for_each(print_error);
-        Ok(if taken.refusal.is_some() { 2 } else { taken.report.exit_code })
+        Ok(if print_checkpoint(&taken) { taken.report.exit_code } else { 2 })
     })
 }
 
+/// Says whether the work was committed.
+fn print_checkpoint(taken: &Checkpoint) -> bool {
+    print(&taken.lines);
+    taken.refusal.as_deref().map(print_error).is_none()
+}
+
 pub fn start(project: &Project, session: Option<&str>) -> Result<u8> {
-    let (situation, session) = (Situation::read(project)?, session_name(project, session));
+    let (situation, session) = (Situation::read(project)?, known_session(session));
     let queue = situation.queue();
     project.own_folder()?;
-    Board::of(project).update(|board| board.claim(&queue, &session, now()))?;
-    checkpoint::start(project, EVERYONE, &queue)?;
+    // A claim by the person who types this would keep the first feature from their agent.
+    if let Some(session) = &session {
+        Board::of(project).update(|board| board.claim(&queue, session, now()))?;
+    }
+    checkpoint::start(project, EVERYONE, session, &queue)?;
     let verdict = situation.record.current(project)?.map(|report| report.verdict);
     print(&summary::five_lines(
         &queue,
@@ -98,31 +106,34 @@ pub fn start(project: &Project, session: Option<&str>) -> Result<u8> {
 }
 
 pub fn stop(project: &Project, running: &Running) -> Result<u8> {
-    let owners: Vec<_> = Desk::of(project).read().runs.into_keys().collect();
-    if owners.iter().any(|owner| owner == LOOP) && cycles::lock(project).is_err() {
+    let Ok(_no_loop) = cycles::lock(project) else {
         // The loop lets go of the base itself, once its cycle is settled.
         Desk::of(project).update(|desk| desk.cycles_must_stop = true)?;
         print("the loop will end at the checkpoint after its current cycle\n");
         return Ok(0);
-    }
-    if !desk::end_runs(project, |_| true)? {
+    };
+    // From here on the work tree is a person's again, and no later loop may take it for a cycle's.
+    let was_cut_short = Desk::of(project).update(|desk| desk.cycles.unsettled.take().is_some())?;
+    let desk = Desk::of(project).read();
+    if desk.runs.is_empty() && !was_cut_short {
         print("neither autonomous mode nor a loop is running\n");
         return Ok(0);
     }
-    Board::of(project)
-        .update(|board| owners.iter().chain([&session_name(project, None)]).for_each(|owner| board.leave(owner)))?;
-    if project.repository.is_none() {
-        print("autonomous mode has ended\n");
-        return Ok(0);
-    }
-    // Stopping succeeded, whatever the verdict is.
-    checkpoint(project, running, Some("autonomous mode has ended"))
-        .map(|code| if code == 2 || code > 128 { code } else { 0 })
+    let claimants = desk.runs.values().filter_map(|run| run.claimant.clone());
+    let names = desk.sessions.keys().cloned().chain(claimants).chain([session_name(project, None)]);
+    Board::of(project).update(|board| names.for_each(|name| board.leave(&name)))?;
+    let leave = || desk::end_runs(project, |_| true).map(drop);
+    with_gate(project, &running.options(), async |gate| {
+        let report = Box::pin(checkpoint::judge(gate)).await?;
+        let taken = Box::pin(checkpoint::finish(gate, report, Some("autonomous mode has ended"), leave)).await?;
+        // Stopping succeeded, whatever the verdict is.
+        Ok(if print_checkpoint(&taken) || project.repository.is_none() { 0 } else { 2 })
+    })
 }
 
 pub fn run_loop(project: &Project, arguments: LoopArguments) -> Result<u8> {
     let LoopArguments { max_cycles, max_time, cycle_timeout, segment, session, running, command } = arguments;
-    let session = session.unwrap_or_else(|| format!("loop-{}", crate::autonomy::queue::work_tree_name(project)));
+    let session = session.unwrap_or_else(|| format!("loop-{}", work_tree_name(project)));
     let settings = cycles::Settings { command, session, max_cycles, max_time, cycle_timeout, segment };
     with_gate(project, &running.options(), async |gate| {
         let ending = cycles::run(gate, &settings, &|report| print(&format!("{report}\n"))).await?;
@@ -139,9 +150,9 @@ pub fn stats(project: Result<Project>, transcripts: &[PathBuf], json: bool) -> R
     };
     let stats = stats::compute(&journal, transcripts)?;
     if json {
-        print_json(&stats)
+        print_json(&stats);
     } else {
-        print(&stats.render())
+        print(&stats.render());
     }
     Ok(0)
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::print;
 use crate::autonomy::hook::host::{Call, Host, Moment, Reply};
-use crate::autonomy::hook::{Hook, install};
+use crate::autonomy::hook::{Answer, Hook, install};
 use crate::gate;
 use crate::manifest::reader::parse_duration;
 use crate::project::Project;
@@ -24,7 +24,7 @@ pub struct Arguments {
     agent: Option<Host>,
 
     /// Answer "not verified" after this long; keep it under the host's own limit
-    #[arg(long, value_name = "TIME", env = "VERIFY_HOOK_TIMEOUT", default_value = "570s", value_parser = parse_duration)]
+    #[arg(long, value_name = "TIME", env = "VERIFY_HOOK_TIMEOUT", default_value = "9m", value_parser = parse_duration)]
     time_limit: Duration,
 }
 
@@ -97,8 +97,8 @@ fn locate(manifest: Option<&Path>, call: &Call) -> Option<Project> {
 fn reply(project: &Project, host: Host, call: &Call, limit: Duration) -> Result<Reply> {
     let mut hook = Hook::new(project, host, call);
     let slow = match hook.answer()? {
-        Ok(reply) => return Ok(reply),
-        Err(slow) => slow,
+        Answer::Now(reply) => return Ok(reply),
+        Answer::Later(slow) => slow,
     };
     let mut reply = Reply::Tell("verify: the work is not verified: the gate was interrupted".into());
     super::with_gate(project, &gate::Options::default(), async |gate| {

@@ -13,15 +13,17 @@ const MAX_NESTING: usize = 8;
 pub fn forbidding<'a>(script: &str, patterns: &'a [String]) -> Option<&'a str> {
     let mut calls = vec![];
     collect(script, 0, &mut calls);
-    let approves = |words: &Vec<String>| {
-        words[0] == "verify"
-            && words.iter().any(|word| word == "approve")
-            && words.get(1).is_none_or(|word| word != "hold")
-    };
-    if calls.iter().any(approves) {
+    if calls.iter().any(|words| approves(words)) {
         return Some("verify approve");
     }
     patterns.iter().map(String::as_str).find(|pattern| calls.iter().any(|words| matches(pattern, &words.join(" "))))
+}
+
+/// A feature may be called `approve`, so only the subcommand counts.
+fn approves(words: &[String]) -> bool {
+    let is_a_value = |option: &str| option.starts_with('-') && option != "--json" && !option.contains('=');
+    let subcommand = words.windows(2).find(|pair| !pair[1].starts_with('-') && !is_a_value(&pair[0]));
+    words[0] == "verify" && subcommand.is_some_and(|pair| pair[1] == "approve")
 }
 
 /// `*` stands for anything, and further arguments change nothing.
@@ -35,30 +37,44 @@ fn matches(pattern: &str, call: &str) -> bool {
 
 /// Adds each simple command as written, and again without what only wraps or locates it.
 fn collect(script: &str, depth: usize, calls: &mut Vec<Vec<String>>) {
-    for words in split(script, &mut |inner| {
-        if depth < MAX_NESTING {
-            collect(inner, depth + 1, calls)
-        }
-    }) {
-        calls.push(words.clone());
-        let is_prefix = |word: &&String| {
-            WRAPPERS.contains(&&***word)
-                || word.contains('=')
-                || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
-        };
-        let mut words: Vec<_> = words.iter().skip_while(is_prefix).cloned().collect();
-        let Some(program) = words.first().cloned() else { continue };
-        calls.push(words.clone());
-        words[0] = program.rsplit('/').next().unwrap_or_default().to_owned();
-        while words[0] == "git" && words.get(1).is_some_and(|word| word.starts_with('-')) {
-            let takes_a_value = matches!(&*words[1], "-C" | "-c" | "--git-dir" | "--work-tree") && words.len() > 2;
-            words.drain(1..=1 + usize::from(takes_a_value));
-        }
-        if SHELLS.contains(&&*words[0]) && depth < MAX_NESTING {
-            words[1..].iter().chain([&words[1..].join(" ")]).for_each(|inner| collect(inner, depth + 1, calls));
+    if depth > MAX_NESTING {
+        return;
+    }
+    for words in split(script, &mut |inner| collect(inner, depth + 1, calls)) {
+        for start in 0..words.len() {
+            if !is_prefix(&words[start]) {
+                add_call(&words[start..], depth, calls);
+                // After a wrapper's option, as in `sudo -u ann`, this may be only that option's value.
+                if start == 0 || !words[start - 1].starts_with('-') {
+                    break;
+                }
+            }
         }
         calls.push(words);
     }
+}
+
+fn is_prefix(word: &str) -> bool {
+    WRAPPERS.contains(&file_name(word))
+        || word.contains('=')
+        || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+}
+
+fn file_name(program: &str) -> &str {
+    program.rsplit('/').next().unwrap_or_default()
+}
+
+fn add_call(written: &[String], depth: usize, calls: &mut Vec<Vec<String>>) {
+    let mut words = written.to_vec();
+    file_name(&written[0]).clone_into(&mut words[0]);
+    while words[0] == "git" && words.get(1).is_some_and(|word| word.starts_with('-')) {
+        let takes_a_value = matches!(&*words[1], "-C" | "-c" | "--git-dir" | "--work-tree") && words.len() > 2;
+        words.drain(1..=1 + usize::from(takes_a_value));
+    }
+    if SHELLS.contains(&&*words[0]) {
+        words[1..].iter().chain([&words[1..].join(" ")]).for_each(|inner| collect(inner, depth + 1, calls));
+    }
+    calls.extend([written.to_vec(), words]);
 }
 
 /// The words of each simple command. `nested` gets what runs inside double quotes or a shell's here-document.
@@ -135,6 +151,10 @@ mod tests {
             "./deploy.sh prod",
             "rm -rf build",
             "timeout 5 git push",
+            "timeout -s KILL 5 git push",
+            "sudo -u ann git push",
+            "/usr/bin/env git push",
+            "verify --json approve",
             "yes | script -qc 'verify approve' /dev/null",
             "target/debug/verify --features f.toml approve mail",
         ] {
@@ -148,6 +168,8 @@ mod tests {
             "grep 'verify approve' docs",
             "# git push",
             "cat deploy.sh",
+            "verify --only approve",
+            "sudo grep git push",
             "verify hold a --why approve",
             "",
         ] {

@@ -19,6 +19,7 @@ pub enum Moment {
     BeforeTool,
     AfterTool,
     TurnEnd,
+    SessionEnd,
 }
 
 /// One call of a hook.
@@ -61,14 +62,21 @@ impl Host {
     }
 
     /// The events that are installed, by the host's names for them.
-    pub fn events(self) -> [(&'static str, Moment); 5] {
+    pub fn events(self) -> Vec<(&'static str, Moment)> {
         let names = match self {
             Self::Claude | Self::Codex => ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"],
             Self::Gemini => ["SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"],
             Self::Cursor => ["sessionStart", "beforeSubmitPrompt", "beforeShellExecution", "postToolUse", "stop"],
         };
         let moments = [Moment::SessionStart, Moment::Prompt, Moment::BeforeTool, Moment::AfterTool, Moment::TurnEnd];
-        std::array::from_fn(|index| (names[index], moments[index]))
+        let more: &[_] = match self {
+            // A call that fails, which is the kind that gets repeated, has an event of its own.
+            Self::Claude => &[("PostToolUseFailure", Moment::AfterTool), ("SessionEnd", Moment::SessionEnd)],
+            Self::Codex => &[],
+            Self::Gemini => &[("SessionEnd", Moment::SessionEnd)],
+            Self::Cursor => &[("sessionEnd", Moment::SessionEnd)],
+        };
+        names.into_iter().zip(moments).chain(more.iter().copied()).collect()
     }
 
     /// Cursor's hook for a prompt can only let it through or stop it.
@@ -81,7 +89,7 @@ impl Host {
             keys.iter().find_map(|key| input[key].as_str().filter(|text| !text.is_empty())).map(str::to_owned)
         };
         let event = text(&["hook_event_name"])?;
-        let others = [("PostToolUseFailure", Moment::AfterTool), ("preToolUse", Moment::BeforeTool)];
+        let others = [("preToolUse", Moment::BeforeTool)];
         let (_, moment) = self.events().into_iter().chain(others).find(|(name, _)| *name == event)?;
         let tool = text(&["tool_name"]).unwrap_or_default();
         let is_shell =

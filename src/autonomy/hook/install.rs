@@ -12,6 +12,8 @@ use crate::store::write_atomically;
 
 /// What the hosts are told. `verify` stops a little earlier.
 const TIMEOUT_SECONDS: u64 = 600;
+/// A person who is quitting waits for this one.
+const PARTING_SECONDS: u64 = 3;
 
 fn settings_file(project: &Project, host: Host) -> PathBuf {
     let name = if matches!(host, Host::Claude | Host::Gemini) { "settings.json" } else { "hooks.json" };
@@ -35,16 +37,17 @@ fn entry(project: &Project, host: Host, moment: Moment) -> Value {
         format!(" --features '{}'", manifest.replace('\'', r"'\''"))
     };
     let command = format!("verify hook {}{option}", host.name());
+    let seconds = if moment == Moment::SessionEnd { PARTING_SECONDS } else { TIMEOUT_SECONDS };
     let handler = match host {
         // `verify` has its own limit, and Cursor's of five turns would end a long run.
         Host::Cursor if moment == Moment::TurnEnd => {
-            return json!({ "command": command, "timeout": TIMEOUT_SECONDS, "loop_limit": null });
+            return json!({ "command": command, "timeout": seconds, "loop_limit": null });
         }
-        Host::Cursor => return json!({ "command": command, "timeout": TIMEOUT_SECONDS }),
+        Host::Cursor => return json!({ "command": command, "timeout": seconds }),
         Host::Gemini => {
-            json!({ "name": "verify", "type": "command", "command": command, "timeout": TIMEOUT_SECONDS * 1000 })
+            json!({ "name": "verify", "type": "command", "command": command, "timeout": seconds * 1000 })
         }
-        Host::Claude | Host::Codex => json!({ "type": "command", "command": command, "timeout": TIMEOUT_SECONDS }),
+        Host::Claude | Host::Codex => json!({ "type": "command", "command": command, "timeout": seconds }),
     };
     json!({ "hooks": [handler] })
 }
@@ -71,6 +74,8 @@ pub fn set(project: &Project, host: Host, is_installed: bool) -> Result<(PathBuf
     }
     if new == json!({}) || new == json!({ "version": 1 }) {
         std::fs::remove_file(&path)?;
+        // This fails, as it should, if the folder holds anything else.
+        drop(path.parent().map(std::fs::remove_dir));
     } else {
         write_atomically(&path, (serde_json::to_string_pretty(&new)? + "\n").as_bytes())?;
     }

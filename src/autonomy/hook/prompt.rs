@@ -1,231 +1,83 @@
-//! Tells what a person's message asks for, in English or Korean. When in doubt, it asks for nothing.
+//! A person's message: a pointer to the next feature, or the start or end of autonomous mode.
 
-#[derive(Debug, PartialEq)]
-pub enum Ask {
-    Stop,
-    Go,
-    Work,
-    Nothing,
-}
+use anyhow::Result;
 
-const FILLERS: [&str; 22] = [
-    "please", "ok", "okay", "yes", "no", "now", "just", "then", "and", "so", "right", "hey", "oh", "let's", "lets",
-    "go", "ahead", "can", "could", "you", "great", "good",
-];
-const AFTER_STOP: [&str; 18] = [
-    "it",
-    "that",
-    "this",
-    "here",
-    "there",
-    "for",
-    "now",
-    "a",
-    "moment",
-    "second",
-    "sec",
-    "minute",
-    "please",
-    "working",
-    "implementing",
-    "everything",
-    "stop",
-    "wait",
-];
-const WORK_VERBS: [&str; 22] = [
-    "fix",
-    "add",
-    "implement",
-    "build",
-    "continue",
-    "make",
-    "create",
-    "refactor",
-    "update",
-    "remove",
-    "work",
-    "finish",
-    "proceed",
-    "resume",
-    "complete",
-    "develop",
-    "change",
-    "tackle",
-    "keep",
-    "carry",
-    "do",
-    "pick",
-];
-const EXPLAINING: [&str; 22] = [
-    "explain",
-    "describe",
-    "summar",
-    "clarify",
-    "tell me",
-    "simpler",
-    "clearer",
-    "설명",
-    "정리",
-    "요약",
-    "알려",
-    "왜",
-    "뭐",
-    "무엇",
-    "어떻게",
-    "어때",
-    "상황",
-    "까요",
-    "나요",
-    "인가",
-    "는지",
-    "말해",
-];
-const KOREAN_STOP: [&str; 6] = ["그만", "잠깐", "멈춰", "중단", "중지", "잠시만"];
-const KOREAN_WORK: [&str; 12] =
-    ["구현", "진행", "고쳐", "수정", "추가", "만들어", "작업", "이어서", "계속", "개발", "착수", "처리"];
-const GO: [&str; 8] = [
-    "start implementing",
-    "begin implementing",
-    "start the implementation",
-    "start implementation",
-    "구현 시작",
-    "구현시작",
-    "구현을 시작",
-    "개발 시작",
-];
-const NOT_YET: [&str; 16] = [
-    "don't",
-    "do not",
-    "dont",
-    "not yet",
-    "before",
-    "never",
-    "when",
-    "if ",
-    "after",
-    "until",
-    "전에",
-    "하지 마",
-    "하지마",
-    "말고",
-    "않",
-    "나중",
-];
-const REVIEW: [&str; 11] = [
-    "review",
-    "check with me",
-    "ask me",
-    "show me first",
-    "let me see",
-    "let me look",
-    "my approval",
-    "검토",
-    "리뷰",
-    "확인받",
-    "물어봐",
-];
+use super::ask::{self, Ask};
+use super::host::{Moment, Reply};
+use super::{Hook, SENT_BACK};
+use crate::autonomy::desk::Turn;
+use crate::autonomy::policy::{self, Strikes};
+use crate::autonomy::queue::{Board, Situation};
+use crate::autonomy::{brief, checkpoint, summary, transcript};
 
-pub fn classify(prompt: &str) -> Ask {
-    let prompt = prompt.trim().to_lowercase().replace('’', "'");
-    let has = |text: &str, phrases: &[&str]| phrases.iter().any(|phrase| text.contains(phrase));
-    let clauses: Vec<Vec<_>> = (prompt.split([',', '.', '!', '?', ';', ':', '\n', '…', '—']))
-        .map(|clause| clause.split_whitespace().skip_while(|word| FILLERS.contains(word)).collect())
-        .filter(|words: &Vec<_>| !words.is_empty())
-        .collect();
-    let is_stop = |words: &Vec<&str>| match words[..] {
-        ["stop" | "wait" | "pause" | "halt", ref rest @ ..] | ["hold" | "hang", "on", ref rest @ ..] => {
-            rest.iter().all(|word| AFTER_STOP.contains(word))
+const PROMPTS_AFTER_REVIEW: usize = 5;
+
+impl Hook<'_> {
+    pub(super) fn on_prompt(&mut self) -> Result<Reply> {
+        let prompt = &self.call.prompt;
+        if self.is_in_loop || prompt.contains(SENT_BACK) || !transcript::is_from_a_person(prompt) {
+            return Ok(Reply::Nothing);
         }
-        [first, ..] | [first]
-            if KOREAN_STOP.iter().any(|stop| first.starts_with(stop)) && !first.starts_with("그만큼") =>
+        // What the person has edited between turns is not the agent's to answer for.
+        if self.session.turn == Turn::Over && self.session.seen != 0 {
+            self.session.fingerprint = self.fingerprint().ok();
+        }
+        let (ask, proven, session) = (ask::classify(prompt), self.proven(), &mut self.session);
+        session.pace.reset(self.now, proven);
+        (session.strikes, session.undelivered, session.turn_started) = (Strikes::default(), None, self.now);
+        session.turn = if ask == Ask::Stop { Turn::MayEnd } else { Turn::Open };
+        session.review_wanted = if ask::calls_for_review(prompt) {
+            PROMPTS_AFTER_REVIEW + 1
+        } else {
+            session.review_wanted.saturating_sub(1)
+        };
+        let reply = match ask {
+            Ask::Stop if self.leave_autonomous_mode()? => {
+                Reply::Announce("verify: autonomous mode has ended, and the claim is released.".into())
+            }
+            Ask::Go => self.go()?,
+            Ask::Work if !self.session.has_pointer => self.pointer().map_or(Reply::Nothing, Reply::Context),
+            _ => Reply::Nothing,
+        };
+        if let (Reply::Context(text) | Reply::Announce(text), false) =
+            (&reply, self.host.takes_context_at(Moment::Prompt))
         {
-            words.len() <= 3
+            self.session.undelivered = Some(text.clone());
         }
-        [.., last] => words.len() <= 3 && KOREAN_STOP.iter().any(|stop| last.starts_with(stop)),
-        [] => false,
-    };
-    let is_question = prompt.contains(['?', '？'])
-        || ["what", "why", "how", "should", "is ", "are ", "does ", "do you", "which", "where"]
-            .iter()
-            .any(|it| prompt.starts_with(it));
-    let is_go = |words: &Vec<&str>| {
-        has(&words.join(" "), &GO) && !has(&words.join(" "), &NOT_YET) && !words.concat().contains(['"', '`'])
-    };
-    if clauses.first().is_some_and(is_stop) || (clauses.len() <= 3 && clauses.last().is_some_and(is_stop)) {
-        Ask::Stop
-    } else if is_question || has(&prompt, &EXPLAINING) {
-        Ask::Nothing
-    } else if clauses.iter().any(is_go) && !prompt.starts_with("before") {
-        Ask::Go
-    } else if clauses.iter().any(|words| {
-        (WORK_VERBS.contains(&words[0]) || has(&words.concat(), &KOREAN_WORK))
-            && !has(&words.join(" "), &["do not", "하지 마", "하지마", "전에"])
-    }) {
-        Ask::Work
-    } else {
-        Ask::Nothing
+        Ok(reply)
     }
-}
 
-/// Whether the person wants to see things before the work goes on.
-pub fn calls_for_review(prompt: &str) -> bool {
-    let prompt = prompt.to_lowercase().replace("preview", "").replace("reviewed", "").replace("reviews", "");
-    let is_waived = ["no review", "no need", "without", "don't ask", "없이", "끝났", "완료", "했어"]
-        .iter()
-        .any(|phrase| prompt.contains(phrase));
-    REVIEW.iter().any(|phrase| prompt.contains(phrase)) && !is_waived
-}
+    fn pointer(&mut self) -> Option<String> {
+        self.session.has_pointer = true;
+        let (situation, board) = (Situation::read(self.project).ok()?, Board::of(self.project).read());
+        let queue = situation.queue();
+        let next = board.next(&queue, &self.name_on(&board), self.now)?;
+        let others = summary::other_sessions(&board, &self.name_on(&board), self.now).unwrap_or_default();
+        let (id, proven, total) = (&next.id, queue.proven(), queue.plan.features.len());
+        Some(format!(
+            "verify: {proven} of {total} features are proven, and the next is `{id}`. If that is the work meant, `verify next` prints its brief. {others}"
+        ))
+    }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn prompts_are_told_apart() {
-        let stop = [
-            "stop",
-            "Stop!",
-            "wait",
-            "Wait, that is wrong",
-            "please stop now",
-            "hold on",
-            "ok, stop",
-            "그만",
-            "잠깐만요",
-            "이제 그만",
-            "잠깐, 그거 아니야",
-        ];
-        let go = [
-            "start implementing",
-            "Looks good. Start implementing.",
-            "ok go ahead and start implementing",
-            "구현 시작",
-            "좋아, 구현 시작해줘",
-        ];
-        let work = [
-            "fix the next one",
-            "Please add a search box",
-            "let's continue",
-            "다음 큐 이어서 진행해",
-            "로그인 버그 고쳐줘",
-            "add a stop button",
-        ];
-        let nothing = [
-            "Can you explain what this does?",
-            "what happens when I say start implementing",
-            "don't start implementing yet",
-            "구현 시작 전에 계획부터 보자",
-            "조금 더 쉽게 설명해줘",
-            "다시 정리해줘",
-            "진행 상황 알려줘",
-            "thanks",
-            "stop the server from crashing",
-            "wait for the spinner to go",
-            "make that simpler",
-            "",
-        ];
-        for (prompts, ask) in [(&stop[..], Ask::Stop), (&go, Ask::Go), (&work, Ask::Work), (&nothing, Ask::Nothing)] {
-            prompts.iter().for_each(|prompt| assert_eq!(classify(prompt), ask, "{prompt}"));
+    fn go(&mut self) -> Result<Reply> {
+        let situation = match Situation::read(self.project) {
+            Ok(situation) => situation,
+            Err(error) => return Ok(Reply::Announce(format!("verify: autonomous mode did not start: {error:#}"))),
+        };
+        let (queue, tokens) = (situation.queue(), self.context().map(|(tokens, _)| tokens));
+        let missing = policy::missing_for_go(&queue, tokens, self.session.review_wanted > 0);
+        if !missing.is_empty() {
+            return Ok(Reply::Announce(format!(
+                "verify: autonomous mode did not start: {}. `verify start` starts it all the same.",
+                missing.join("; ")
+            )));
         }
+        let feature = self.claim_next(&queue)?;
+        checkpoint::start(self.project, &self.call.session, None, &queue)?;
+        self.session.has_pointer = true;
+        let brief = brief::write(&queue, feature, None);
+        Ok(Reply::Context(format!(
+            "verify: autonomous mode has begun. Work through the features without asking whether to go on.\n\n{brief}"
+        )))
     }
 }

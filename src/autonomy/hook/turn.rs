@@ -4,9 +4,10 @@ use anyhow::Result;
 
 use super::host::Reply;
 use super::{Hook, SENT_BACK};
+use crate::autonomy::desk::Turn;
 use crate::autonomy::journal::{self, Entry};
 use crate::autonomy::policy::{self, STRIKES, Strikes};
-use crate::autonomy::queue::{Board, Situation};
+use crate::autonomy::queue::Situation;
 use crate::autonomy::transcript::Transcript;
 use crate::autonomy::vault::Vault;
 use crate::autonomy::{brief, checkpoint};
@@ -31,7 +32,8 @@ impl Hook<'_> {
         if self.is_in_loop || self.call.must_not_block {
             return Ok(true);
         }
-        if self.run().is_some() && !self.session.may_end {
+        let may_end = self.session.turn == Turn::MayEnd;
+        if self.run().is_some() && !may_end {
             return Ok(false);
         }
         let now = self.fingerprint()?;
@@ -39,14 +41,14 @@ impl Hook<'_> {
         let is_clean =
             || Vault::of(self.project).and_then(|vault| vault.uncommitted()).is_ok_and(|files| files.is_empty());
         let is_unchanged = self.session.fingerprint.as_ref().map_or_else(is_clean, |before| *before == now);
-        if is_unchanged || self.session.may_end {
-            self.session.fingerprint = Some(now);
+        if is_unchanged || may_end {
+            (self.session.fingerprint, self.session.turn) = (Some(now), Turn::Over);
         }
-        Ok(is_unchanged || self.session.may_end)
+        Ok(is_unchanged || may_end)
     }
 
     pub(super) async fn end_turn(&mut self, gate: &Gate<'_>) -> Result<Reply> {
-        let (is_autonomous, proven_before) = (self.run().is_some(), self.proven());
+        let is_autonomous = self.run().is_some();
         // A pass that stands for this very code need not be earned again, but a hold since may change it.
         let record = Record::of(self.project).read();
         let report =
@@ -55,11 +57,14 @@ impl Hook<'_> {
                 None => checkpoint::judge(gate).await?,
             };
         self.count_turn();
+        journal::credit(self.project, checkpoint::proven(&report))?;
         if is_autonomous {
             checkpoint::prove_for_runs(gate, &report).await?;
         }
-        if self.proven() > proven_before {
-            self.session.strikes = Strikes::default();
+        // The agent may have run the gate itself, so progress is measured from the last end of a turn.
+        let proven = checkpoint::proven(&report).count();
+        if proven > self.session.most_proven {
+            (self.session.strikes, self.session.most_proven) = (Strikes::default(), proven);
         }
         let Some(objection) = self.objection(&report, is_autonomous)? else {
             return self.let_go(gate, report, None).await;
@@ -97,22 +102,14 @@ impl Hook<'_> {
             // A missing browser or a taken port is not the agent's to fix.
             Verdict::Error => anyhow::bail!("{}", report.reason.as_deref().unwrap_or_default()),
             Verdict::Failed if is_autonomous => {
-                let name = Board::of(self.project).read().claim_of(&self.call.session, self.now).map_or_else(
-                    || {
-                        self.claim().map_or(self.call.session.clone(), |_| {
-                            crate::autonomy::queue::session_name(self.project, None)
-                        })
-                    },
-                    |_| self.call.session.clone(),
-                );
-                let claimed = Board::of(self.project).update(|board| board.claim(&queue, &name, self.now))?;
+                let claimed = self.claim_next(&queue)?;
                 if claimed.is_none() && policy::objection(&queue, report, None).is_none() {
                     return Ok(None);
                 }
                 claimed
             }
             _ => match policy::objection(&queue, report, self.claim().as_deref()) {
-                Some(id) => id.and_then(|id| situation.plan.feature(id).ok()),
+                Some(objection) => objection.feature.and_then(|id| situation.plan.feature(id).ok()),
                 None => return Ok(None),
             },
         };
@@ -134,22 +131,18 @@ impl Hook<'_> {
     }
 
     /// `failure` is why the work is not verified. An autonomous run ends here, at a checkpoint.
-    async fn let_go(&mut self, gate: &Gate<'_>, mut report: Report, failure: Option<String>) -> Result<Reply> {
-        let is_autonomous = self.run().is_some();
+    async fn let_go(&mut self, gate: &Gate<'_>, report: Report, failure: Option<String>) -> Result<Reply> {
         (self.session.fingerprint, self.session.strikes) = (self.fingerprint().ok(), Strikes::default());
+        (self.session.turn, self.session.most_proven) = (Turn::Over, 0);
         self.save()?;
-        if !is_autonomous && failure.is_none() {
+        let (lines, refusal) = if self.run().is_some() {
+            let taken = self.leave_at_a_checkpoint(gate, Some(report), failure.as_deref()).await?;
+            (taken.lines, taken.refusal)
+        } else if failure.is_some() {
+            (checkpoint::announce(gate, report.verdict, failure.as_deref()).await, None)
+        } else {
             return Ok(Reply::Nothing);
-        }
-        let mut refusal = None;
-        if is_autonomous {
-            self.leave_autonomous_mode()?;
-            if self.project.repository.is_some() {
-                checkpoint::Checkpoint { report, refusal, .. } = checkpoint::record(gate, report, None).await?;
-            }
-        }
-        let lines = checkpoint::announce(gate, &report, failure.as_deref()).await;
-        let said = if lines.starts_with("proven") { lines } else { format!("{}\n", failure.unwrap_or(lines)) };
-        Ok(Reply::Tell(format!("verify:\n{said}{}", refusal.unwrap_or_default())))
+        };
+        Ok(Reply::Tell(format!("verify:\n{lines}{}", refusal.unwrap_or_default())))
     }
 }

@@ -1,18 +1,16 @@
 //! Runs the agent for one cycle.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::transcript;
+use super::Settings;
+use crate::autonomy::{FEATURE_VARIABLE, transcript};
 use crate::process::log::Log;
 use crate::process::{Command, Exit, Job, Orders, Stdin};
 use crate::project::Project;
 
-/// Set for the agent, so that hooks inside the loop leave judging to it.
-pub const FEATURE_VARIABLE: &str = "VERIFY_FEATURE";
 const KEPT_LOGS: usize = 20;
 
 pub struct Agent {
@@ -32,23 +30,14 @@ pub fn log_path(project: &Project, cycle: usize) -> Result<PathBuf> {
 }
 
 impl Agent {
-    pub fn start(
-        project: &Project,
-        command: &[OsString],
-        cycle: usize,
-        feature: &str,
-        session: &str,
-        brief: String,
-    ) -> Result<Self> {
-        let (program, arguments) = command.split_first().context("name the agent's command after `--`")?;
-        let program = which::which(program).with_context(|| {
-            format!("the agent's command `{}` cannot start: there is no such program", program.display())
-        })?;
+    pub fn start(project: &Project, settings: &Settings, cycle: usize, feature: &str, brief: String) -> Result<Self> {
+        let (program, arguments) = settings.command.split_first().context("name the agent's command after `--`")?;
+        let program = which::which(program).with_context(|| format!("there is no program `{}`", program.display()))?;
         if let Some(old) = cycle.checked_sub(KEPT_LOGS) {
             drop(std::fs::remove_file(log_path(project, old)?));
         }
         let log = Log::create(log_path(project, cycle)?)?;
-        let env = [(FEATURE_VARIABLE, feature), ("VERIFY_SESSION", session)]
+        let env = [(FEATURE_VARIABLE, feature), ("VERIFY_SESSION", &settings.session)]
             .map(|(name, value)| (name.into(), value.into()))
             .into();
         let command =

@@ -1,9 +1,11 @@
-//! Commits work, keeps it under `refs/verify/`, and returns to an earlier point without losing any.
+//! Commits work, and keeps copies of it under `refs/verify/`.
 
-use std::collections::BTreeSet;
+mod rewind;
+
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -31,11 +33,16 @@ pub struct Vault<'a> {
     pub repository: &'a Repository,
 }
 
-/// What became of an attempt to commit.
-pub enum Committed {
-    Done,
-    /// Why git would not, and where the work is kept instead.
-    Refused(String),
+/// A copy of the work tree, under `refs/verify/`.
+pub struct Kept {
+    pub name: String,
+    commit: String,
+}
+
+impl Kept {
+    pub fn reassurance(&self) -> String {
+        format!("the work is still in the work tree, and a copy is kept at {}", self.name)
+    }
 }
 
 impl<'a> Vault<'a> {
@@ -47,16 +54,25 @@ impl<'a> Vault<'a> {
         Ok(Self { project, repository })
     }
 
-    /// A signal that cut git short could leave its lock behind, so git gets a process group of its own.
-    fn change(&self, arguments: &[&str], index: Option<&std::path::Path>) -> Result<String> {
-        let mut command = self.repository.command(arguments).stdin_null().before_spawn(|command| {
+    fn change(&self, arguments: &[&str]) -> Result<()> {
+        self.change_paths(arguments, &[])
+    }
+
+    /// `paths` go to stdin. A signal that cut git short could leave its lock behind, so it gets a process group.
+    fn change_paths(&self, arguments: &[&str], paths: &[Vec<u8>]) -> Result<()> {
+        let command = self.repository.command(arguments).stdin_bytes(paths.join(&0)).before_spawn(|command| {
             command.process_group(0);
             Ok(())
         });
-        if let Some(index) = index {
-            command = self.repository.command_with_index(arguments, index);
-        }
-        Ok(String::from_utf8_lossy(&git::finish(&command, arguments[0])?).trim().to_owned())
+        git::finish(&command, arguments[0]).map(drop)
+    }
+
+    fn paths(&self, arguments: &[&str]) -> Result<Vec<Vec<u8>>> {
+        Ok(git::records(&self.repository.bytes(arguments)?).map(<[u8]>::to_vec).collect())
+    }
+
+    fn on_disk(&self, path: &[u8]) -> PathBuf {
+        self.repository.top.join(OsStr::from_bytes(path))
     }
 
     /// The branch, if a commit can be made on it now.
@@ -89,7 +105,7 @@ impl<'a> Vault<'a> {
 
     /// What is not committed, apart from `STATE.md`.
     pub fn uncommitted(&self) -> Result<Vec<String>> {
-        let state = std::path::Path::new(&self.project.folder()).join(STATE_FILE);
+        let state = Path::new(&self.project.folder()).join(STATE_FILE);
         let status = self.repository.bytes(&[
             "status",
             "--porcelain",
@@ -104,8 +120,13 @@ impl<'a> Vault<'a> {
         Ok(paths.map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
-    /// Keeps the work tree as it is under `refs/verify/KIND/`, and disturbs nothing. Returns the ref and the commit.
-    pub fn keep(&self, kind: &str, message: &str) -> Result<(String, String)> {
+    /// Keeps the work tree as it is under `refs/verify/KIND/`, and disturbs nothing.
+    pub fn keep(&self, kind: &str, message: &str) -> Result<Kept> {
+        self.keep_with(kind, message, &[])
+    }
+
+    /// `ignored` are kept too, though git ignores them.
+    fn keep_with(&self, kind: &str, message: &str, ignored: &[Vec<u8>]) -> Result<Kept> {
         let scratch = tempfile::tempdir()?;
         let index = scratch.path().join("index");
         // A copy of the real index spares git from reading every file. Its time tells git which entries to doubt.
@@ -117,9 +138,23 @@ impl<'a> Vault<'a> {
         {
             std::fs::File::options().write(true).open(&index)?.set_modified(modified)?;
         }
+        let in_copy = |arguments: &[&str]| {
+            git::finish(
+                &self.repository.command_with_index(arguments, &index).env("GIT_LITERAL_PATHSPECS", "1"),
+                arguments[0],
+            )
+        };
         // What cannot be added, such as a nested repository with no commit, is never deleted either.
-        drop(self.change(&["add", "--all", "--ignore-errors"], Some(&index)));
-        let tree = self.change(&["write-tree"], Some(&index))?;
+        if in_copy(&["add", "--all", "--ignore-errors"]).is_err() {
+            // But a tracked file can be written over, so each must be in the copy.
+            in_copy(&["add", "--update"])?;
+        }
+        if !ignored.is_empty() {
+            let list = scratch.path().join("paths");
+            std::fs::write(&list, ignored.join(&0))?;
+            in_copy(&["add", "--force", "--pathspec-file-nul", "--pathspec-from-file", &list.to_string_lossy()])?;
+        }
+        let tree = String::from_utf8_lossy(&in_copy(&["write-tree"])?).trim().to_owned();
         let parent = self.repository.commit("HEAD");
         let mut arguments = vec![
             "-c",
@@ -134,7 +169,7 @@ impl<'a> Vault<'a> {
         ];
         arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
         let commit = self.repository.text(&arguments)?;
-        Ok((self.name(kind, &commit)?, commit))
+        Ok(Kept { name: self.name(kind, &commit)?, commit })
     }
 
     pub fn name(&self, kind: &str, commit: &str) -> Result<String> {
@@ -143,14 +178,14 @@ impl<'a> Vault<'a> {
             super::timestamp(super::now()).replace([':', '-'], ""),
             git::short(commit)
         );
-        self.change(&["update-ref", &name, commit], None).map(|_| name)
+        self.change(&["update-ref", &name, commit]).map(|()| name)
     }
 
-    /// Commits everything that git does not ignore. The repository's hooks run.
-    pub async fn commit(&self, message: &str) -> Result<Committed> {
+    /// Commits everything that git does not ignore. The repository's hooks run. Gives the reason if git refused.
+    pub async fn commit(&self, message: &str) -> Result<Option<String>> {
         let attempt = async {
             self.ready_branch()?;
-            self.change(&["add", "--all"], None)?;
+            self.change(&["add", "--all"])?;
             if self.repository.bytes(&["diff", "--cached", "--name-only"])?.is_empty() {
                 return Ok(());
             }
@@ -167,13 +202,8 @@ impl<'a> Vault<'a> {
             Ok(())
         };
         match attempt.await {
-            Ok(()) => Ok(Committed::Done),
-            Err(error) => {
-                let (name, _) = self.keep("uncommitted", message)?;
-                Ok(Committed::Refused(format!(
-                    "{error:#}\nthe work is still in the work tree, and a copy is kept at {name}"
-                )))
-            }
+            Ok(()) => Ok(None),
+            Err(error) => Ok(Some(format!("{error:#}\n{}", self.keep("uncommitted", message)?.reassurance()))),
         }
     }
 
@@ -183,39 +213,8 @@ impl<'a> Vault<'a> {
         let files = if self.uncommitted()?.is_empty() {
             head.clone()
         } else {
-            self.keep("uncommitted", "Work that could not be committed")?.1
+            self.keep("uncommitted", "Work that could not be committed")?.commit
         };
         Ok(Point { head, files })
-    }
-
-    /// Keeps the work tree, and then returns it and the branch to `point`. Gives the ref, and the way back.
-    pub fn set_aside(&self, point: &Point, why: &str) -> Result<(String, Point)> {
-        let head = self.repository.commit("HEAD").context("the repository has no commit yet")?;
-        let (name, files) = self.keep("set-aside", why)?;
-        let aside = Point { head, files };
-        self.go(&aside, point).map(|()| (name, aside))
-    }
-
-    /// The work tree must be as `from` has kept it.
-    pub fn go(&self, from: &Point, to: &Point) -> Result<()> {
-        self.change(&["read-tree", "--reset", &to.files], None)?;
-        // Only files that differ are written, so that builds stay warm.
-        drop(self.change(&["update-index", "-q", "--refresh"], None));
-        self.change(&["checkout-index", "--all", "--force"], None)?;
-        // The old ignore rules are back, so a file that they ignore is safe even if the cycle un-ignored it.
-        let kept = self.repository.bytes(&["ls-tree", "-r", "-z", "--name-only", &from.files])?;
-        let kept: BTreeSet<_> = git::records(&kept).collect();
-        for path in git::records(&self.repository.bytes(&["ls-files", "-z", "--others", "--exclude-standard"])?)
-            .filter(|path| kept.contains(path))
-        {
-            let path = self.repository.top.join(OsStr::from_bytes(path));
-            drop(std::fs::remove_file(&path));
-            _ = path
-                .ancestors()
-                .skip(1)
-                .take_while(|folder| *folder != self.repository.top)
-                .try_for_each(std::fs::remove_dir);
-        }
-        self.change(&["reset", "--quiet", "--mixed", &to.head], None).map(drop)
     }
 }

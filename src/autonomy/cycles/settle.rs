@@ -1,0 +1,177 @@
+//! The gate's part of a cycle: the work is judged, and then committed or set aside.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Loop;
+use crate::autonomy::desk::Red;
+use crate::autonomy::journal::{self, Entry};
+use crate::autonomy::policy::{self, Harm, STRIKES};
+use crate::autonomy::vault::Point;
+use crate::autonomy::{checkpoint, now};
+use crate::text::excerpt;
+use crate::trust::ledger::Ledger;
+use crate::verdict::{Report, Status, Verdict};
+
+/// Whom a cycle that achieved nothing counts against.
+#[derive(Clone, Copy)]
+enum Blame<'a> {
+    Feature(&'a str),
+    /// They failed before the loop began.
+    Checks,
+}
+
+/// Work that was set aside: the feature that it counts against, and why.
+struct Undone {
+    culprit: String,
+    why: String,
+}
+
+fn passing(report: &Report) -> impl Iterator<Item = &String> {
+    report.features.iter().filter(|feature| feature.path_passed).map(|feature| &feature.id)
+}
+
+impl Loop<'_> {
+    /// `had_its_chance` is false for a cycle that the loop's own death cut short.
+    pub(super) async fn settle(&mut self, feature: &str, had_its_chance: bool) -> Result<Report> {
+        let checkpoint = self.state.checkpoint.clone().context("there is no checkpoint")?;
+        self.check_repository(feature, &checkpoint)?;
+        let report = checkpoint::judge(self.gate).await?;
+        let (mut report, undone) = self.undo_harm(feature, report, &checkpoint).await?;
+        if had_its_chance && self.count_failure(feature, &report, undone.as_ref())? {
+            report = checkpoint::judge(self.gate).await?;
+        }
+        for id in checkpoint::proven(&report) {
+            self.state.strikes.remove(id);
+        }
+        for id in passing(&report).filter(|id| !self.state.passing.contains(*id)) {
+            let base = self.state.began_at.remove(id).unwrap_or_else(|| checkpoint.files.clone());
+            checkpoint::prove(self.gate, &base, id).await?;
+        }
+        self.commit(feature, report).await
+    }
+
+    async fn commit(&mut self, feature: &str, report: Report) -> Result<Report> {
+        let subject = format!("Cycle {} on {feature}", self.state.number);
+        journal::end_segment(self.gate.project, now())?;
+        let (report, refusal) = checkpoint::record(self.gate, report, &subject).await?;
+        self.state.unsettled = refusal.is_some().then(|| feature.to_owned());
+        self.tally.refusals = if refusal.is_some() { self.tally.refusals + 1 } else { 0 };
+        let refused = refusal.as_ref().map(|why| format!("its work could not be committed: {why}"));
+        self.state.news = self.state.news.take().into_iter().chain(refused).reduce(|all, more| all + "; " + &more);
+        self.mark_checkpoint(&report)?;
+        if let Some(why) = &refusal {
+            ensure!(self.tally.refusals < STRIKES, "{why}");
+            (self.say)(&format!("{why}\n"));
+        }
+        let outlook = self.state.news.as_ref().map(|news| format!("cycle {}: {news}", self.state.number));
+        let outlook = outlook.or((report.verdict == Verdict::Failed).then(|| "the loop goes on".into()));
+        (self.say)(&checkpoint::announce(self.gate, report.verdict, outlook.as_deref()).await);
+        Ok(report)
+    }
+
+    /// The agent may have left the repository where no commit should be made.
+    fn check_repository(&self, feature: &str, checkpoint: &Point) -> Result<()> {
+        if !self.vault.repository.is_ancestor(&checkpoint.head, "HEAD") {
+            self.vault.name("rewritten", &checkpoint.head)?;
+        }
+        let why = match self.vault.ready_branch() {
+            Ok(branch) if branch == self.state.branch => return Ok(()),
+            Ok(branch) => format!("the agent left {} for {branch}; switch back", self.state.branch),
+            Err(error) => format!("{error:#}"),
+        };
+        let kept = self.vault.keep("uncommitted", &format!("Work on {feature}"))?;
+        bail!("{why}\n{}; starting the loop again resumes it", kept.reassurance())
+    }
+
+    /// Gives the report of the tree that is left.
+    async fn undo_harm(&mut self, feature: &str, report: Report, last: &Point) -> Result<(Report, Option<Undone>)> {
+        if self.state.green.is_some() && policy::fails_checks(&report) {
+            self.state.red.get_or_insert_with(|| Red { culprit: feature.to_owned(), cycles: 0 }).cycles += 1;
+        }
+        let stays_red = self.state.red.clone().filter(|red| red.cycles >= STRIKES && policy::fails_checks(&report));
+        let harm = policy::harm(&report, &self.state.passing, &self.state.inherited);
+        let (harm, point, culprit) = match (harm, stays_red.zip(self.state.green.clone())) {
+            (Some(harm), _) => (harm, last.clone(), feature.to_owned()),
+            (None, Some((red, green))) => (Harm::Checks, green, red.culprit),
+            (None, None) => return Ok((report, None)),
+        };
+        let why = harm.describe(&report);
+        let (name, aside) = self.vault.set_aside(&point, &excerpt(&why, 300))?;
+        let restored = checkpoint::judge(self.gate).await?;
+        if !harm.is_gone_from(&restored) {
+            // The cause lies outside the code, and the work is not to blame.
+            self.vault.put_back(&name, &aside)?;
+            if matches!(harm, Harm::Checks) {
+                (self.state.green, self.state.red) = (None, None);
+            }
+            return Ok((checkpoint::judge(self.gate).await?, None));
+        }
+        self.state.news =
+            Some(format!("it was set aside at {name}, and the tree is back at a checkpoint, because {why}"));
+        self.tally.set_aside.push(name);
+        Ok((restored, Some(Undone { culprit, why })))
+    }
+
+    /// Says whether a feature is now held.
+    fn count_failure(&mut self, feature: &str, report: &Report, undone: Option<&Undone>) -> Result<bool> {
+        if let Some(Undone { culprit, why }) = undone {
+            return self.strike(Blame::Feature(culprit), why);
+        }
+        if report.verdict == Verdict::Error {
+            return Ok(false);
+        }
+        if !passing(report).any(|id| id == feature) {
+            return self.strike(Blame::Feature(feature), &policy::ending(report, Some(feature)));
+        }
+        // Checks that a cycle broke are counted when it is set aside.
+        let was_only_for_checks = self.state.passing.contains(feature) && self.state.red.is_none();
+        if was_only_for_checks && !checkpoint::proven(report).any(|id| id == feature) {
+            return self.strike(Blame::Checks, &policy::ending(report, None));
+        }
+        Ok(false)
+    }
+
+    fn strike(&mut self, blame: Blame, ending: &str) -> Result<bool> {
+        let project = self.gate.project;
+        let Blame::Feature(feature) = blame else {
+            // Holding the features one by one would spend three cycles each on the same wall.
+            let strikes = &mut self.tally.check_strikes;
+            self.tally.has_given_up_on_checks = strikes.add(ending) >= STRIKES || strikes.is_exhausted();
+            return Ok(false);
+        };
+        if Ledger::of(project).read().holds.contains_key(feature) {
+            self.state.strikes.remove(feature);
+            return Ok(false);
+        }
+        let strikes = self.state.strikes.entry(feature.to_owned()).or_default();
+        let how = match strikes.add(ending) {
+            same @ STRIKES.. => format!("{same} cycles ended in the same failure"),
+            _ if strikes.is_exhausted() => format!("{} cycles did not prove it", strikes.tries()),
+            1 => return Ok(false),
+            _ => {
+                journal::add(project, Entry::Stuck { feature: feature.to_owned() });
+                return Ok(false);
+            }
+        };
+        self.state.strikes.remove(feature);
+        checkpoint::hold(project, feature, &format!("{how}: {ending}")).map(|()| true)
+    }
+
+    /// Makes the work tree, which `report` is about, what the next cycle is held against.
+    pub(super) fn mark_checkpoint(&mut self, report: &Report) -> Result<()> {
+        let (here, state) = (self.vault.here()?, &mut self.state);
+        // A gate that could not judge has said nothing about what passes.
+        if report.verdict != Verdict::Error {
+            if report.checks.iter().all(|check| check.status == Status::Passed) {
+                (state.green, state.red) = (Some(here.clone()), None);
+            }
+            // A path that a broken build kept from being walked is still owed.
+            let owed =
+                report.features.iter().filter(|it| it.status == Status::Blocked && state.passing.contains(&it.id));
+            state.passing = owed.map(|it| &it.id).chain(passing(report)).cloned().collect();
+            state.inherited = report.contract.iter().map(|change| change.id.clone()).collect();
+        }
+        state.checkpoint = Some(here);
+        self.save()
+    }
+}
