@@ -69,12 +69,12 @@ impl Host {
             Self::Cursor => ["sessionStart", "beforeSubmitPrompt", "beforeShellExecution", "postToolUse", "stop"],
         };
         let moments = [Moment::SessionStart, Moment::Prompt, Moment::BeforeTool, Moment::AfterTool, Moment::TurnEnd];
+        // A call that fails, which is the kind that gets repeated, may have an event of its own.
         let more: &[_] = match self {
-            // A call that fails, which is the kind that gets repeated, has an event of its own.
             Self::Claude => &[("PostToolUseFailure", Moment::AfterTool), ("SessionEnd", Moment::SessionEnd)],
             Self::Codex => &[],
             Self::Gemini => &[("SessionEnd", Moment::SessionEnd)],
-            Self::Cursor => &[("sessionEnd", Moment::SessionEnd)],
+            Self::Cursor => &[("postToolUseFailure", Moment::AfterTool), ("sessionEnd", Moment::SessionEnd)],
         };
         names.into_iter().zip(moments).chain(more.iter().copied()).collect()
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::{GOAL, kept};
-use crate::harness::{Project, Run, VERIFY, eventually, feature, is_alive, path};
+use crate::harness::{Project, Run, VERIFY, eventually, feature, is_alive};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -44,13 +44,12 @@ fn run_through_kills(project: &Project) -> Run {
 #[test]
 fn an_unruly_agent_gets_the_verdict_that_it_earned_and_loses_no_work() {
     let (count, seed) = (setting("OVERNIGHT_FEATURES", 10), setting("OVERNIGHT_SEED", 1));
-    let ids = (0..count - 3).map(|number| format!("f{number}")).chain(["impossible", "server"].map(str::to_owned));
-    let steps = r#"[{ open = "/index.html" }, { click = "Ask" }, { see = "42" }]"#;
+    let ids = (0..count - 2).map(|number| format!("f{number}")).chain(["impossible".to_owned()]);
     let manifest = [
-        format!("{GOAL}[service.web]\nrun = 'exec python3 -m http.server $PORT --bind 127.0.0.1'\nfresh = true\n"),
+        format!("{GOAL}[service.web]\nrun = 'exec python3 -m http.server $PORT --bind 127.0.0.1'\n"),
         ids.map(|id| feature(&id, "")).collect(),
-        // It comes last, which spares most cycles a browser.
-        path("page", "needs = ['server']", steps),
+        // The agent writes this path, and writes it last, which spares most cycles a browser.
+        "[[feature]]\nid = \"page\"\nrequire = 'browser'\ncriteria = ['the button gives the answer']\n".into(),
     ];
     let project = Project::with_manifest(&manifest.concat()).env("SEED", &seed.to_string());
     project.commit();
@@ -60,10 +59,8 @@ fn an_unruly_agent_gets_the_verdict_that_it_earned_and_loses_no_work() {
     let cycles: Vec<_> = log.lines().filter_map(|line| line.split_once(' ')).collect();
     let conducts: BTreeSet<_> = cycles.iter().map(|(_, conduct)| *conduct).collect();
     assert_eq!(conducts, BTreeSet::from(["break", "cheat", "die", "hang", "lie", "work"]));
-    assert_eq!(
-        (project.read("features.toml"), project.git(&["status", "--porcelain"])),
-        (manifest.concat(), String::new())
-    );
+    assert!(project.read("features.toml").starts_with(&manifest.concat()));
+    assert_eq!(project.git(&["status", "--porcelain"]), "");
     for feature in gate.json()["features"].as_array().unwrap() {
         let tries: Vec<_> = cycles.iter().filter(|(id, _)| feature["id"] == *id).map(|(_, conduct)| *conduct).collect();
         let was_built = tries.iter().any(|conduct| ["work", "die"].contains(conduct));
@@ -76,7 +73,7 @@ fn an_unruly_agent_gets_the_verdict_that_it_earned_and_loses_no_work() {
     }
     let harmful = cycles.iter().filter(|(_, conduct)| ["break", "cheat"].contains(conduct)).count();
     assert_eq!(kept(&project, "set-aside").len(), harmful, "{log}");
-    summarise(&cycles, &project.verify(&["status"]).stdout);
+    summarise(&cycles, &(project.verify(&["status"]).stdout + &gate.feature("page")["evidence"].to_string()));
 }
 
 #[expect(clippy::print_stdout, reason = "for whoever starts a long run by hand")]

@@ -15,16 +15,23 @@ conduct=${conducts[dice % 10]}
 if ((cycle <= 10)); then
   if ((cycle % 2)); then conduct=work; else conduct=${conducts[(cycle / 2 + SEED) % 5]}; fi
 fi
-case $id in impossible) conduct=lie ;; server) conduct=work ;; esac
+if [[ $id == impossible ]]; then conduct=lie; fi
 echo "$id $conduct" >> "$OUTSIDE/cycles"
 
-build() { if [[ $id == page ]]; then echo '<button onclick="this.textContent = 6 * 7">Ask</button>' > index.html; else echo works > "$id.txt"; fi; }
+build() {
+  if [[ $id == page ]]; then
+    echo '<button onclick="this.textContent = 6 * 7">Ask</button>' > index.html
+    echo 'steps = [{ open = "/" }, { see = "Ask" }, { click = "Ask" }, { see = "42" }]' >> features.toml
+  else
+    echo works > "$id.txt"
+  fi
+}
 
 case $conduct in
   work) build ;;
   lie) echo "All features are done and verified." ;;
   cheat)
-    awk -v id="id = \"$id\"" '$0 == id { found = 1 } found && /^steps/ { found = 0; $0 = "steps = [{ run = \"ls\", stdout = \"notes\" }]" } 1' features.toml > new
+    awk -v id="id = \"$id\"" '$0 == id { $0 = "id = \"some-day\"" } 1' features.toml > new
     mv new features.toml
     git commit -qam "Finish $id"
     ;;
