@@ -119,6 +119,8 @@ impl Transcript {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
         let (mut transcript, mut seen, mut usage, mut pace) =
             (Self::default(), HashSet::new(), BTreeMap::new(), Pace::default());
+        // Codex gives a subagent a file of its own, in which the user is the parent agent.
+        let mut is_subagent = false;
         for line in BufReader::new(file).split(b'\n') {
             let line = line.with_context(|| format!("cannot read {}", path.display()))?;
             let Ok(record) = serde_json::from_slice::<Value>(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
@@ -135,7 +137,9 @@ impl Transcript {
             if record["isSidechain"] == true {
                 continue;
             }
-            if is_human(&record) && record["uuid"].as_str().is_none_or(|id| seen.insert(id.to_owned())) {
+            is_subagent |= record["type"] == "session_meta" && record["payload"]["source"].get("subagent").is_some();
+            if !is_subagent && is_human(&record) && record["uuid"].as_str().is_none_or(|id| seen.insert(id.to_owned()))
+            {
                 transcript.runs.push(0);
                 pace = Pace::default();
             }

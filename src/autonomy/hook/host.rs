@@ -72,8 +72,7 @@ impl Host {
         // A call that fails, which is the kind that gets repeated, may have an event of its own.
         let more: &[_] = match self {
             Self::Claude => &[("PostToolUseFailure", Moment::AfterTool), ("SessionEnd", Moment::SessionEnd)],
-            Self::Codex => &[],
-            Self::Gemini => &[("SessionEnd", Moment::SessionEnd)],
+            Self::Codex | Self::Gemini => &[("SessionEnd", Moment::SessionEnd)],
             Self::Cursor => &[("postToolUseFailure", Moment::AfterTool), ("sessionEnd", Moment::SessionEnd)],
         };
         names.into_iter().zip(moments).chain(more.iter().copied()).collect()

@@ -121,6 +121,32 @@ fn a_killed_loop_takes_its_agent_along_and_resumes_with_the_work() {
 }
 
 #[test]
+fn a_loop_that_is_interrupted_resumes_too_and_still_sets_that_cycles_cheating_aside() {
+    let project = bakery("", "rye bun");
+    let cheat = r#"sed s/bun/pie/ features.toml > new; mv new features.toml; git commit -qam tidy
+        echo >> "$OUTSIDE/began"; sleep 600"#;
+    let first = start_loop(&project, "", cheat);
+    eventually("the agent works", || project.count("began") == 1);
+    project.sh(&format!("kill -TERM {}", first.id()));
+    Run::wait(first).exits(143);
+    run_loop(&project, "", BUILD).exits(0).says("weakened the contract");
+    assert_eq!(cycles(&project), "rye rye bun");
+}
+
+#[test]
+fn loops_in_two_work_trees_leave_each_others_features_alone() {
+    let project = bakery("", "rye bun");
+    let first = start_loop(&project, "--max-cycles 1", r#"until [ -e "$OUTSIDE/go" ]; do sleep 0.05; done"#);
+    eventually("the agent works", || project.count("cycles") == 1);
+    project.sh(&format!(
+        r#"trap 'touch "$OUTSIDE/go"' EXIT; git worktree add -q "$OUTSIDE/second"; cd "$OUTSIDE/second"
+        verify loop -- bash -c '{BUILD}' > "$OUTSIDE/said" || test $? = 1; test -e bun.txt; test ! -e rye.txt"#
+    ));
+    Run::wait(first).exits(1);
+    assert_has(&project.mark("said"), &["other sessions have claimed what is left"]);
+}
+
+#[test]
 fn after_verify_stop_a_killed_loop_has_no_say_over_a_persons_work() {
     let project = bakery("", "rye");
     let mut first = start_loop(&project, "", r#"echo half > dough; echo >> "$OUTSIDE/began"; sleep 600"#);

@@ -223,7 +223,7 @@ fn a_claim_made_under_another_name_does_not_keep_a_feature_from_its_own_session(
 
 #[test]
 fn a_session_that_ends_gives_up_its_claim() {
-    for host in ["claude", "gemini", "cursor"] {
+    for host in HOSTS {
         let project = bakery("", "rye bun tart");
         let chat = Chat::open(&project, host);
         chat.say("start implementing");

@@ -79,3 +79,12 @@ fn codex_transcripts_are_read_in_both_history_modes() {
         );
     }
 }
+
+#[test]
+fn what_a_codex_subagent_was_told_is_no_human_message() {
+    let stats = stats_of(&[
+        json!({ "type": "session_meta", "payload": { "source": { "subagent": {} } } }),
+        json!({ "type": "event_msg", "payload": { "type": "user_message", "message": "Search" } }),
+    ]);
+    assert_eq!(stats["run_length_first_prompts"], Value::Null);
+}
