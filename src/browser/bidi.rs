@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::socket::{Socket, string};
 use super::transport::{
-    Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Resource, Setup, Transport, WORLD,
+    Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Resource, Setup, Surface, Transport, WORLD,
 };
 use super::watch::Watch;
 use crate::manifest::keys::Key;
@@ -87,6 +87,18 @@ fn route(socket: &Socket, routes: &RefCell<Routes>, event: &Value) {
     }
 }
 
+/// Firefox logs what it refuses as it logs exceptions. A message that is not known here stays an exception.
+fn is_complaint(entry: &Value) -> bool {
+    let openings = [
+        "Cookie “",
+        "downloadable font:",
+        "Cross-Origin Request Blocked:",
+        "Content-Security-Policy:",
+        "Firefox can’t establish a connection",
+    ];
+    entry["text"].as_str().is_some_and(|text| openings.iter().any(|opening| text.starts_with(opening)))
+}
+
 fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
     let request = &params["request"];
     let id = || string(&request["request"]);
@@ -136,7 +148,7 @@ fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
                 .collect();
         }
         "fetchError" => PageEvent::RequestEnded { id: id(), error: Some(string(&params["errorText"])) },
-        "entryAdded" if params["type"] == "javascript" && params["level"] == "error" => {
+        "entryAdded" if params["type"] == "javascript" && params["level"] == "error" && !is_complaint(params) => {
             let top = &params["stackTrace"]["callFrames"][0];
             let place =
                 top["url"].as_str().zip(top["lineNumber"].as_u64()).map(|(url, line)| format!("{url}:{}", line + 1));
@@ -222,13 +234,15 @@ impl Profile for UserContext {
         self.run("input.setFiles", json!({ "context": frame, "element": element, "files": files })).await
     }
 
-    async fn input(&self, tab: &str, inputs: &[Input]) -> Reply<()> {
+    async fn input(&self, Surface { frame, offset, .. }: &Surface, inputs: &[Input]) -> Reply<()> {
         let value = |key: &Key| match key {
             Key::Named(key) => key.webdriver,
             Key::Character(character) => *character,
         };
         let action = |input: &Input| match input {
-            Input::Move(point) => json!({ "type": "pointerMove", "x": point.x.floor(), "y": point.y.floor() }),
+            Input::Move(point) => {
+                json!({ "type": "pointerMove", "x": (point.x - offset.x).floor(), "y": (point.y - offset.y).floor() })
+            }
             Input::Press => json!({ "type": "pointerDown", "button": 0 }),
             Input::Release => json!({ "type": "pointerUp", "button": 0 }),
             Input::KeyDown(key) => json!({ "type": "keyDown", "value": value(key) }),
@@ -238,7 +252,7 @@ impl Profile for UserContext {
         for run in inputs.chunk_by(|a, b| is_key(a) == is_key(b)) {
             let device = if is_key(&run[0]) { "key" } else { "pointer" };
             let source = json!({ "type": device, "id": device, "actions": run.iter().map(action).collect::<Vec<_>>() });
-            self.run("input.performActions", json!({ "context": tab, "actions": [source] })).await?;
+            self.run("input.performActions", json!({ "context": frame, "actions": [source] })).await?;
         }
         Ok(())
     }

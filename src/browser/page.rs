@@ -1,7 +1,8 @@
 //! One person's browser: talking to the page script, and noticing when the page stops answering.
 
-use std::cell::Cell;
-use std::path::Path;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -12,7 +13,8 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::protocol::{Outline, Returned};
-use super::transport::{Cookie, Profile, Refusal, Reply};
+use super::session::Session;
+use super::transport::{Cookie, Profile, Refusal, Reply, Surface};
 use super::watch::Watch;
 use crate::event::Halt;
 use crate::text;
@@ -25,6 +27,7 @@ const EVIDENCE_LIMIT: Duration = Duration::from_secs(5);
 const NOT_INSTALLED: &str = "missing";
 
 pub struct Page {
+    pub(super) session: Rc<Session>,
     pub(super) profile: Box<dyn Profile>,
     pub(super) watch: Rc<Watch>,
     script: String,
@@ -33,20 +36,25 @@ pub struct Page {
     is_frozen: Cell<bool>,
     /// Its timers never run out, so only those that input began are waited for.
     pub(super) is_restless: Cell<bool>,
+    /// Where the last target was, and so where the focus is.
+    pub(super) aimed_at: RefCell<Option<Surface>>,
+    /// The iframes that steps have named, which settle along with the tab.
+    pub(super) entered_frames: RefCell<BTreeSet<String>>,
 }
 
 /// What the page looked like when a path ended.
 #[derive(Default)]
 pub struct Scene {
-    pub has_screenshot: bool,
+    pub screenshot: Option<PathBuf>,
     pub outline: Vec<String>,
     pub notes: Vec<String>,
 }
 
 impl Page {
-    pub(super) fn new(profile: Box<dyn Profile>, watch: Rc<Watch>, script: String) -> Self {
+    pub(super) fn new(session: Rc<Session>, profile: Box<dyn Profile>, watch: Rc<Watch>, script: String) -> Self {
         let (patience, navigation_limit) = (Cell::new(LEAST_PATIENCE), Cell::new(NAVIGATION_LIMIT));
         Self {
+            session,
             profile,
             watch,
             script,
@@ -54,6 +62,8 @@ impl Page {
             navigation_limit,
             is_frozen: Cell::new(false),
             is_restless: Cell::new(false),
+            aimed_at: RefCell::default(),
+            entered_frames: RefCell::default(),
         }
     }
 
@@ -166,9 +176,9 @@ impl Page {
         self.guarded(self.profile.set_cookie(cookie)).await.map(drop)
     }
 
-    pub async fn outline(&self) -> Option<Outline> {
+    async fn outline(&self, has_targets: bool) -> Option<Outline> {
         let tab = self.tab().ok()?;
-        timeout(EVIDENCE_LIMIT, self.call(&tab, "outline", Value::Null)).await.ok()?.ok()?
+        timeout(EVIDENCE_LIMIT, self.call(&tab, "outline", json!(has_targets))).await.ok()?.ok()?
     }
 
     /// Saves a screenshot at `path`, if the page can still be drawn.
@@ -178,15 +188,18 @@ impl Page {
         std::fs::write(path, base64::engine::general_purpose::STANDARD.decode(picture).ok()?).ok()
     }
 
-    pub async fn scene(&self, screenshot: &Path) -> Scene {
+    /// `has_targets` gives each control of the outline a target that finds it.
+    pub async fn scene(&self, screenshot: &Path, has_targets: bool) -> Scene {
         let mut scene = Scene::default();
         if !self.is_frozen.get() {
+            // A fault can come before there is anything to see.
+            drop(timeout(Duration::from_secs(1), self.await_document()).await);
             let started = Instant::now();
             while scene.outline.is_empty() && started.elapsed() < Duration::from_millis(500) {
-                scene.outline = self.outline().await.map(|outline| outline.to_lines()).unwrap_or_default();
+                scene.outline = self.outline(has_targets).await.map(|outline| outline.to_lines()).unwrap_or_default();
                 sleep(Duration::from_millis(if scene.outline.is_empty() { 20 } else { 0 })).await;
             }
-            scene.has_screenshot = self.screenshot(screenshot).await.is_some();
+            scene.screenshot = self.screenshot(screenshot).await.map(|()| screenshot.to_owned());
         }
         scene.notes = self.watch.state().notes.iter().cloned().collect();
         scene

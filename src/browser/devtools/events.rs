@@ -76,6 +76,7 @@ impl Routes {
         let parent = self.sessions.get(parent).cloned();
         let context =
             self.contexts.get(&string(&info["browserContextId"])).or(parent.as_ref().map(|parent| &parent.context));
+        context.into_iter().for_each(|context| context.traces.borrow_mut().targets += 1);
         let is_document = matches!(kind, "page" | "iframe") && info["subtype"].is_null();
         // A service worker is announced by the browser and by each of its pages.
         let is_watched =
@@ -129,7 +130,12 @@ impl Routes {
 impl Session {
     fn keep_books(&self, socket: &Socket, id: &str, method: &str, params: &Value) {
         let Context { worlds, sessions, frames, .. } = &*self.context;
+        self.context.traces.borrow_mut().note(method, params);
         match method {
+            "Page.frameStoppedLoading" if params["frameId"] == self.target => {
+                self.context.loads.update(|loads| loads + 1);
+                self.context.watch().changed.notify_waiters();
+            }
             "Runtime.executionContextCreated" => {
                 let created = &params["context"];
                 let (Some(frame), Some(number)) = (created["auxData"]["frameId"].as_str(), created["id"].as_u64())
@@ -222,7 +228,7 @@ impl Session {
                 PageEvent::Exception { frame: world.unwrap_or(frame), text, place }
             }
             "Runtime.consoleAPICalled" => {
-                let text = params["args"].as_array().into_iter().flatten().map(describe).collect::<Vec<_>>().join(" ");
+                let text = format_console(params["args"].as_array().into_iter().flatten().map(describe));
                 PageEvent::Console { level: string(&params["type"]), text }
             }
             "Inspector.targetCrashed" if self.is_tab => PageEvent::Crashed,
@@ -235,6 +241,20 @@ impl Session {
 fn answer(id: String, response: &Value) -> PageEvent {
     let status = response["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
     PageEvent::Response { id, status, mime: string(&response["mimeType"]) }
+}
+
+/// Fills in `%s` and its kin, as a console does. `%c` takes a style, which is dropped.
+fn format_console(mut arguments: impl Iterator<Item = String>) -> String {
+    let format = arguments.next().unwrap_or_default();
+    let mut parts = format.split('%');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.starts_with(['s', 'd', 'i', 'f', 'o', 'O', 'c']).then(|| arguments.next()).flatten() {
+            Some(argument) => text.extend([if part.starts_with('c') { "" } else { &argument }, &part[1..]]),
+            None => text.extend(["%", part]),
+        }
+    }
+    arguments.fold(text, |text, argument| format!("{text} {argument}"))
 }
 
 /// A value of the page's, as its console would show it.

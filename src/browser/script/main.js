@@ -17,7 +17,8 @@ async function observeTarget(question) {
   const examples = matches.slice(0, 5).map(({ element }) => describe(element));
   if (isInner && first) return { kind: "several_frames", examples };
   const isOld = !isAction && matches.every(({ element }) => isUntouched(element));
-  if (!first || matches.some(({ element }) => element !== first.element)) return { kind: "matches", count: matches.length, examples, isOld };
+  if (!first || matches.some(({ element }) => element !== first.element))
+    return { kind: "matches", count: matches.length, examples, isOld };
   const { element, captured } = first;
   const single = {
     text: isAction ? "" : fold(readText(element)[0].text),
@@ -26,7 +27,13 @@ async function observeTarget(question) {
     values: valuesOf(element),
     checked: isChecked(element),
     enabled: !isDisabled(element),
-    attribute: attribute && closest(element, (outer) => outer.hasAttribute(attribute) && (outer === element || isControl(outer)))?.getAttribute(attribute),
+    open: purpose === "select" && isOpenList(element),
+    attribute:
+      attribute &&
+      closest(
+        element,
+        (outer) => outer.hasAttribute(attribute) && (outer === element || isControl(outer)),
+      )?.getAttribute(attribute),
     ...(isAction ? await prepare(element, question) : {}),
   };
   if ("point" in single) beginAction();
@@ -55,7 +62,7 @@ async function answer(ask, { again, wait }) {
     // Styles and properties change without a mutation, so it also looks now and then.
     await nextChange(25);
     // On a large page that keeps changing, looking must leave the page time to work.
-    await (cost > 10 ? new Promise((resolve) => setTimeout(resolve, Math.min(cost, wait))) : idle());
+    await (cost > 10 ? pause(Math.min(cost, wait)) : idle());
   }
 }
 
@@ -78,14 +85,19 @@ const CALLS = {
   },
   begin: beginAction,
   async end() {
-    const missed = !!guard?.missed;
+    // A press that the page never saw, as when a new frame takes no input yet, has done nothing.
+    const missed = !!guard && (guard.missed || (!guard.decided && !isFrame(guard.on)));
     guard = null;
     await idle();
     return { missed, activity: activity() };
   },
   heldState: (patience) =>
-    answer(() => ({ checked: held?.isConnected ? isChecked(held) : null, isFileInput: !!held && isFileInput(held) }), patience),
-  nextFrame: () => nextFrame().then(() => null),
+    answer(
+      () => ({ checked: held?.isConnected ? isChecked(held) : null, isFileInput: !!held && isFileInput(held) }),
+      patience,
+    ),
+  pickUp,
+  carry,
   lift,
   beginFill,
   choose,
@@ -96,24 +108,30 @@ const CALLS = {
 /** @param {Wanted | null} wanted The title that a step expects, if it is about the title. */
 function whereabouts(wanted) {
   const [url, title] = [location.href, document.title];
-  const titleMatches = !!wanted && ("plain" in wanted ? occurrences(fold(title), wanted).length > 0 : matchWhole(title, wanted) !== null);
+  const titleMatches =
+    !!wanted && ("plain" in wanted ? occurrences(fold(title), wanted).length > 0 : matchWhole(title, wanted) !== null);
   return { url, title, titleMatches, isOld: wanted ? title === begun.title : url === begun.url };
 }
 
 let isParsed = false;
 addEventListener("DOMContentLoaded", () => (isParsed = true));
-for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"]) addEventListener(type, guardPress, true);
-addEventListener("click", catchChooser, true);
+guardInput();
+performance.addEventListener("verify-chooser", (event) => catchesChooser && event.preventDefault());
 watchPage();
 
 Object.assign(globalThis, {
   __verify: {
     held: () => held,
-    /** @param {string} name @param {unknown} argument */
+    /**
+     * @param {string} name
+     * @param {unknown} argument
+     */
     async call(name, argument) {
       forgetViews();
       try {
-        return JSON.stringify({ ok: (await CALLS[name](argument)) ?? null }, (_, value) => (typeof value === "string" ? value.toWellFormed() : value));
+        return JSON.stringify({ ok: (await CALLS[name](argument)) ?? null }, (_, value) =>
+          typeof value === "string" ? value.toWellFormed() : value,
+        );
       } catch (error) {
         return JSON.stringify({ error: String(error) });
       }
