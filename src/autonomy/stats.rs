@@ -59,7 +59,7 @@ pub fn compute(journal: &[Entry], paths: &[PathBuf]) -> Result<Stats> {
         transcripts.push(transcript);
     }
     let add = |total: &mut Option<u64>, more: Option<u64>| {
-        *total = total.iter().copied().chain(more).reduce(u64::saturating_add)
+        *total = total.iter().copied().chain(more).reduce(u64::saturating_add);
     };
     let (mut turns, mut holds, mut calls, mut repeats, mut seconds, mut tokens, mut segments) =
         (0, 0, 0, 0, None, None, vec![]);
@@ -72,7 +72,7 @@ pub fn compute(journal: &[Entry], paths: &[PathBuf]) -> Result<Stats> {
                 add(&mut tokens, *spent);
             }
             Entry::Calls { calls: made, repeats: repeated } => {
-                (calls, repeats) = (made.saturating_add(calls), repeated.saturating_add(repeats))
+                (calls, repeats) = (made.saturating_add(calls), repeated.saturating_add(repeats));
             }
             Entry::Segment { seconds } => segments.push(*seconds),
             Entry::Proven { feature } => {

@@ -68,7 +68,9 @@ pub fn next(project: &Project, session: Option<&str>, json: bool) -> Result<u8> 
     }
     let (proven, held, total) = (queue.proven(), queue.held().count(), queue.plan.features.len());
     print(&brief.unwrap_or_else(|| format!("no feature is open: of {total}, {proven} passed at the last run, {held} are held, and {} are claimed or wait for those\n", total - proven - held)));
-    summary::other_sessions(&board, &session, now).into_iter().for_each(|others| print(&format!("\n{others}\n")));
+    if let Some(others) = summary::other_sessions(&board, &session, now) {
+        print(&format!("\n{others}\n"));
+    }
     Ok(0)
 }
 

@@ -238,7 +238,9 @@ mod tests {
             "",
         ];
         for (prompts, ask) in [(&stop[..], Ask::Stop), (&go, Ask::Go), (&work, Ask::Work), (&nothing, Ask::Nothing)] {
-            prompts.iter().for_each(|prompt| assert_eq!(classify(prompt), ask, "{prompt}"));
+            for prompt in prompts {
+                assert_eq!(classify(prompt), ask, "{prompt}");
+            }
         }
     }
 }

@@ -84,7 +84,7 @@ fn the_brief_stays_small_whatever_the_manifest_and_the_logs_hold() {
         let project = Project::with_manifest(&format!("[autonomy]\ngoal = '{long}'\n{}{rye}", checks.concat()));
         project.verify(&[]).exits(1);
         let brief = project.verify(&["next"]).says("verify hold rye").says("feature `rye`").stdout;
-        // No script takes under three bytes a token.
+        // That is 2,000 tokens of three bytes; English takes about four.
         assert!(brief.len() < 6000, "{} bytes:\n{brief}", brief.len());
     }
 }

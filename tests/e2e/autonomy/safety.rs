@@ -35,6 +35,15 @@ fn a_harmful_cycle_is_kept_under_a_ref_and_the_next_brief_says_why() {
 }
 
 #[test]
+fn a_manifest_in_a_subfolder_has_the_whole_repository_kept_and_returned() {
+    let project = half_done("");
+    project.sh("mkdir app; git mv features.toml rye.txt app; echo old > top").commit();
+    run_loop(&project, "--features app", &once("rm rye.txt; echo new > ../top")).exits(0);
+    assert_eq!([kept_file(&project, "set-aside", "top"), project.read("top")], ["new", "old\n"]);
+    assert_eq!(project.git(&["ls-files", "app"]), "app/STATE.md\napp/bun.txt\napp/features.toml\napp/rye.txt");
+}
+
+#[test]
 fn the_reason_reaches_the_next_brief_when_each_cycle_has_a_loop_of_its_own() {
     let project = half_done("");
     run_loop(&project, "--max-cycles 1", "rm rye.txt").exits(1);
