@@ -60,6 +60,8 @@ impl Options {
 
 /// Whoever follows a run while it goes on.
 pub trait Observer {
+    /// One command may run the gate many times.
+    fn begin(&self);
     fn note(&self, note: &str);
     fn event(&self, plan: &Plan, event: &Event);
 }
@@ -199,6 +201,7 @@ impl Gate<'_> {
 
     async fn run(&self, pass: &Pass<'_>) -> Result<Vec<Event>> {
         let (options, plan, output) = (self.options, pass.plan, self.project.own_folder()?.join(pass.output));
+        self.observer.begin();
         drop(std::fs::remove_dir_all(&output));
         options.service_host.as_deref().map(net::add_local_name).transpose()?;
         let assignment = Assignment {

@@ -55,6 +55,12 @@ impl Progress {
 }
 
 impl Observer for Progress {
+    fn begin(&self) {
+        self.running.take();
+        self.paths_started.set(0);
+        self.failures.set(0);
+    }
+
     fn note(&self, note: &str) {
         let write = || drop(writeln!(std::io::stderr(), "{}", text::clean(note)));
         self.spinner.as_ref().map_or_else(write, |spinner| spinner.suspend(write));
