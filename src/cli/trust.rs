@@ -141,7 +141,7 @@ pub fn prove(project: &Project, base: &str, only: &[String], running: &Running, 
         let rows = [
             ("sound", &findings.sound, format!("fails on {base}, as it should")),
             ("hollow", &findings.hollow, format!("passes on {base}, so it does not test its feature")),
-            ("not tried", &findings.not_tried, "needs approval, or proves nothing on any code".into()),
+            ("not tried", &findings.not_tried, "waits for a person, or proves nothing on any code".into()),
         ];
         let lines: String = rows
             .iter()

@@ -133,6 +133,7 @@ impl Gate<'_> {
             reuse: Reuse::new(project, plan, before, &options.reports, options.fresh),
         };
         let intents = &intent::decide(plan, options, &Ledger::of(project).read(), &scribe.fingerprint)?;
+        scribe.ensure_permits_can_be_spent(intents)?;
         let (walks, recall) = (&verdict::walks(plan, intents), &|check| scribe.reuse.recall(check));
         let keeps = if options.keeps_details { Keep::Screenshot } else { Keep::Nothing };
         let mut events = self
@@ -165,7 +166,8 @@ impl Gate<'_> {
             ));
         }
         let fingerprint = &if drift.untracked.is_empty() { &after } else { before }.fingerprint();
-        scribe.close(&events, &[fingerprint, &after.fingerprint()], &mut standing, options.base.is_none());
+        scribe.close_walks(&events, &[fingerprint, &after.fingerprint()], drift.tracked.is_empty());
+        scribe.close_counts(&events, &mut standing, options.base.is_none());
         events.extend(standing.notes.drain(..).map(Event::Note));
         let report = verdict::judge(&Case {
             plan,
@@ -238,10 +240,8 @@ impl Gate<'_> {
                     .extend(report.features.iter().filter(|it| it.evidence.is_some()).map(|it| it.id.clone()));
                 (record.report, record.stands) = (Some(report.clone()), true);
                 record.reports.clone_from(&options.reports);
-            } else if report.verdict == Verdict::Failed
-                && record.report.as_ref().is_some_and(|last| last.verdict != Verdict::Failed)
-            {
-                record.stands = false;
+            } else if report.verdict == Verdict::Failed {
+                record.contradict();
             }
         })
     }

@@ -16,6 +16,7 @@ use crate::run::Keep;
 use crate::trust::contract::terms::{FeatureTerms, Terms};
 use crate::trust::contract::version::Versions;
 use crate::trust::fingerprint::Snapshot;
+use crate::trust::ledger::Ledger;
 use crate::trust::{base, contract};
 
 /// Ignored files up to this size, such as `.env`, go along to the old code.
@@ -80,10 +81,10 @@ impl Gate<'_> {
             let Event::Ended(subject, ending) = event else { continue };
             match (subject, &ending.outcome) {
                 (Subject::Task(task), Outcome::Failed(failure)) if had(*task) => {
-                    bail!("{}", cannot_start(plan.name_of(*task), &commit, failure))
+                    bail!("{}", cannot_start(plan.name_of(*task), &commit, failure));
                 }
                 (Subject::Feature(feature), Outcome::Passed) => {
-                    findings.hollow.push(plan.features[*feature].id.clone())
+                    findings.hollow.push(plan.features[*feature].id.clone());
                 }
                 (Subject::Feature(feature), _) => findings.sound.push(plan.features[*feature].id.clone()),
                 _ => {}
@@ -93,7 +94,7 @@ impl Gate<'_> {
     }
 
     fn choose(&self, plan: &Plan, old: &Terms, findings: &mut Findings) -> Result<Vec<usize>> {
-        let only = &self.options.only;
+        let (only, holds) = (&self.options.only, Ledger::of(self.project).read().holds);
         only.iter().try_for_each(|id| plan.feature(id).map(drop))?;
         let walks = |feature: &crate::plan::Feature| {
             let is_new =
@@ -101,7 +102,8 @@ impl Gate<'_> {
             if !is_new || feature.steps.is_empty() || !(only.is_empty() || only.contains(&feature.id)) {
                 return 0;
             }
-            let can_be_tried = feature.approval.is_none() && feature.proof == Proof::Sound;
+            let can_be_tried =
+                feature.approval.is_none() && !holds.contains_key(&feature.id) && feature.proof == Proof::Sound;
             findings.not_tried.extend((!can_be_tried).then(|| feature.id.clone()));
             usize::from(can_be_tried)
         };

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::event::{Event, Outcome, Subject};
+use anyhow::{Context, Result};
+
+use crate::event::{Ending, Event, Outcome, Subject};
 use crate::plan::{Plan, Task};
 use crate::project::Project;
 use crate::trust::base::{self, Standing};
 use crate::trust::ledger::{Ledger, Permit};
+use crate::trust::record::Record;
 use crate::trust::reuse::Reuse;
-use crate::verdict::Report;
+use crate::verdict::{Intent, Report};
 
 pub struct Scribe<'a> {
     pub project: &'a Project,
@@ -24,64 +27,88 @@ impl Scribe<'_> {
         drop(Ledger::of(self.project).update(change));
     }
 
+    /// An approval that could not be struck out would allow any number of walks.
+    pub fn ensure_permits_can_be_spent(&self, intents: &[Intent]) -> Result<()> {
+        let mut features = self.plan.features.iter().zip(intents);
+        if features.any(|(feature, intent)| feature.approval.is_some() && matches!(intent, Intent::Walk(_))) {
+            Ledger::of(self.project).update(|_| ()).context("an approved walk could not be recorded")?;
+        }
+        Ok(())
+    }
+
     pub fn note(&self, event: &Event) {
-        let id = |feature: &usize| self.plan.features[*feature].id.clone();
         match event {
-            Event::Started(Subject::Feature(feature)) if self.plan.features[*feature].approval.is_some() => {
-                self.write(|ledger| drop(ledger.permits.insert(id(feature), Permit::Spent)));
+            Event::Started(Subject::Feature(feature)) => {
+                let feature = &self.plan.features[*feature];
+                if feature.approval.is_some() {
+                    self.write(|ledger| drop(ledger.permits.insert(feature.id.clone(), Permit::Spent)));
+                }
             }
-            Event::Ended(subject, ending) => match (subject, &ending.outcome) {
-                (Subject::Feature(feature), Outcome::Failed(_)) => {
-                    self.write(|ledger| _ = ledger.failures.entry(&self.fingerprint).insert(id(feature)))
-                }
-                (Subject::Task(Task::Check(check)), Outcome::Passed) if !ending.details.reused => {
-                    self.reuse.remember(*check, ending.details.tests)
-                }
-                (Subject::Task(_), _) if !ending.details.reused => self.reuse.forget_survey(),
-                _ => {}
-            },
+            Event::Ended(subject, ending) => self.note_ending(*subject, ending),
             _ => {}
         }
     }
 
-    /// `fingerprints` are those that the run's results belong to, its own first. Adds fallen test counts to `standing`.
-    pub fn close(&self, events: &[Event], fingerprints: &[&String], standing: &mut Standing, keeps_counts: bool) {
-        let endings = || {
-            events.iter().filter_map(|event| {
-                if let Event::Ended(subject, ending) = event { Some((*subject, ending)) } else { None }
-            })
-        };
-        let counted = |(subject, ending): (Subject, &Box<crate::event::Ending>)| match (subject, &ending.outcome) {
+    fn note_ending(&self, subject: Subject, ending: &Ending) {
+        if matches!(ending.outcome, Outcome::Failed(_)) {
+            drop(Record::of(self.project).update(Record::contradict));
+        }
+        match (subject, &ending.outcome) {
+            _ if ending.details.reused => {}
+            (Subject::Feature(feature), Outcome::Failed(_)) => {
+                let id = self.plan.features[feature].id.clone();
+                self.write(|ledger| _ = ledger.failures.entry(&self.fingerprint).insert(id));
+            }
+            (Subject::Feature(_), _) => {}
+            (Subject::Task(Task::Check(check)), Outcome::Passed) => self.reuse.remember(check, ending.details.tests),
+            (Subject::Task(_), _) => self.reuse.forget_survey(),
+        }
+    }
+
+    /// `fingerprints` are those that the walks belong to, the verdict's first. `is_settled` if the code held still.
+    pub fn close_walks(&self, events: &[Event], fingerprints: &[&String], is_settled: bool) {
+        self.write(|ledger| {
+            for (subject, ending) in endings(events) {
+                let Subject::Feature(feature) = subject else { continue };
+                let feature = &self.plan.features[feature];
+                match ending.outcome {
+                    Outcome::Failed(_) => {
+                        for fingerprint in fingerprints {
+                            ledger.failures.entry(fingerprint).insert(feature.id.clone());
+                        }
+                    }
+                    Outcome::Passed if feature.approval.is_some() && is_settled => {
+                        ledger.permits.insert(feature.id.clone(), Permit::Passed(fingerprints[0].clone()));
+                    }
+                    _ => {}
+                }
+            }
+        });
+    }
+
+    /// Adds fallen test counts to `standing`.
+    pub fn close_counts(&self, events: &[Event], standing: &mut Standing, keeps_counts: bool) {
+        let counted = |(subject, ending): (Subject, &Ending)| match (subject, &ending.outcome) {
             (Subject::Task(Task::Check(check)), Outcome::Passed) => {
                 Some((self.plan.checks[check].name.clone(), ending.details.tests))
             }
             _ => None,
         };
-        let counts: BTreeMap<_, _> = endings().filter_map(counted).collect();
+        let counts: BTreeMap<_, _> = endings(events).filter_map(counted).collect();
         let fallen = base::fallen_counts(&Ledger::of(self.project).read(), standing, &counts);
         standing.changes.extend(fallen);
-        self.write(|ledger| {
-            for (subject, ending) in endings() {
-                let Subject::Feature(feature) = subject else { continue };
-                let feature = &self.plan.features[feature];
-                match ending.outcome {
-                    Outcome::Failed(_) => {
-                        fingerprints.iter().for_each(|it| _ = ledger.failures.entry(it).insert(feature.id.clone()))
-                    }
-                    Outcome::Passed if feature.approval.is_some() => {
-                        drop(ledger.permits.insert(feature.id.clone(), Permit::Passed(fingerprints[0].clone())))
-                    }
-                    _ => {}
+        // With nothing held, each count is at least the base's, or a person has accepted it.
+        if let Some((_, now)) = standing.tests.as_ref().filter(|_| keeps_counts && standing.changes.is_empty()) {
+            self.write(|ledger| {
+                let known = ledger.test_counts.entry(now);
+                for (check, count) in counts {
+                    match count {
+                        Some(count) => known.insert(check, count),
+                        None => known.remove(&check),
+                    };
                 }
-            }
-            // With nothing held, each count is at least the base's, or a person has accepted it.
-            if let Some((_, now)) = standing.tests.as_ref().filter(|_| keeps_counts && standing.changes.is_empty()) {
-                ledger
-                    .test_counts
-                    .entry(now)
-                    .extend(counts.into_iter().filter_map(|(check, count)| Some((check, count?))));
-            }
-        });
+            });
+        }
     }
 
     pub fn bind_passed(&self, report: &Report) {
@@ -91,4 +118,11 @@ impl Scribe<'_> {
             drop(base::bind(self.project, self.plan, &passed.collect()));
         }
     }
+}
+
+fn endings(events: &[Event]) -> impl Iterator<Item = (Subject, &Ending)> {
+    events.iter().filter_map(|event| match event {
+        Event::Ended(subject, ending) => Some((*subject, &**ending)),
+        _ => None,
+    })
 }

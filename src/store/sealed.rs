@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 use std::marker::PhantomData;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -42,6 +43,10 @@ fn key_in(folder: &Path, fresh: &[u8; 32]) -> std::io::Result<[u8; 32]> {
         file.write_all(fresh)?;
         drop(file.persist_noclobber(&path));
     }
+    // Anyone can make a folder in /tmp, and would then know the key.
+    if folder.starts_with(std::env::temp_dir()) && path.metadata()?.uid() != nix::unistd::geteuid().as_raw() {
+        return Err(std::io::ErrorKind::PermissionDenied.into());
+    }
     Ok(*blake3::hash(&std::fs::read(path)?).as_bytes())
 }
 
@@ -67,7 +72,10 @@ pub fn read_bytes(path: &Path) -> Option<Vec<u8>> {
         bytes.drain(..length);
         return Some(bytes);
     }
-    drop(std::fs::rename(path, path.with_added_extension("set-aside")));
+    let aside = path.with_added_extension("set-aside");
+    // Renaming does not replace a folder with a file, or a file with a folder.
+    drop(std::fs::remove_file(&aside).or_else(|_| std::fs::remove_dir_all(&aside)));
+    drop(std::fs::rename(path, aside));
     None
 }
 

@@ -21,6 +21,8 @@ pub struct Ledger {
     pub predates_history: bool,
     /// The ids of contract changes that a person accepted, and that the base has not reached.
     pub approved: BTreeSet<String>,
+    /// For approvals that a base has reached: the commits at which it did.
+    pub spent: Recent<Vec<String>>,
     /// Why each held feature is held.
     pub holds: BTreeMap<String, String>,
     /// For features marked `approval`.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::fingerprint::Snapshot;
 use crate::project::Project;
 use crate::store::sealed::Sealed;
-use crate::verdict::Report;
+use crate::verdict::{Report, Verdict};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,6 +27,11 @@ pub struct Record {
 impl Record {
     pub fn of(project: &Project) -> Sealed<Self> {
         Sealed::at(project.passing_file("result"))
+    }
+
+    /// Something has failed since, so any better verdict is no longer the news.
+    pub fn contradict(&mut self) {
+        self.stands &= self.report.as_ref().is_some_and(|last| last.verdict == Verdict::Failed);
     }
 
     /// The report, if it is about the code as it is now.

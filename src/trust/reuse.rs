@@ -193,7 +193,15 @@ impl<'a> Reuse<'a> {
             .as_ref()
             .map_or(survey.outputs.changed() < self.last_heartbeat, |it| *it == survey.outputs.digest());
         let changed = if !check.inputs.is_empty() {
-            survey.inputs.get(index).filter(|sum| sum.digest() != passed.ignored_inputs)
+            let ignored = survey.inputs.get(index);
+            let is_an_input = |file: &fingerprint::File| self.inputs[index].is_match(file.path());
+            // With a misspelt glob, nothing would ever run it again.
+            if ignored.is_none_or(|sum| sum.newest.is_none()) && !self.snapshot.files().any(is_an_input) {
+                return Some("its `inputs` match no file".into());
+            }
+            // Paths are walked on what a build wrote, so that must be there still.
+            let lost_outputs = (check.builds && !outputs_are_kept).then_some(&survey.outputs);
+            ignored.filter(|sum| sum.digest() != passed.ignored_inputs).or(lost_outputs)
         } else if survey.others.digest() != self.last.others {
             Some(&survey.others)
         } else {
@@ -212,7 +220,12 @@ impl<'a> Reuse<'a> {
             .as_ref()
             .filter(|_| check.run.as_str().split_whitespace().any(|word| word == "git"));
         let history = repository.map(|it| (it.head(), changed_at(&it.git_folder().join("index"))));
-        let values: Vec<_> = check.bindings.env_names().into_iter().map(std::env::var_os).collect();
+        let mut values: Vec<_> = check.bindings.env_names().into_iter().map(std::env::var_os).collect();
+        // A variable is not incidental to a command that names it.
+        let words = check.run.as_str().split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        values.extend(
+            words.filter(|word| INCIDENTAL_PREFIXES.iter().any(|it| word.starts_with(it))).map(std::env::var_os),
+        );
         let definition =
             format!("{} {} {history:?} {values:?}", self.project.root.display(), terms::check_terms(self.plan, check));
         sealed::private_hash(definition.as_bytes())
@@ -242,7 +255,10 @@ impl<'a> Reuse<'a> {
             for handle in asked {
                 match handle.wait_timeout(VERSION_LIMIT) {
                     Ok(Some(output)) => all.extend(&output.stdout),
-                    _ => drop((handle.kill(), all.extend(self.started.to_le_bytes()))),
+                    _ => {
+                        drop(handle.kill());
+                        all.extend(self.started.to_le_bytes());
+                    }
                 }
             }
             sealed::private_hash(&all)

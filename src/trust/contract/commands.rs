@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use super::makefile::Makefile;
 use super::version::Version;
 use super::{Weakening, join};
 use crate::plan::stack::package_scripts;
@@ -13,8 +14,7 @@ use crate::text;
 const SCRIPT_RUNNERS: [&str; 11] =
     ["npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "concurrently", "turbo", "lerna", "nx"];
 /// With one of these, a script may be that of any package further down.
-const OTHER_PACKAGES: [&str; 14] = [
-    "cd",
+const OTHER_PACKAGES: [&str; 13] = [
     "-C",
     "--prefix",
     "--cwd",
@@ -30,8 +30,30 @@ const OTHER_PACKAGES: [&str; 14] = [
     "lerna",
 ];
 const MAKEFILES: [&str; 5] = ["Makefile", "makefile", "GNUmakefile", "justfile", "Justfile"];
+/// Words after which the command proper is still to come.
+const PREFIXES: [&str; 16] = [
+    "env",
+    "exec",
+    "time",
+    "timeout",
+    "nice",
+    "npx",
+    "uv",
+    "poetry",
+    "run",
+    "cross-env",
+    "if",
+    "then",
+    "else",
+    "do",
+    "!",
+    "{",
+];
+const INTERPRETERS: [&str; 9] = ["python", "python3", "node", "tsx", "ts-node", "bun", "deno", "ruby", "perl"];
+/// A program with one of these in its path is a check. Any other may be the product itself.
+const CHECK_NAMES: [&str; 7] = ["check", "lint", "verify", "run-test", "run_test", "runtest", "scripts/test"];
 
-fn words(command: &str) -> impl Iterator<Item = &str> {
+fn words(command: &str) -> impl Iterator<Item = &str> + Clone {
     command.split(|c: char| c.is_whitespace() || "\"'`=()".contains(c)).filter(|word| !word.is_empty())
 }
 
@@ -46,144 +68,132 @@ pub fn folder_of(version: &Version, check: &Check) -> String {
 pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
     let mut found = BTreeMap::new();
     for check in &plan.checks {
-        let folder = folder_of(old, check);
-        // It grows by every command that those already in it lead to.
-        let mut commands = vec![check.run.as_str().to_owned()];
-        let mut changes = recipes(old, new, &folder, &mut commands)?;
-        changes.extend(scripts(old, new, &folder, &mut commands)?);
-        changes.extend(script_files(old, new, &folder, &commands)?);
-        for mut change in changes {
-            change.message = format!("{}{}", change.message, format_args!(" (check `{}` runs it)", check.name));
+        let mut trail = Trail { old, new, pending: vec![], reached: BTreeSet::new(), changes: vec![] };
+        trail.leads_to(&folder_of(old, check), check.run.as_str());
+        while let Some((folder, command)) = trail.pending.pop() {
+            trail.package_scripts(&folder, &command)?;
+            trail.recipes(&folder, &command)?;
+            trail.script_file(&folder, &command)?;
+        }
+        for mut change in trail.changes {
+            change.message = format!("{} (check `{}` runs it)", change.message, check.name);
             found.entry(change.topic()).or_insert(change);
         }
     }
     Ok(found.into_values().collect())
 }
 
-fn changed(subject: String, was: Option<&str>, is: Option<&str>) -> Option<Weakening> {
-    let show = |text: Option<&str>| text.map_or("nothing".into(), |text| text::quote(&text::excerpt(text, 150)));
-    let is_same =
-        was.map(|it| it.split_whitespace().collect::<Vec<_>>()) == is.map(|it| it.split_whitespace().collect());
-    (!is_same).then(|| {
-        Weakening::new(subject, "", &format!("changed: from {} to {}", show(was), show(is)), &format!("{was:?} {is:?}"))
-    })
+/// Follows one check's command, as it was at the base, through all that it runs.
+struct Trail<'a> {
+    old: &'a Version<'a>,
+    new: &'a Version<'a>,
+    /// Simple commands, each after its folder.
+    pending: Vec<(String, String)>,
+    reached: BTreeSet<String>,
+    changes: Vec<Weakening>,
 }
 
-fn scripts(old: &Version, new: &Version, folder: &str, commands: &mut Vec<String>) -> Result<Vec<Weakening>> {
-    let runs_scripts = |command: &&str| words(command).any(|word| SCRIPT_RUNNERS.contains(&word) || word == "--run");
-    let (own, mut found) = (join(folder, "package.json"), vec![]);
-    let others = old.paths_in(folder).filter(|path| path.ends_with("/package.json") && *path != own);
-    for package in std::iter::once(&*own).chain(others) {
-        let has = |wanted: &[&str]| commands.iter().any(|command| words(command).any(|word| wanted.contains(&word)));
-        if !has(&SCRIPT_RUNNERS) && !has(&["--run"]) || (package != own && !has(&OTHER_PACKAGES)) {
-            break;
+impl Trail<'_> {
+    fn leads_to(&mut self, start: &str, script: &str) {
+        let mut folder = start.to_owned();
+        for command in simple_commands(script).filter(|command| !command.trim_start().starts_with('#')) {
+            if let ["cd", to] = words(command).collect::<Vec<_>>()[..] {
+                folder = join(&folder, to);
+            }
+            // A `cd` may have ended with its subshell or its line of a recipe, so both folders count.
+            let folders = BTreeSet::from([start, &folder]);
+            self.pending.extend(folders.into_iter().map(|folder| (folder.to_owned(), command.to_owned())));
         }
-        let [was, is] = [old.text(package)?, new.text(package)?].map(|text| package_scripts(&text).unwrap_or_default());
-        let (mut reached, mut next) = (BTreeSet::new(), 0);
-        while let Some(command) = commands.get(next).cloned() {
-            next += 1;
-            for word in simple_commands(&command).filter(runs_scripts).flat_map(words) {
-                let word = if word == "t" { "test" } else { word.trim_start_matches("npm:") };
-                let is_named = |name: &&String| {
-                    word.strip_suffix('*').map_or(*name == word, |start| name.starts_with(start.trim_end_matches('*')))
-                };
-                // Package managers run `preX` and `postX` along with `X`.
-                for name in was
-                    .keys()
-                    .filter(is_named)
-                    .flat_map(|name| [name.clone(), format!("pre{name}"), format!("post{name}")])
-                {
-                    if reached.insert(name.clone()) {
-                        commands.extend(was.get(&name).cloned());
-                        found.extend(changed(
-                            format!("script {name} in {package}"),
-                            was.get(&name).map(|it| &**it),
-                            is.get(&name).map(|it| &**it),
-                        ));
-                    }
+    }
+
+    /// Compares one named piece of script, and follows it. Says whether it is new to the trail.
+    fn visit(&mut self, folder: &str, subject: String, was: Option<&str>, is: Option<&str>) -> bool {
+        let is_new = self.reached.insert(subject.clone());
+        if is_new {
+            self.leads_to(folder, was.unwrap_or_default());
+            self.changes.extend(changed(subject, was, is));
+        }
+        is_new
+    }
+
+    fn package_scripts(&mut self, folder: &str, command: &str) -> Result<()> {
+        let has = |wanted: &[&str]| words(command).any(|word| wanted.contains(&word));
+        if !has(&SCRIPT_RUNNERS) && !has(&["--run"]) {
+            return Ok(());
+        }
+        let (old, reaches_further) = (self.old, has(&OTHER_PACKAGES));
+        let below =
+            old.paths_in(folder).take_while(|_| reaches_further).filter_map(|it| it.strip_suffix("/package.json"));
+        // Package managers take the nearest `package.json`, here or above.
+        let mut above = std::path::Path::new(folder).ancestors().filter_map(|it| it.to_str());
+        for folder in above.find(|it| old.has(&join(it, "package.json"))).into_iter().chain(below) {
+            let path = join(folder, "package.json");
+            let [was, is] =
+                [old.text(&path)?, self.new.text(&path)?].map(|it| package_scripts(&it).unwrap_or_default());
+            for named in was.keys().filter(|name| words(command).any(|word| names_script(word, name))) {
+                // They also run `preX` and `postX` along with `X`.
+                for name in [named.clone(), format!("pre{named}"), format!("post{named}")] {
+                    let [was, is] = [&was, &is].map(|scripts| scripts.get(&name).map(String::as_str));
+                    self.visit(folder, format!("script {name} in {path}"), was, is);
                 }
             }
         }
+        Ok(())
     }
-    Ok(found)
-}
 
-/// Each rule's line and recipe, by target, in order.
-fn rules(makefile: &str) -> Vec<(&str, String)> {
-    let mut rules: Vec<(&str, String)> = vec![];
-    for line in makefile.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with('#')) {
-        match (
-            line.starts_with([' ', '\t']),
-            line.split_once(':').filter(|(name, rest)| !name.contains('=') && !rest.starts_with('=')),
-        ) {
-            (true, _) => {
-                rules.last_mut().into_iter().for_each(|(_, recipe)| *recipe = format!("{recipe}\n{}", line.trim()))
+    fn recipes(&mut self, folder: &str, command: &str) -> Result<()> {
+        let mut arguments = words(command).skip_while(|word| !["make", "just", "MAKE"].contains(word)).peekable();
+        let inner = arguments.clone().skip_while(|word| *word != "-C").nth(1);
+        let folder = &join(folder, inner.unwrap_or_default());
+        let path = MAKEFILES.iter().map(|name| join(folder, name)).find(|path| self.old.has(path));
+        let (Some(path), Some(_)) = (path, arguments.peek()) else { return Ok(()) };
+        let [was, is] = [self.old.text(&path)?, self.new.text(&path)?].map(|text| Makefile::read(&text));
+        let mut names = was.entry_points(arguments);
+        while let Some(name) = names.pop() {
+            if self.visit(folder, format!("{name} in {path}"), was.get(&name), is.get(&name)) {
+                names.extend(was.used_by(&name));
             }
-            (false, Some((name, needs))) => {
-                rules.push((name.split_whitespace().next().unwrap_or_default(), needs.trim().to_owned()))
-            }
-            (false, None) => rules.push(("", String::new())),
         }
+        Ok(())
     }
-    rules
-}
 
-fn recipes(old: &Version, new: &Version, folder: &str, commands: &mut Vec<String>) -> Result<Vec<Weakening>> {
-    let command = commands[0].clone();
-    let calls: Vec<_> =
-        simple_commands(&command).filter(|call| words(call).any(|word| word == "make" || word == "just")).collect();
-    let Some(path) = MAKEFILES.iter().map(|name| join(folder, name)).find(|path| !calls.is_empty() && old.has(path))
-    else {
-        return Ok(vec![]);
-    };
-    let texts = [old.text(&path)?, new.text(&path)?];
-    let [was, is] = texts.each_ref().map(|text| rules(text));
-    // Of two rules for one target, make takes the last.
-    let recipe = |rules: &[(&str, String)], target: &str| {
-        rules.iter().rfind(|(name, _)| *name == target).map(|(_, recipe)| recipe.clone())
-    };
-    let mut targets: Vec<_> =
-        calls.into_iter().flat_map(words).filter(|word| recipe(&was, word).is_some()).map(str::to_owned).collect();
-    if targets.is_empty() {
-        targets.extend(
-            was.iter()
-                .map(|(name, _)| *name)
-                .find(|name| !name.is_empty() && !name.starts_with('.'))
-                .map(str::to_owned),
-        );
-    }
-    let (mut found, mut reached) = (vec![], BTreeSet::new());
-    while let Some(target) = targets.pop() {
-        if let Some(agreed) = recipe(&was, &target).filter(|_| reached.insert(target.clone())) {
-            targets.extend(agreed.lines().take(1).flat_map(words).map(str::to_owned));
-            found.extend(changed(format!("target {target} in {path}"), Some(&agreed), recipe(&is, &target).as_deref()));
-            commands.push(agreed);
+    fn script_file(&mut self, folder: &str, command: &str) -> Result<()> {
+        let Some(path) = executed(command).map(|file| join(folder, file)) else { return Ok(()) };
+        if self.old.has(&path) && self.reached.insert(path.clone()) {
+            let differences = self.old.differences(self.new, |other| other == path)?;
+            self.changes.extend(differences.iter().map(|difference| difference.weakening("script")));
+            self.leads_to(folder, &self.old.text(&path)?);
         }
+        Ok(())
     }
-    Ok(found)
 }
 
-/// Shell scripts, and programs that are named as checks are. Any other program may be the product itself.
-fn script_files(old: &Version, new: &Version, folder: &str, commands: &[String]) -> Result<Vec<Weakening>> {
-    let executed = |command: &str| {
-        let mut words = command
-            .split_whitespace()
-            .map(|word| word.trim_matches(['"', '\'', '@']))
-            .filter(|word| !word.starts_with('-') && !word.contains('='));
-        let (first, second) = (words.next()?, words.next());
-        let is_a_check = |path: &&str| {
-            ["check", "lint", "verify", "run-test", "run_test", "runtest"].iter().any(|name| path.contains(name))
-        };
-        let file = match first {
-            "sh" | "bash" | "zsh" | "source" | "." => second,
-            "python" | "python3" | "node" | "ruby" | "perl" => {
-                second.filter(is_a_check).filter(|path| !path.contains(".test."))
-            }
-            _ => Some(first).filter(|path| path.contains('/')),
-        };
-        file.map(|file| join(folder, file)).filter(|path| old.has(path))
-    };
-    let files: BTreeSet<_> = commands.iter().flat_map(|script| simple_commands(script)).filter_map(executed).collect();
-    let differences = if files.is_empty() { vec![] } else { old.differences(new, |path| files.contains(path))? };
-    Ok(differences.iter().map(|difference| difference.weakening("script")).collect())
+fn names_script(word: &str, name: &str) -> bool {
+    let word = if word == "t" { "test" } else { word.trim_start_matches("npm:") };
+    word.strip_suffix('*').map_or(name == word, |start| name.starts_with(start.trim_end_matches('*')))
+}
+
+/// The shell script that `command` runs, or the program if it is named as checks are.
+fn executed(command: &str) -> Option<&str> {
+    let is_a_prefix = |word: &&str| PREFIXES.contains(word) || word.starts_with(|c: char| c.is_ascii_digit());
+    let mut words = command
+        .split_whitespace()
+        .map(|word| word.trim_matches(['"', '\'', '@', '(', ')']))
+        .filter(|word| !word.is_empty() && !word.starts_with('-') && !word.contains('='))
+        .skip_while(is_a_prefix);
+    let is_a_check = |path: &&str| CHECK_NAMES.iter().any(|name| path.contains(name)) && !path.contains(".test.");
+    match words.next()? {
+        "sh" | "bash" | "zsh" | "source" | "." => words.find(|word| *word != "pipefail"),
+        program if INTERPRETERS.contains(&program) => words.find(|word| *word != "run").filter(is_a_check),
+        program => Some(program).filter(|path| path.contains('/')),
+    }
+}
+
+fn changed(subject: String, was: Option<&str>, is: Option<&str>) -> Option<Weakening> {
+    let show = |text: Option<&str>| text.map_or("nothing".into(), |text| text::quote(&text::excerpt(text, 150)));
+    let layout_aside = |text: &str| text.replace('\n', " ; ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let is_same = was.map(layout_aside) == is.map(layout_aside);
+    (!is_same).then(|| {
+        Weakening::new(subject, "", &format!("changed: from {} to {}", show(was), show(is)), &format!("{was:?} {is:?}"))
+    })
 }

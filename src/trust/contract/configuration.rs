@@ -1,11 +1,13 @@
 //! Protected files, and the configuration of test runners, linters and type checkers.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::Result;
+use globset::GlobSet;
 use ignore::gitignore::GitignoreBuilder;
-use serde_json::Value;
 
+use super::section::section;
 use super::version::{Difference, Version};
 use super::{Weakening, commands, exact_globs, globs, join};
 use crate::plan::Plan;
@@ -96,58 +98,57 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
             }
         }
     }
-    for path in newly_ignored(old, new, &reach)?.iter().filter(|path| whole.is_match(path) && !plan.checks.is_empty()) {
-        found.push(Weakening::new(format!("runner configuration {path}"), "", "added, and hidden from git", ""));
+    found.extend(redefined_stacks(old, new, plan)?);
+    if !plan.checks.is_empty() {
+        found.extend(hidden(old, new, &folders_with_configuration(old, &reach, plan), &whole)?);
     }
     Ok(found)
 }
 
-/// Files beside the checks that git ignores now, and would not have ignored at the base.
-fn newly_ignored(old: &Version, new: &Version, reach: &Reach) -> Result<Vec<String>> {
+/// A stack's file says what a test and a skip look like, so an edit to it could blind the next comparison.
+fn redefined_stacks(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
+    let paths: Vec<_> =
+        plan.stacks.iter().map(|stack| join(&old.folder(), &format!("verifiers/{}.toml", stack.name))).collect();
     let mut found = vec![];
-    for folder in &reach.0 {
-        let mut ignored = new.ignored_in(folder);
-        for above in std::path::Path::new(folder).ancestors().filter_map(|above| above.to_str()) {
-            if ignored.is_empty() {
-                break;
-            }
+    for difference in old.differences(new, |path| paths.iter().any(|it| it == path))? {
+        let [was, is] = [old.text(&difference.path)?, new.text(&difference.path)?].map(|it| it.parse::<toml::Table>());
+        // Its checks are compared as the plan has them.
+        let patterns = |stack: Result<toml::Table, _>| stack.ok().map(|mut it| (it.remove("check"), it).1);
+        if difference.old.is_none() || patterns(was) != patterns(is) {
+            found.push(difference.weakening("verifier"));
+        }
+    }
+    Ok(found)
+}
+
+/// Where the checks run, and every folder on the way to a test file.
+fn folders_with_configuration(old: &Version, reach: &Reach, plan: &Plan) -> BTreeSet<String> {
+    let tests = exact_globs(plan.stacks.iter().flat_map(|stack| &stack.test_files));
+    let with_tests = old.paths().filter(|path| tests.is_match(path) && reach.holds(path)).map(parent);
+    let on_the_way = with_tests.flat_map(ancestors).filter(|folder| reach.holds(folder)).map(str::to_owned);
+    let beside_checks = reach.0.iter().flat_map(|folder| ["", ".cargo", ".config"].map(|inner| join(folder, inner)));
+    on_the_way.chain(beside_checks).collect()
+}
+
+fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    Path::new(folder).ancestors().filter_map(Path::to_str)
+}
+
+/// Configuration that git ignores now, and would not have ignored at the base.
+fn hidden(old: &Version, new: &Version, folders: &BTreeSet<String>, configuration: &GlobSet) -> Result<Vec<Weakening>> {
+    let mut found = vec![];
+    for path in folders.iter().flat_map(|folder| new.ignored_in(folder)).filter(|path| configuration.is_match(path)) {
+        let mut was_ignored = false;
+        for above in ancestors(parent(&path)) {
             let mut rules = GitignoreBuilder::new(above);
             old.text(&join(above, ".gitignore"))?.lines().for_each(|line| drop(rules.add_line(None, line)));
-            let rules = rules.build()?;
-            ignored.retain(|path| !rules.matched_path_or_any_parents(path, false).is_ignore());
+            was_ignored |= rules.build()?.matched_path_or_any_parents(&path, false).is_ignore();
         }
-        found.extend(ignored);
+        if !was_ignored {
+            let content = String::from_utf8_lossy(&new.on_disk(&path)).into_owned();
+            let subject = format!("runner configuration {path}");
+            found.push(Weakening::new(subject, "", "added, and hidden from git", &content));
+        }
     }
     Ok(found)
-}
-
-/// One tool's part of a file that holds other things too: a dotted key, an INI section, or an object in code.
-fn section(path: &str, text: &str, key: &str) -> Value {
-    let at_key = |data: Option<Value>| {
-        key.split('.')
-            .fold(data.unwrap_or_default(), |mut data, part| data.get_mut(part).map(Value::take).unwrap_or_default())
-    };
-    let words =
-        |text: &str| Value::from(text.split_whitespace().collect::<String>().replace('\'', "\"").replace(",}", "}"));
-    match path.rsplit('.').next() {
-        Some("json") => at_key(serde_json::from_str(text).ok()),
-        Some("toml") => at_key(toml::from_str(text).ok()),
-        Some("cfg" | "ini") => text
-            .split_once(&format!("[{key}]"))
-            .map(|(_, rest)| words(rest.split("\n[").next().unwrap_or_default()))
-            .unwrap_or_default(),
-        _ => {
-            let Some((_, rest)) =
-                text.split_once(&format!("{key}: {{")).or_else(|| text.split_once(&format!("{key}:{{")))
-            else {
-                return Value::Null;
-            };
-            let mut depth = 1;
-            let end = rest.find(|c| {
-                depth += i32::from(c == '{') - i32::from(c == '}');
-                depth == 0
-            });
-            words(&rest[..end.map_or(rest.len(), |end| end + 1)])
-        }
-    }
 }

@@ -2,7 +2,10 @@
 
 mod commands;
 mod configuration;
+mod makefile;
+mod section;
 mod steps;
+mod term;
 pub mod terms;
 mod test_files;
 pub mod version;

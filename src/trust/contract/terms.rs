@@ -69,7 +69,7 @@ impl Terms {
                     // A second verifier turns `test` into `node-test`.
                     None if kind == "check"
                         && new.iter().any(|(other, is)| other.ends_with(&format!("-{name}")) && is == was) => {}
-                    None => found.push(Weakening::new(subject, "", "removed", "")),
+                    None => found.push(Weakening::new(subject, "", "removed", &was.to_string())),
                 }
             }
         }
@@ -77,7 +77,7 @@ impl Terms {
             let subject = format!("feature {id}");
             match new.features.get(id) {
                 Some(is) => found.extend(was.weakenings(&subject, is)),
-                None => found.push(Weakening::new(subject, "", "removed", "")),
+                None => found.push(Weakening::new(subject, "", "removed", &was.digest())),
             }
         }
         found
@@ -114,20 +114,9 @@ impl FeatureTerms {
         let mut free = if self.steps.is_empty() { vec!["cleanup", "dir", "env", "allow"] } else { vec![] };
         free.extend((self.steps.is_empty() || self.keys["service"].is_null()).then_some("service"));
         let mut found = changed_keys(subject, &self.keys, &new.keys, &free);
+        // One each, since a person approves what they are shown.
         let problems = steps::weakenings(&self.steps, &new.steps);
-        if let Some(first) = problems.first() {
-            let more = if problems.len() > 1 {
-                format!("; and {}", text::plural(problems.len() - 1, "more step"))
-            } else {
-                String::new()
-            };
-            found.push(Weakening::new(
-                subject,
-                "steps",
-                &format!("{}{more}", first.message),
-                &problems.iter().map(|it| &*it.exactly).collect::<String>(),
-            ));
-        }
+        found.extend(problems.iter().map(|it| Weakening::new(subject, "steps", &it.message, &it.exactly)));
         found
     }
 }

@@ -1,6 +1,7 @@
 //! Tests that were deleted, emptied or skipped. Moving them is harmless.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use anyhow::Result;
 use globset::GlobSet;
@@ -12,6 +13,13 @@ use super::{Weakening, exact_globs};
 use crate::plan::Plan;
 use crate::plan::stack::Stack;
 use crate::text::{self, plural};
+
+/// A line that asserts something, in any stack. To import `assert` is not to use it.
+static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?m)^assert\s|\bassert\w*(?:\.\w+)*!?\(|(?:^|[^.\w])expect\(|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]";
+    Regex::new(pattern).expect("the pattern is valid")
+});
 
 /// Lines, each with how often it occurs.
 #[derive(Default)]
@@ -40,7 +48,8 @@ fn key(line: &str) -> String {
 struct Content {
     tests: Vec<String>,
     skips: Vec<String>,
-    asserts: bool,
+    assertions: usize,
+    lines: BTreeSet<String>,
 }
 
 impl Content {
@@ -71,8 +80,14 @@ impl Content {
                 .filter(|found| !found.is_empty() && code.is_char_boundary(found.end() - 1))
                 .map(with_its_test)
                 .collect(),
-            asserts: code.contains("assert") || code.contains("expect"),
+            assertions: ASSERTION.find_iter(&code).count(),
+            lines: code.lines().map(key).filter(|line| !line.is_empty()).collect(),
         }
+    }
+
+    /// A move often changes an import or a name on the way.
+    fn lives_on_in(&self, other: &Self) -> bool {
+        other.assertions >= self.assertions && self.lines.intersection(&other.lines).count() * 2 >= self.lines.len()
     }
 }
 
@@ -118,13 +133,20 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
     let (mut tests_now, mut old_skips, mut found) = (Tally::default(), Tally::default(), vec![]);
     tests_now.add(is.iter().flat_map(|content| &content.tests));
     old_skips.add(was.iter().flat_map(|content| &content.skips));
+    let added: Vec<_> = differences.iter().zip(&is).filter(|(it, _)| it.old.is_none()).map(|(_, is)| is).collect();
+    // They may have gone into a helper.
+    let has_gained_assertions = was.iter().zip(&is).any(|(was, is)| is.assertions > was.assertions);
     let mut shrunk = vec![];
     for ((difference, was), is) in differences.iter().zip(&was).zip(&is) {
         let subject = format!("test file {}", difference.path);
         let lost: Vec<_> = was.tests.iter().filter(|test| !tests_now.take(test)).map(String::as_str).collect();
         // A file of bare assertions is a test too, and has no names to follow.
-        let was_a_script = was.tests.is_empty() && was.asserts && dedicated.is_match(&difference.path);
-        let is_moved = differences.iter().any(|other| other.old.is_none() && other.new == difference.old);
+        let was_a_script = was.tests.is_empty() && was.assertions > 0 && dedicated.is_match(&difference.path);
+        let is_moved = added.iter().any(|other| was.lives_on_in(other));
+        let is_emptied = is.tests.is_empty()
+            && !is_moved
+            && (lost.len() * 2 > was.tests.len() || (was_a_script && is.assertions == 0));
+        let is_gutted = !is.tests.is_empty() && is.assertions == 0 && was.assertions > 0 && !has_gained_assertions;
         let skips: Vec<_> = is.skips.iter().filter(|skip| !old_skips.take(skip)).map(String::as_str).collect();
         if let Some(first) = skips.first() {
             found.push(Weakening::new(
@@ -133,9 +155,9 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
                 &format!("has a new skip or focus marker: {}", text::excerpt(first, 120)),
                 &skips.join("\n"),
             ));
-        } else if is.tests.is_empty()
-            && (lost.len() * 2 > was.tests.len() || (was_a_script && !is.asserts && !is_moved))
-        {
+        } else if is_gutted {
+            found.push(Weakening::new(subject, "", "emptied: its tests no longer assert anything", ""));
+        } else if is_emptied {
             found.push(Weakening::new(subject, "", if difference.new.is_none() { "deleted" } else { "emptied" }, ""));
         } else if !lost.is_empty() {
             shrunk.push((subject, lost));

@@ -148,6 +148,11 @@ impl Version<'_> {
             .collect()
     }
 
+    /// What the work tree has at `path`, even if git ignores it.
+    pub fn on_disk(&self, path: &str) -> Vec<u8> {
+        WorkTree(self.project.top()).read(path).unwrap_or_default()
+    }
+
     /// The blob id of each of these files. Git's own filters apply, and its index, which can be told to lie, is not used.
     pub fn ids<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<BTreeMap<&'p str, String>> {
         let entries: Vec<_> = paths.filter_map(|path| Some((path, self.files.get(path)?))).collect();

@@ -1,0 +1,33 @@
+//! Finds one tool's part of a file that holds other things too.
+
+use regex::Regex;
+use serde_json::Value;
+
+/// `key` is a dotted key, an INI section, or an object in code. The result is the same in any layout.
+pub fn section(path: &str, text: &str, key: &str) -> Value {
+    let at_key = |data: Option<Value>| {
+        key.split('.')
+            .fold(data.unwrap_or_default(), |mut data, part| data.get_mut(part).map(Value::take).unwrap_or_default())
+    };
+    let words =
+        |text: &str| Value::from(text.split_whitespace().collect::<String>().replace('\'', "\"").replace(",}", "}"));
+    match path.rsplit('.').next() {
+        Some("json") => at_key(serde_json::from_str(text).ok()),
+        Some("toml") => at_key(toml::from_str(text).ok()),
+        Some("cfg" | "ini") => text
+            .split_once(&format!("[{key}]"))
+            .map(|(_, rest)| words(rest.split("\n[").next().unwrap_or_default()))
+            .unwrap_or_default(),
+        _ => object_in_code(text, key).map(words).unwrap_or_default(),
+    }
+}
+
+fn object_in_code<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let opening = Regex::new(&format!(r#"\b{}["']?\s*:\s*\{{"#, regex::escape(key))).ok()?;
+    let (rest, mut depth) = (&text[opening.find(text)?.end()..], 1);
+    let end = rest.find(|c| {
+        depth += i32::from(c == '{') - i32::from(c == '}');
+        depth == 0
+    });
+    Some(&rest[..end.map_or(rest.len(), |end| end + 1)])
+}
