@@ -83,7 +83,9 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
         {
             continue;
         }
-        if whole.is_match(path) && !was.split_whitespace().eq(is.split_whitespace()) {
+        // Even an empty file takes the place of another.
+        let came_or_went = difference.old.is_none() || difference.new.is_none();
+        if whole.is_match(path) && (came_or_went || !was.split_whitespace().eq(is.split_whitespace())) {
             found.push(difference.weakening("runner configuration"));
         }
         for key in shared.matches(path).into_iter().flat_map(|index| sections[index].1) {
