@@ -93,7 +93,9 @@ fn approve_contract(project: &Project, plan: &Plan) -> Result<Option<bool>> {
         return Ok(None);
     }
     print(&format!("The contract is weaker than at {}:\n", git::short(standing.base.as_deref().unwrap_or_default())));
-    changes.iter().for_each(|change| print(&format!("  {}: {}\n", change.subject, change.message)));
+    for change in &changes {
+        print(&format!("  {}: {}\n", change.subject, change.message));
+    }
     let is_approved = confirm(&format!("Accept {}?", plural(changes.len(), "change")))?;
     if is_approved {
         Ledger::of(project).update(|ledger| ledger.approved.extend(changes.into_iter().map(|change| change.id)))?;
@@ -116,7 +118,9 @@ fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bo
     if stakes.is_empty() {
         return Ok(None);
     }
-    stakes.iter().for_each(|(line, _)| print(line));
+    for (line, _) in &stakes {
+        print(line);
+    }
     feature.all_steps().for_each(|bound| print(&format!("  {}\n", excerpt(&step::inline(&bound.step.written), 1000))));
     if !confirm(&format!("Do you {}?", stakes.iter().map(|(_, action)| *action).collect::<Vec<_>>().join(" and ")))? {
         return Ok(Some(false));
@@ -128,7 +132,9 @@ fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bo
             feature.approval.as_ref().map(|_| (id.to_owned(), Permit::Once(FeatureTerms::of(plan, feature).digest()))),
         );
     })?;
-    hold.into_iter().for_each(|_| journal::add(project, Entry::Released { feature: id.to_owned() }));
+    if hold.is_some() {
+        journal::add(project, Entry::Released { feature: id.to_owned() });
+    }
     Ok(Some(true))
 }
 

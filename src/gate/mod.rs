@@ -28,6 +28,7 @@ use crate::verdict::{self, Case, Report, Verdict};
 use crate::{browser, net, text};
 
 #[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag of its own")]
 pub struct Options {
     pub only: Vec<String>,
     pub skip: Vec<String>,

@@ -253,12 +253,11 @@ impl<'a> Reuse<'a> {
                 stacks.flat_map(|stack| &stack.versions).filter_map(|script| ask(script).ok()).collect();
             let mut all = survey::programs(self.project.top()).digest().into_bytes();
             for handle in asked {
-                match handle.wait_timeout(VERSION_LIMIT) {
-                    Ok(Some(output)) => all.extend(&output.stdout),
-                    _ => {
-                        drop(handle.kill());
-                        all.extend(self.started.to_le_bytes());
-                    }
+                if let Ok(Some(output)) = handle.wait_timeout(VERSION_LIMIT) {
+                    all.extend(&output.stdout);
+                } else {
+                    drop(handle.kill());
+                    all.extend(self.started.to_le_bytes());
                 }
             }
             sealed::private_hash(&all)
