@@ -4,3 +4,4 @@ mod autonomy;
 mod browser;
 mod gate;
 mod harness;
+mod trust;
