@@ -14,6 +14,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/vendor/aria.js"),
     include_str!("script/view.js"),
     include_str!("script/text.js"),
+    include_str!("script/narrow.js"),
     include_str!("script/controls.js"),
     include_str!("script/find.js"),
     include_str!("script/aim.js"),

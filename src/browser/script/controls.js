@@ -31,6 +31,16 @@ const FURTHER_ROLES = {
  * @returns {string}
  */
 function roleOf(element) {
+  const roles = remembered(roleOf, () => new Map());
+  if (!roles.has(element)) roles.set(element, computeRole(element));
+  return roles.get(element);
+}
+
+/**
+ * @param {Element} element
+ * @returns {string}
+ */
+function computeRole(element) {
   if (element.localName === "th" && !element.hasAttribute("role") && element.getAttribute("scope") === "row")
     return "rowheader";
   const role =
@@ -81,7 +91,9 @@ function isControl(element) {
 function labelsOf(element) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   const referenced = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).map((id) => root.getElementById(id));
-  const { labels } = /** @type {HTMLInputElement} */ (element);
+  // `element.labels` searches the whole document, for each element again.
+  const byControl = () => Map.groupBy(root.querySelectorAll("label"), (label) => label.control);
+  const labels = remembered(root, byControl).get(/** @type {HTMLElement} */ (element));
   return [...(labels ?? []), ...referenced.filter((label) => label !== null)];
 }
 

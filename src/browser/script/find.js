@@ -150,10 +150,7 @@ function findIn(scope, level, purpose, isVisible) {
   if (purpose === "see") return findText(scope, words);
   const elements = descendants(scope);
   for (const suits of SUITED[purpose]) {
-    const controls = calledBy(
-      elements.filter((element) => suits(element) && isVisible(element)),
-      words,
-    );
+    const controls = amongNamed(elements.filter(suits), words, (some) => calledBy(some.filter(isVisible), words));
     if (controls.length) return innermost(controls);
   }
   if (purpose === "inspect") return findText(scope, words);
@@ -182,10 +179,10 @@ function findByQuery(scope, { role, name, label, placeholder, text, testid, css 
       (!testid || element.getAttribute("data-testid") === testid) &&
       (!role || roleOf(element) === (role === "image" ? "img" : role)) &&
       (!placeholder || placeholdersOf(element).length) &&
-      (!label || labelsOf(element).length || element.hasAttribute("aria-label")) &&
-      isVisible(element),
+      (!label || labelsOf(element).length || element.hasAttribute("aria-label")),
   );
-  return candidates.flatMap((element) => {
+  /** @param {Element} element */
+  const match = (element) => {
     /** @type {[Wanted | undefined, (wanted: Wanted) => string | null][]} */
     const tests = [
       [placeholder, (wanted) => matchAny(placeholdersOf(element), wanted)],
@@ -199,8 +196,9 @@ function findByQuery(scope, { role, name, label, placeholder, text, testid, css 
       if (result === null) return [];
       if (wanted && "pattern" in wanted) captured = result;
     }
-    return [{ element, captured }];
-  });
+    return isVisible(element) ? [{ element, captured }] : [];
+  };
+  return amongNamed(candidates, name ?? label, (some) => some.flatMap(match));
 }
 
 /**

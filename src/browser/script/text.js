@@ -38,12 +38,18 @@ const edited = new WeakSet();
 let onShadowRoot = () => {};
 
 /** @param {Element} element */
+function isBlock(element) {
+  return BLOCKS.has(element.localName) && !/^(inline|contents)/.test(viewOf(element).style.display);
+}
+
+/** @param {Element} element */
 function isBeingEdited(element) {
   return edited.has(element) && element instanceof HTMLElement && element.isContentEditable;
 }
 
 /** @param {string} text */
 function fold(text) {
+  if (!/[^ -~]| {2}/.test(text)) return text;
   return text
     .replace(UNSEEN, "")
     .replace(/[\s\u0085]+/g, " ")
@@ -128,9 +134,10 @@ function visibleWords(node, parent) {
 
 /**
  * @param {Element} root
+ * @param {Narrowing | null} narrowing Leaves out what cannot hold some words.
  * @returns {Reading[]} The written reading, and the shown one if it differs.
  */
-function readText(root) {
+function readText(root, narrowing = null) {
   /** @type {Reading[]} */
   const readings = [
     { text: "", pieces: [] },
@@ -138,6 +145,8 @@ function readText(root) {
   ];
   const spaceDue = [false, false];
   let blockDue = false;
+  /** How much more to read, outside the narrowing's blocks, for a match that began in one. */
+  let owed = 0;
   /** @type {DOMRect | undefined} */
   let previous;
 
@@ -155,6 +164,7 @@ function readText(root) {
     if (reading.pieces.length) reading.text += newBlock ? "\n" : spaceDue[which] ? " " : "";
     reading.pieces.push({ start: reading.text.length, element });
     reading.text += text;
+    if (which === 0) owed -= text.replaceAll(" ", "").length;
     spaceDue[which] = folded.endsWith(" ");
   }
 
@@ -191,14 +201,22 @@ function readText(root) {
     previous = pseudo === "::before" ? box : new DOMRect(box.right, box.top, 0, box.height);
   }
 
-  /** @param {Element} element */
-  function visit(element) {
+  /**
+   * @param {Element} element
+   * @param {boolean} isWanted
+   */
+  function visit(element, isWanted) {
+    isWanted ||= !!narrowing?.blocks.has(element);
+    if (!isWanted && owed <= 0 && !narrowing?.routes.has(element)) {
+      [blockDue, previous] = [true, undefined];
+      return;
+    }
     const { rendered, opacity, style } = viewOf(element);
     const name = element.localName;
     if (!rendered || WITHOUT_TEXT.has(name) || isBeingEdited(element)) return;
     if (name === "br") return void spaceDue.fill(true);
-    const isBlock = BLOCKS.has(name) && !style.display.startsWith("inline") && style.display !== "contents";
-    blockDue ||= isBlock;
+    const endsLine = isBlock(element);
+    blockDue ||= endsLine;
     const opaque = opacity >= FAINTEST;
     const caption = captionOf(element);
     if (caption !== null) {
@@ -207,7 +225,7 @@ function readText(root) {
       if (element.shadowRoot) onShadowRoot(element.shadowRoot);
       if (opaque) addGenerated(element, "::before");
       for (const child of childrenOf(element)) {
-        if (child instanceof Element) visit(child);
+        if (child instanceof Element) visit(child, isWanted);
         else if (!(child instanceof Text)) continue;
         else if (!/\S/.test(child.data)) spaceDue.fill(true, 0, child.data ? 2 : 0);
         else if (opaque && isInked(element, style) && !foldsAway(element, child)) {
@@ -217,10 +235,12 @@ function readText(root) {
       }
       if (opaque) addGenerated(element, "::after");
     }
-    blockDue ||= isBlock;
+    blockDue ||= endsLine;
+    // Two more characters tell whether a match ends inside a word.
+    if (narrowing?.blocks.has(element)) owed = narrowing.length + 2;
   }
 
-  visit(root);
+  visit(root, !narrowing || !!closest(root, (outer) => narrowing.blocks.has(outer)));
   return readings[0].text === readings[1].text ? [readings[0]] : readings;
 }
 
@@ -293,7 +313,8 @@ function matchWhole(text, wanted) {
  * @param {Wanted} wanted
  */
 function matchText(element, wanted) {
-  for (const { text } of readText(element)) {
+  const narrowing = "plain" in wanted ? narrow(wanted) : null;
+  for (const { text } of readText(element, narrowing)) {
     const part = "equals" in wanted ? undefined : occurrences(text, wanted)[0];
     const captured = part ? (part.captured ?? text) : "plain" in wanted ? null : matchWhole(text, wanted);
     if (captured !== null) return captured;
@@ -308,7 +329,7 @@ function matchText(element, wanted) {
  * @returns {Match[]}
  */
 function findText(root, wanted) {
-  const perReading = readText(root).map(({ text, pieces }) => {
+  const perReading = readText(root, narrow(wanted)).map(({ text, pieces }) => {
     let piece = 0;
     /** @param {number} offset */
     const elementAt = (offset) => {

@@ -19,6 +19,21 @@ let views = new Map();
 /** Every look at the page starts with this, as anything may have changed since the last. */
 function forgetViews() {
   views = new Map();
+  memories = new Map();
+}
+
+/** @type {Map<unknown, unknown>} */
+let memories = new Map();
+
+/**
+ * Works something out once for each look.
+ * @template T
+ * @param {unknown} key
+ * @param {() => T} compute
+ */
+function remembered(key, compute) {
+  if (!memories.has(key)) memories.set(key, compute());
+  return /** @type {T} */ (memories.get(key));
 }
 
 /**
@@ -35,9 +50,19 @@ function parentOf(node) {
  * @returns {Iterable<Node>}
  */
 function childrenOf(element) {
-  if (element.shadowRoot) return element.shadowRoot.childNodes;
+  if (element.shadowRoot) return ownChildren(element.shadowRoot);
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : element.childNodes;
+  return assigned.length ? assigned : ownChildren(element);
+}
+
+/**
+ * Walking siblings is several times quicker than iterating over `childNodes`.
+ * @param {Node} parent
+ */
+function ownChildren(parent) {
+  const children = [];
+  for (let child = parent.firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
 }
 
 /**
@@ -74,8 +99,10 @@ function descendants(root) {
       }
     }
   };
-  visit(root);
-  return found;
+  return remembered(root, () => {
+    visit(root);
+    return found;
+  });
 }
 
 /**
@@ -292,7 +319,8 @@ function takesSpace(element) {
 
 /** @param {Node} node */
 function rangeOver(node) {
-  const range = document.createRange();
+  // The document has to keep every live range up to date, so there is only one.
+  const range = remembered(Range, () => document.createRange());
   range.selectNodeContents(node);
   return range;
 }
