@@ -141,22 +141,30 @@ fn packages(project: &Project, plan: &Plan) -> Vec<Finding> {
         if let [python, "-m", module, ..] = words[..]
             && python.contains("python")
         {
-            let program = if python.contains('/') { folder.join(python) } else { python.into() };
-            let probe = process::tool(
-                program,
-                ["-c", "import importlib.util as it, sys; sys.exit(not it.find_spec(sys.argv[1]))", module],
-            );
-            let is_installed = probe.dir(&folder).stdin_null().stdout_null().stderr_null().run().is_ok();
-            findings.push(finding(
-                format!("the Python module {module}"),
-                is_installed,
-                format!("run `{python} -m pip install {module}`"),
-            ));
+            findings.push(python_module(python, module, &folder));
         }
     }
     let mut seen = BTreeSet::new();
     findings.retain(|finding| seen.insert(finding.subject.clone()));
     findings
+}
+
+fn python_module(python: &str, module: &str, folder: &Path) -> Finding {
+    let is_found_by = |python: &str| {
+        let program = if python.contains('/') { folder.join(python) } else { python.into() };
+        let probe = "import importlib.util as it, sys; sys.exit(not it.find_spec(sys.argv[1]))";
+        process::tool(program, ["-c", probe, module]).dir(folder).stdin_null().stdout_null().stderr_null().run().is_ok()
+    };
+    let fix = || {
+        // The environment may have been made after `verify init` wrote the command.
+        if let Some(own) = [".venv/bin/python", "venv/bin/python"].into_iter().find(|own| is_found_by(own)) {
+            return format!("`{own}` has it; write that in place of `{python}` in the manifest");
+        }
+        let requirements = std::fs::read_to_string(folder.join("requirements.txt")).unwrap_or_default();
+        let wanted = if requirements.contains(module) { "-r requirements.txt" } else { module };
+        format!("run `{python} -m pip install {wanted}`")
+    };
+    Finding { subject: format!("the Python module {module}"), fix: (!is_found_by(python)).then(fix) }
 }
 
 fn name_of(project: &Project, folder: &Path) -> String {

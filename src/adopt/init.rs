@@ -16,6 +16,11 @@ title = "The first thing that a user can do"
 criteria = ["Replace this with what a user does, and what they then see"]
 # It stays unproven until it has steps, such as:
 "#;
+const NO_SERVICE: &str = r#"
+# No server was recognised. If the project has one, say how it starts:
+# [service.web]
+# run = "./serve --port $PORT"
+"#;
 const BROWSER_STEPS: &str = r#"# steps = [
 #   { open = "/" },
 #   { fill = "Name", with = "Ann {{unique}}" },
@@ -56,12 +61,9 @@ pub fn draft(folder: &Path) -> Result<Draft> {
     let (stacks, mut head): (Vec<_>, _) = (stacks.iter().map(|stack| stack.name.clone()).collect(), String::new());
     match &stacks[..] {
         [] => head.push_str("# Checks that must pass, such as:\n# [check.test]\n# run = \"make test\"\n"),
-        _ => {
-            _ = writeln!(
-                head,
-                "verifiers = [{}]",
-                stacks.iter().map(|name| toml_string(name)).collect::<Vec<_>>().join(", ")
-            )
+        names => {
+            let names: Vec<_> = names.iter().map(|name| toml_string(name)).collect();
+            _ = writeln!(head, "verifiers = [{}]", names.join(", "));
         }
     }
     let has_pages = server.as_ref().is_some_and(|server| server.has_pages);
@@ -72,6 +74,8 @@ pub fn draft(folder: &Path) -> Result<Draft> {
         head.push_str("\n[service.web]\n");
         server.setup.iter().for_each(|setup| _ = writeln!(head, "setup = {}", toml_string(setup)));
         _ = writeln!(head, "run = {} # must listen on $PORT, or name its `port`", toml_string(&server.run));
+    } else {
+        head.push_str(NO_SERVICE);
     }
     let steps = if has_pages {
         BROWSER_STEPS

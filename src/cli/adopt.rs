@@ -50,8 +50,11 @@ pub fn init(manifest: Option<&Path>) -> Result<u8> {
         written => written.with_context(|| format!("cannot write {}", path.display()))?,
     }
     let stacks = if draft.stacks.is_empty() { "no known stack".into() } else { draft.stacks.join(" and ") };
-    let look = if draft.has_pages { "`verify look` lists what the first page offers; " } else { "" };
-    print(&format!("wrote {} for {stacks}\nnext: {look}give the feature `steps`, and run `verify`\n", path.display()));
+    let look = if draft.has_pages { "  verify look     lists what the first page offers\n" } else { "" };
+    print(&format!(
+        "wrote {} for {stacks}\nnext:\n  verify doctor   says what is missing\n{look}  verify          once the feature has `steps`\n",
+        path.display()
+    ));
     Ok(0)
 }
 
@@ -93,7 +96,7 @@ pub fn look(project: &Project, arguments: &LookArguments, json: bool) -> Result<
             walk.details.outline.iter().for_each(|line| print(&format!("{line}\n")));
             walk.details.screenshot.iter().for_each(|path| print(&format!("\nscreenshot: {}\n", path.display())));
             failure.iter().for_each(|failure| {
-                print_error(&terminal::describe("the way there", failure, !walk.details.outline.is_empty()))
+                print_error(&terminal::describe("the way there", failure, !walk.details.outline.is_empty()));
             });
         }
         Ok(u8::from(failure.is_some()))

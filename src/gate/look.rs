@@ -24,7 +24,7 @@ impl Gate<'_> {
         );
         ensure!(
             !written.services.is_empty() || address.is_some_and(|it| it.contains("://")),
-            "the manifest has no service to look at"
+            "the manifest has no service to look at; add a `[service.web]` whose `run` listens on $PORT"
         );
         let service = earlier
             .and_then(|feature| feature.service)
@@ -83,6 +83,13 @@ impl Gate<'_> {
                 _ => {}
             }
         }
-        walk.context("the page was not reached")
+        let mut walk = walk.context("the page was not reached")?;
+        // The visit stands on a line that the user's file does not have.
+        if let Outcome::Failed(failure) = &mut walk.outcome
+            && failure.location == plan.location(text.lines().count())
+        {
+            failure.location = "verify look".into();
+        }
+        Ok(walk)
     }
 }
