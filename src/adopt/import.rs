@@ -110,6 +110,7 @@ pub fn additions(items: &[Item], existing: &[Feature]) -> (String, usize) {
     let (mut taken, mut seen, mut titles, mut new) =
         (by_id.keys().cloned().collect::<HashSet<_>>(), HashSet::new(), HashSet::new(), vec![]);
     let mut ids = HashMap::new();
+    let listed: HashSet<_> = items.iter().map(|item| (&*item.title, &item.criteria)).collect();
     for item in items {
         let whole = format!("{:?} {} {}", item.id, item.title, item.criteria.join("\n"));
         let given = item
@@ -123,12 +124,17 @@ pub fn additions(items: &[Item], existing: &[Feature]) -> (String, usize) {
             item.id.is_none() && feature.title.is_none()
                 || feature.criteria.iter().any(|it| item.criteria.contains(it)) && is_first_of_its_title
         };
+        // A feature that another item gives word for word is not this one, reworded.
+        let is_free = |feature: &&Feature| {
+            feature.criteria == item.criteria
+                || !feature.title.as_deref().is_some_and(|title| listed.contains(&(title, &feature.criteria)))
+        };
         let known = (by_id.get(&other).copied())
             .or(by_id
                 .get(&usual.to_lowercase())
                 .copied()
-                .filter(|feature| is_it(feature) || feature.criteria == item.criteria))
-            .or(by_title.get(&*item.title).copied().filter(|_| is_first_of_its_title));
+                .filter(|feature| is_it(feature) && is_free(feature) || feature.criteria == item.criteria))
+            .or(by_title.get(&*item.title).copied().filter(|feature| is_first_of_its_title && is_free(feature)));
         let id = known.map_or_else(
             || if taken.insert(usual.to_lowercase()) { usual } else { other },
             |feature| feature.id.name.clone(),
