@@ -38,6 +38,7 @@ runs:
         IS_ACCEPTED: ${{ github.event.action == 'labeled' && github.event.label.name == inputs.accept-label }}
       run: |
         echo "$RUNNER_TEMP/verify/bin" >> "$GITHUB_PATH"
+        # `verify` refuses a second `--base`.
+        if [[ $IS_ACCEPTED == true ]]; then ARGUMENTS="$(sed -E 's/--base[= ]+[^ ]+//' <<< "$ARGUMENTS") --base HEAD"; fi
         read -r -d '' -a arguments <<< "$ARGUMENTS" || true
-        if [[ $IS_ACCEPTED == true ]]; then arguments+=(--base HEAD); fi
         "$RUNNER_TEMP/verify/bin/verify" --features "$FEATURES" ${arguments[@]+"${arguments[@]}"}
