@@ -1,5 +1,6 @@
 //! Runs the real binary, with real processes and a real browser, as a user would.
 
+mod adoption;
 mod browser;
 mod gate;
 mod harness;
