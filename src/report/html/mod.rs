@@ -19,15 +19,17 @@ const MAX_PICTURE_BYTES: usize = 48 << 20;
 /// Screenshots are read from `root`, the manifest's folder.
 pub fn render(report: &Report, root: &Path) -> Result<String> {
     let mut features: Vec<_> = report.features.iter().collect();
-    features.sort_by_key(|it| [Status::Skipped, Status::Passed, Status::Blocked].map(|late| it.status == late));
-    let room = Cell::new(MAX_PICTURE_BYTES);
+    features.sort_by_key(|it| {
+        [Status::Skipped, Status::Passed, Status::Blocked, Status::Held].map(|late| it.status == late)
+    });
+    let budget = Cell::new(MAX_PICTURE_BYTES);
     let picture = |feature: &&crate::verdict::FeatureReport| {
         let path =
             feature.failure.as_ref().and_then(|failure| failure.screenshot.as_ref()).or(feature.screenshot.as_ref())?;
         let bytes = std::fs::read(root.join(path))
             .ok()
-            .filter(|bytes| bytes.starts_with(b"\x89PNG") && bytes.len() <= room.get())?;
-        room.update(|room| room - bytes.len());
+            .filter(|bytes| bytes.starts_with(b"\x89PNG") && bytes.len() <= budget.get())?;
+        budget.update(|budget| budget - bytes.len());
         Some((feature.id.clone(), Value::from_safe_string(base64::engine::general_purpose::STANDARD.encode(bytes))))
     };
     let pictures: BTreeMap<_, _> = features.iter().filter_map(picture).collect();

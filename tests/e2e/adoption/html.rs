@@ -11,7 +11,7 @@ fn report() -> String {
         STATIC_SERVICE.to_owned(),
         path("greeting", "", "[{ open = '/' }, { see = 'Hello' }]"),
         feature("invoice", &format!("title = '{MARKUP}'")),
-        feature("payout", "approval = 'It costs money'"),
+        feature("payout", &format!("approval = 'It costs money `{MARKUP}` {MARKUP}'")),
     ]
     .concat();
     let project = Project::with_manifest(&format!("{kept}{}", feature("refund", "")));
@@ -24,6 +24,7 @@ fn report() -> String {
 fn a_reviewer_can_read_filter_and_tab_through_the_report() {
     let verdict_first = "{ see = { css = 'body > :first-child h1' }, text = 'Failed: 1 of 3 features proven' },
         { see = { css = 'main > ul', text = 'It costs money' } },
+        { see = { css = 'main > ul code', text = 'verify approve payout' } },
         { see = { css = 'main > ul', text = 'refund' } },
         { see = { css = '#features > :first-child' }, text = 'invoice' }";
     let filter = "{ fill = 'Filter', with = 'GREET' }, { see = '1 of 3 shown' }, { not_see = 'invoice' },
@@ -31,10 +32,11 @@ fn a_reviewer_can_read_filter_and_tab_through_the_report() {
         { not_see = 'greeting' }, { see = 'invoice' }";
     let keyboard = "{ not_see = { role = 'img' } }, { press = 'Tab' }, { type = 'greeting' },
         { press = 'Tab' }, { press = 'Tab' }, { press = 'Enter' },
-        { see = { role = 'img', name = 'Screenshot of greeting' } }";
+        { see = { role = 'img', name = 'Screenshot of greeting' } },
+        { press = 'Tab' }, { press = 'Space' }, { see = { role = 'checkbox', name = 'Enlarge' }, checked = true }";
     let text = format!(
         "{{ see = {{ css = 'summary', text = '{MARKUP}' }} }}, {{ see = {{ css = 'pre', text = '{MARKUP}' }} }},
-        {{ not_see = {{ css = '#planted' }} }}"
+        {{ see = {{ css = 'li code', text = '{MARKUP}' }} }}, {{ not_see = {{ css = '#planted' }} }}"
     );
     let paths = [("verdict-first", verdict_first), ("filter", filter), ("keyboard", keyboard), ("text", &text)]
         .map(|(id, steps)| path(id, "", &format!("[{{ open = '/' }}, {steps}]")));
