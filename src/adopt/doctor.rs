@@ -102,8 +102,8 @@ fn programs(project: &Project, plan: &Plan) -> Vec<Finding> {
     names.extend(project.repository.as_ref().map(|_| "git"));
     for (script, _) in commands(project, plan) {
         // What follows a quote or a here-document may be another language.
-        let plain = script.split(['\'', '"', '<', '`', '#']).next().unwrap_or_default();
-        let firsts = plain
+        let unquoted = script.split(['\'', '"', '<', '`', '#']).next().unwrap_or_default();
+        let firsts = unquoted
             .split([';', '&', '|', '\n', '('])
             .filter_map(|call| call.split_whitespace().find(|word| !word.contains('=')));
         // A path may be built by a check, so only programs on PATH are looked for.

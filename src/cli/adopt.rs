@@ -95,9 +95,9 @@ pub fn look(project: &Project, arguments: &LookArguments, json: bool) -> Result<
         } else {
             walk.details.outline.iter().for_each(|line| print(&format!("{line}\n")));
             walk.details.screenshot.iter().for_each(|path| print(&format!("\nscreenshot: {}\n", path.display())));
-            failure.iter().for_each(|failure| {
+            if let Some(failure) = failure {
                 print_error(&terminal::describe("the way there", failure, !walk.details.outline.is_empty()));
-            });
+            }
         }
         Ok(u8::from(failure.is_some()))
     })
