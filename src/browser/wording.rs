@@ -90,7 +90,11 @@ impl Outline {
         let (aside, main): (Vec<_>, Vec<_>) = self.lines.iter().partition(|line| line.is_aside);
         let line = |line: &OutlineLine| match &line.target {
             Some(ReadyTarget { verb, target }) => {
-                format!("{:44}  {verb} = {}", line.to_string(), excerpt(&step::inline(target), 300))
+                format!(
+                    "{:44}  {verb} = {}",
+                    line.to_string(),
+                    excerpt(&step::inline(target).replace("{{", "{{'{{'}}"), 300)
+                )
             }
             None => line.to_string(),
         };

@@ -139,7 +139,7 @@ fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declare
         let check = match (named(&name.name).or_else(|| named(&kind)), default) {
             (Some(check), default) if check.run.is_some() => {
                 if default.is_some() && check.name.name != name.name {
-                    left_out.push((name.name.clone(), format!("replaced by `[check.{kind}]`")));
+                    left_out.push((name.name.clone(), format!("for `[check.{kind}]`")));
                 }
                 if !used.insert(check.name.name.clone()) {
                     continue;
@@ -152,7 +152,7 @@ fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declare
                 manifest::Check { name, run: Some(run), ..check.clone() }
             }
             (_, None) => {
-                left_out.push((name.name, "with no script or tool configured".into()));
+                left_out.push((name.name, "for having no script or tool configured".into()));
                 continue;
             }
             (None, Some(run)) => manifest::Check {

@@ -18,6 +18,7 @@ const QUIET_TIME: Duration = Duration::from_secs(10);
 pub struct Progress {
     spinner: Option<ProgressBar>,
     running: RefCell<Vec<Subject>>,
+    paths: Cell<usize>,
     paths_started: Cell<usize>,
     failures: Cell<usize>,
     lines: Cell<usize>,
@@ -38,6 +39,7 @@ impl Progress {
         Self {
             spinner,
             running: RefCell::default(),
+            paths: 0.into(),
             paths_started: 0.into(),
             failures: 0.into(),
             lines: 0.into(),
@@ -55,7 +57,8 @@ impl Progress {
 }
 
 impl Observer for Progress {
-    fn begin(&self) {
+    fn begin(&self, paths: usize) {
+        self.paths.set(paths);
         self.running.take();
         self.paths_started.set(0);
         self.failures.set(0);
@@ -80,8 +83,8 @@ impl Observer for Progress {
             Event::Note(_) => {}
         }
         let tally = || {
-            let paths = (self.paths_started.get() > 0)
-                .then(|| format!(" ({}/{})", self.paths_started.get(), plan.features.len()));
+            let paths =
+                (self.paths_started.get() > 0).then(|| format!(" ({}/{})", self.paths_started.get(), self.paths.get()));
             let failures = (self.failures.get() > 0).then(|| format!(", {} failed so far", self.failures.get()));
             paths.into_iter().chain(failures).collect::<String>()
         };
