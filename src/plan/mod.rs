@@ -140,11 +140,7 @@ impl Plan {
 
     pub fn left_out_notes(&self) -> impl Iterator<Item = String> {
         self.left_out.chunk_by(|a, b| a.1 == b.1).map(|alike| {
-            format!(
-                "left out {1}: {0}",
-                alike.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", "),
-                alike[0].1
-            )
+            format!("left out {}: {}", alike.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", "), alike[0].1)
         })
     }
 

@@ -218,13 +218,13 @@ impl Stack {
         let module = file.rsplit_once('.').map_or(&*file, |(stem, _)| stem).replace('/', ".");
         let folder = file.rsplit_once('/').map_or(".".to_owned(), |(folder, _)| format!("./{folder}"));
         let found = [("{{file}}", &file), ("{{folder}}", &folder), ("{{module}}", &module), ("{{name}}", &name)];
-        let fill = |command: &str| {
+        let complete = |command: &str| {
             found.iter().fold(self.fill(command, files).as_str().to_owned(), |command, (word, value)| {
                 command.replace(word, value)
             })
         };
         let has_pages = choice.pages.iter().any(|glob| !matching(glob, files).is_empty());
-        Some(Server { run: fill(&choice.run), setup: choice.setup.as_deref().map(fill), has_pages })
+        Some(Server { run: complete(&choice.run), setup: choice.setup.as_deref().map(complete), has_pages })
     }
 
     fn fill(&self, command: &str, files: &dyn Files) -> Template {

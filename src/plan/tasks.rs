@@ -96,7 +96,9 @@ fn waits(needs: &[Option<Vec<usize>>], check_count: usize) -> Vec<Vec<usize>> {
     }
     let mut awaited_by = vec![vec![]; needs.len()];
     for (task, needs) in waits.iter().enumerate() {
-        needs.iter().for_each(|needed| awaited_by[*needed].push(task));
+        for needed in needs {
+            awaited_by[*needed].push(task);
+        }
     }
     // Services first: when a check needs one, those above that one have to come forward with it.
     let services = check_count..needs.len();
@@ -139,7 +141,7 @@ fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declare
         let check = match (named(&name.name).or_else(|| named(&kind)), default) {
             (Some(check), default) if check.run.is_some() => {
                 if default.is_some() && check.name.name != name.name {
-                    left_out.push((name.name.clone(), format!("for `[check.{kind}]`")));
+                    left_out.push((name.name.clone(), format!("`[check.{kind}]` replaces it")));
                 }
                 if !used.insert(check.name.name.clone()) {
                     continue;
@@ -152,7 +154,7 @@ fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declare
                 manifest::Check { name, run: Some(run), ..check.clone() }
             }
             (_, None) => {
-                left_out.push((name.name, "for having no script or tool configured".into()));
+                left_out.push((name.name, "no script or tool is configured".into()));
                 continue;
             }
             (None, Some(run)) => manifest::Check {

@@ -58,7 +58,7 @@ impl Routes {
             "browsingContext.navigationCommitted" => frame.documents += usize::from(params["url"] != "about:blank"),
             // Chromium may not announce the commit of a new tab's first document, so its being parsed stands in.
             "browsingContext.domContentLoaded" if frame.documents == 0 && params["url"] != "about:blank" => {
-                frame.documents = 1
+                frame.documents = 1;
             }
             "browsingContext.domContentLoaded" => return,
             _ => {}

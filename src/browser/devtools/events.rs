@@ -76,7 +76,9 @@ impl Routes {
         let parent = self.sessions.get(parent).cloned();
         let context =
             self.contexts.get(&string(&info["browserContextId"])).or(parent.as_ref().map(|parent| &parent.context));
-        context.into_iter().for_each(|context| context.traces.borrow_mut().targets += 1);
+        if let Some(context) = context {
+            context.traces.borrow_mut().targets += 1;
+        }
         let is_document = matches!(kind, "page" | "iframe") && info["subtype"].is_null();
         // A service worker is announced by the browser and by each of its pages.
         let is_watched =
