@@ -1,3 +1,7 @@
+// Planning and HTTP paths spend a fifth of their time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     verify::main()
 }
