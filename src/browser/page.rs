@@ -88,6 +88,13 @@ impl Page {
         self.watch.state().rules.services.push(url.clone());
     }
 
+    /// Where the current tab's document came from. `None` if another page wrote it.
+    pub fn address(&self) -> Option<url::Url> {
+        let state = self.watch.state();
+        let url = state.urls.get(&state.tabs.last()?.id).filter(|url| !url.starts_with("about:"))?;
+        url.trim_start_matches("blob:").parse().ok()
+    }
+
     /// While a service restarts, requests to it fail through no fault of the page.
     pub fn forgive(&self, is_forgiving: bool) {
         self.watch.state().is_forgiving = is_forgiving;

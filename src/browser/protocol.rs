@@ -141,10 +141,20 @@ pub enum Seen {
 pub struct Matches {
     pub count: usize,
     pub examples: Vec<Example>,
-    /// They are as they were before the last action.
-    pub is_old: bool,
+    pub age: Age,
     /// Present if all matches are one element.
     pub single: Option<Single>,
+}
+
+/// Whether the last action brought the matches up.
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Age {
+    New,
+    /// They came with the page, or only an attribute around them has changed.
+    Unsure,
+    #[default]
+    Old,
 }
 
 #[derive(Deserialize)]

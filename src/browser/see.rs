@@ -8,7 +8,7 @@ use url::Url;
 
 use super::look::{Deadline, Sight};
 use super::page::Page;
-use super::protocol::{self, Answer, Matches, Purpose, Question, Single, Whereabouts};
+use super::protocol::{self, Age, Answer, Matches, Purpose, Question, Single, Whereabouts};
 use super::settle::Calm;
 use crate::event::Halt;
 use crate::manifest::target::Sought;
@@ -25,6 +25,8 @@ pub struct Expectation {
     pub enabled: Option<bool>,
     pub attribute: Option<String>,
     pub needs_single_match: bool,
+    /// No other assertion about the page comes next, so this is the state that the path vouches for.
+    pub is_last_look: bool,
 }
 
 /// What was expected, and what was seen if that takes more words than the list of matches.
@@ -42,6 +44,7 @@ impl Expectation {
             enabled: None,
             attribute: None,
             needs_single_match: false,
+            is_last_look: false,
         }
     }
 
@@ -100,8 +103,12 @@ impl Expectation {
 
     /// A count can still grow, and what was there before the last action may yet be taken away by it.
     /// An iframe does not know of actions outside it, so nothing in one counts as new.
-    fn must_outlast_settling(&self, sight: &Sight) -> bool {
-        self.count.is_some() || sight.matches.is_old || sight.frames.len() > 1
+    /// What came with the page may be a placeholder for data that is on its way.
+    fn must_outlast(&self, sight: &Sight) -> Option<Calm> {
+        if self.count.is_some() || sight.matches.age == Age::Old || sight.frames.len() > 1 {
+            return Some(Calm::Timers);
+        }
+        (self.is_last_look && sight.matches.age == Age::Unsure).then_some(Calm::Requests)
     }
 }
 
@@ -128,11 +135,11 @@ impl Page {
         loop {
             let sight = self.look(&question, &mut deadline).await?;
             let (expected, seen) = match sight.as_ref().map(|sight| (sight, expectation.judge(&sight.matches))) {
-                Ok((sight, Ok(kept))) if settling == Settling::Done || !expectation.must_outlast_settling(sight) => {
-                    return Ok(kept);
-                }
-                Ok((_, Ok(_))) => {
-                    self.settle_for_another_look(&mut settling, &mut deadline).await?;
+                Ok((sight, Ok(kept))) => {
+                    let Some(calm) = expectation.must_outlast(sight).filter(|_| settling != Settling::Done) else {
+                        return Ok(kept);
+                    };
+                    self.settle_for_another_look(calm, &mut settling, &mut deadline).await?;
                     continue;
                 }
                 _ if !deadline.has_passed() => {
@@ -152,12 +159,17 @@ impl Page {
         }
     }
 
-    async fn settle_for_another_look(&self, settling: &mut Settling, deadline: &mut Deadline) -> Result<(), Halt> {
+    async fn settle_for_another_look(
+        &self,
+        calm: Calm,
+        settling: &mut Settling,
+        deadline: &mut Deadline,
+    ) -> Result<(), Halt> {
         // Only the first time is free, so that a page that flickers for ever runs out of time.
         if std::mem::replace(settling, Settling::Done) == Settling::NotYet {
-            deadline.excluding(self.settle(Calm::Timers)).await?;
+            deadline.excluding(self.settle(calm)).await?;
         } else {
-            self.settle(Calm::Timers).await?;
+            self.settle(calm).await?;
         }
         deadline.answer_at_once();
         Ok(())
@@ -201,7 +213,7 @@ impl Page {
             if holds(&seen) && (settling == Settling::Done || !seen.is_old) {
                 return Ok(Ok(()));
             } else if holds(&seen) {
-                self.settle_for_another_look(&mut settling, &mut deadline).await?;
+                self.settle_for_another_look(Calm::Timers, &mut settling, &mut deadline).await?;
             } else {
                 settling.start_over();
             }

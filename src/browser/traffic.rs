@@ -9,6 +9,8 @@ use super::transport::Resource;
 pub const BOUNDED_WAIT: Duration = Duration::from_secs(2);
 /// The same for what does end: the app's own code, and a write that an action began.
 pub const PATIENT_WAIT: Duration = Duration::from_secs(10);
+/// For a read that an action began, which is less often a long poll than one that the page began.
+const READ_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "these facts are independent")]
@@ -57,7 +59,13 @@ impl Request {
     fn patience(&self) -> Duration {
         let is_write = self.method != "GET" && self.follows_input && self.status.is_none();
         let is_code = matches!(self.kind, Resource::Script | Resource::Stylesheet);
-        if self.is_own && (is_write || is_code) { PATIENT_WAIT } else { BOUNDED_WAIT }
+        if self.is_own && (is_write || is_code) {
+            PATIENT_WAIT
+        } else if self.is_own && self.is_direct && self.status.is_none() {
+            READ_WAIT
+        } else {
+            BOUNDED_WAIT
+        }
     }
 }
 

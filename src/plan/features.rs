@@ -44,7 +44,7 @@ pub fn resolve(
         };
         let mut feature = Feature {
             line: source.line(written.id.span.start),
-            proof: proof::assess(&steps, !written.criteria.is_empty(), require_browser),
+            proof: proof::assess(&steps, !written.criteria.is_empty(), require_browser, source.name.as_ref()),
             service: written.service.as_ref().and_then(find_service).or(names.len().checked_sub(1)),
             bindings: Scope::for_path(&names).bind(&written.variables, problems),
             services: vec![],

@@ -1,5 +1,7 @@
 //! Decides whether a path, if it passes, proves anything.
 
+use std::path::Path;
+
 use super::path::BoundStep;
 use crate::manifest::browser_step::BrowserStep;
 use crate::manifest::step::{Kind, Step};
@@ -21,15 +23,20 @@ pub enum Lack {
     BrowserContent,
 }
 
-pub fn assess(steps: &[BoundStep], has_criteria: bool, require_browser: bool) -> Proof {
+pub fn assess(steps: &[BoundStep], has_criteria: bool, require_browser: bool, manifest: &Path) -> Proof {
     let Some(last) = steps.last() else {
         return if has_criteria { Proof::Lacking(Lack::Steps) } else { Proof::NothingToGoOn };
     };
     // Until the product has been touched, a file that the path wrote by itself says nothing about it.
     let untouched = steps.iter().take_while(|bound| is_file(&bound.step) || only_echoes(&bound.step)).count();
     let planted = |index: usize| index < untouched && steps[..index].iter().any(|bound| only_echoes(&bound.step));
-    let mut content =
-        steps.iter().enumerate().filter(|(index, bound)| asserts_content(&bound.step) && !planted(*index)).peekable();
+    // The manifest holds every text that its steps expect.
+    let reads_manifest = |step: &Step| matches!(&step.kind, Kind::File(file) if Path::new(file.path.as_str()).file_name() == manifest.file_name());
+    let mut content = steps
+        .iter()
+        .enumerate()
+        .filter(|(index, bound)| asserts_content(&bound.step) && !planted(*index) && !reads_manifest(&bound.step))
+        .peekable();
     if content.peek().is_none() {
         Proof::Lacking(Lack::Content)
     } else if require_browser && !content.any(|(_, bound)| matches!(bound.step.kind, Kind::Browser(_))) {
@@ -89,7 +96,7 @@ impl Lack {
                 "its path never asserts content that the product made: add a `see`, `contains`, `expect`, `stdout` or \
                  `stderr` (what `echo` and `printf` print does not count)"
             }
-            Self::BrowserContent => "`require = \"browser\"` is set, and its path has no `see`",
+            Self::BrowserContent => "`require = \"browser\"` is set, and no browser step of its path asserts content",
         }
     }
 }

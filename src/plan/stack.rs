@@ -67,6 +67,12 @@ struct Choice {
     pages: Vec<String>,
 }
 
+impl Runner {
+    pub fn patterns(&self) -> [&Vec<String>; 6] {
+        [&self.ran, &self.less, &self.none, &self.some, &self.skipped, &self.failed]
+    }
+}
+
 /// How one test runner reports its count.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -87,6 +93,9 @@ pub struct Runner {
     /// Tests are being listed one by one, so `some` says nothing more.
     #[serde(default)]
     pub skipped: Vec<String>,
+    /// The run had failures, whatever its exit status.
+    #[serde(default)]
+    pub failed: Vec<String>,
 }
 
 /// How to start a project's app.
@@ -169,10 +178,7 @@ impl Stack {
 
     fn validate(&self) -> Result<()> {
         let choices = || self.check.values().chain(self.variable.values()).flatten().chain(&self.serve);
-        let counts = self
-            .runners
-            .iter()
-            .flat_map(|it| it.ran.iter().chain(&it.less).chain(&it.none).chain(&it.some).chain(&it.skipped));
+        let counts = self.runners.iter().flat_map(Runner::patterns).flatten();
         for pattern in counts
             .chain(&self.skip_markers)
             .chain(&self.test_markers)

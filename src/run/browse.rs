@@ -24,6 +24,7 @@ pub struct Browsing<'a> {
     pub dir: &'a Path,
     pub limit: Duration,
     pub own_limit: Option<Duration>,
+    pub is_last_look: bool,
 }
 
 impl Browsing<'_> {
@@ -59,6 +60,7 @@ impl Browsing<'_> {
             enabled: see.enabled,
             attribute: values.optional(see.attribute.as_ref())?,
             needs_single_match: see.needs_single_match(),
+            is_last_look: self.is_last_look,
         })
     }
 

@@ -39,10 +39,13 @@ pub async fn run(context: &Context<'_>, index: usize) -> Result<bool> {
     let log = context.log(&format!("check-{}", check.name))?;
     let counter = check.runs_tests.then(|| Counter::new(&context.plan.stacks)).transpose()?;
     let result = execute(context, check, Both(log.clone(), counter.clone())).await;
-    let tests = counter.map(|counter| counter.count());
+    let tests = counter.as_ref().map(Counter::count);
     let message = match (result, &tests) {
         (Err(Halt::Error(error)), _) => return Err(error),
         (Err(Halt::Failed(message)), _) => Some(message),
+        (Ok(()), _) if counter.is_some_and(|counter| counter.saw_failures()) => {
+            Some("it exited with 0, but its runner reported failed tests".to_owned())
+        }
         (Ok(()), Some(Count::Ran(0))) => Some("it ran no test".to_owned()),
         (Ok(()), Some(Count::Unknown)) => {
             context.emit(Event::Note(format!(

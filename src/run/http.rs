@@ -33,8 +33,8 @@ pub struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    /// Returns the values to save, in the step's order.
-    pub async fn run(mut self, limit: Duration) -> Result<Vec<Value>, Halt> {
+    /// Returns the address that answered, and the values to save in the step's order.
+    pub async fn run(mut self, limit: Duration) -> Result<(Url, Vec<Value>), Halt> {
         let (deadline, mut backoff, mut last) =
             (Instant::now() + limit, Backoff::up_to(Duration::from_millis(250)), None);
         let failure = loop {
@@ -58,7 +58,7 @@ impl Exchange<'_> {
         )))
     }
 
-    async fn attempt(&mut self) -> Result<Vec<Value>, Halt> {
+    async fn attempt(&mut self) -> Result<(Url, Vec<Value>), Halt> {
         let (step, values) = (self.step, self.values);
         let mut response = self.follow_redirects().await?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
@@ -97,7 +97,7 @@ impl Exchange<'_> {
             }
             _ => body.capture(capture, values),
         };
-        step.save.iter().map(capture).collect()
+        Ok((response.url().clone(), step.save.iter().map(capture).collect::<Result<_, _>>()?))
     }
 
     /// Done here, and not by the client, so that each hop sends and takes this person's cookies.

@@ -29,8 +29,8 @@ struct Tallies {
 }
 
 struct Tally {
-    /// `ran`, `less`, `none`, `some` and `skipped`: the patterns, the matches and their sum.
-    kinds: [(Vec<Regex>, u64, u64); 5],
+    /// `ran`, `less`, `none`, `some`, `skipped` and `failed`: the patterns, the matches and their sum.
+    kinds: [(Vec<Regex>, u64, u64); 6],
 }
 
 impl Counter {
@@ -55,6 +55,7 @@ impl Counter {
                     compile(&runner.none)?,
                     compile(&runner.some)?,
                     compile(&runner.skipped)?,
+                    compile(&runner.failed)?,
                 ],
             });
         }
@@ -64,7 +65,7 @@ impl Counter {
     pub fn count(&self) -> Count {
         self.clone().write(b"\n");
         let (mut total, mut was_seen, mut ran_some) = (0_u64, false, false);
-        for Tally { kinds: [ran, less, none, some, skipped] } in
+        for Tally { kinds: [ran, less, none, some, skipped, _] } in
             &self.0.lock().unwrap_or_else(PoisonError::into_inner).runners
         {
             total = total.saturating_add(ran.2.saturating_sub(less.2));
@@ -74,6 +75,16 @@ impl Counter {
             ran_some |= some.1 > 0 && skipped.1 == 0 && (less.0.is_empty() || less.1 > 0);
         }
         if total > 0 || (was_seen && !ran_some) { Count::Ran(total) } else { Count::Unknown }
+    }
+
+    /// Ask after `count`, which reads the last line.
+    pub fn saw_failures(&self) -> bool {
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .runners
+            .iter()
+            .any(|Tally { kinds: [.., failed] }| failed.1 > 0)
     }
 }
 

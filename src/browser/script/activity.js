@@ -6,8 +6,8 @@ const SIGNAL = "\u2063verify ";
 /** How things stood when the action began, and the departures and new tabs since, which the browser may announce late. */
 let begun = { leaves: false, opensTab: false, windowsOpened: 0, url: location.href, title: "" };
 /**
- * Nodes that were added or restyled, and elements whose content changed. Null until there has been an action.
- * @type {{ whole: WeakSet<Node>, content: WeakSet<Node> } | null}
+ * Nodes that were added, elements with a changed attribute, and those whose content changed. Null before any action.
+ * @type {{ added: WeakSet<Node>, restyled: WeakSet<Node>, content: WeakSet<Node> } | null}
  */
 let changed = null;
 /** @type {Set<() => void>} */
@@ -18,10 +18,10 @@ const observer = new MutationObserver(noteChanges);
 /** @param {MutationRecord[]} records */
 function noteChanges(records) {
   for (const { type, target, addedNodes } of changed ? records : []) {
-    for (const node of type === "attributes" ? [target] : addedNodes) changed?.whole.add(node);
+    for (const node of addedNodes) changed?.added.add(node);
     const content = changed?.content;
-    if (type !== "attributes")
-      closest(target instanceof Element ? target : parentOf(target), (it) => content?.has(it) || !content?.add(it));
+    if (type === "attributes") changed?.restyled.add(target);
+    else closest(target instanceof Element ? target : parentOf(target), (it) => content?.has(it) || !content?.add(it));
   }
   if (records.length) for (const listener of changeListeners) listener();
 }
@@ -32,15 +32,19 @@ function observe(root) {
 }
 
 /**
- * Whether the element is as it was before the last action, which may yet replace it.
- * @param {Element} element
+ * Whether the last action brought up any of these, as far as the DOM tells.
+ * @param {Element[]} elements
+ * @returns {"new" | "unsure" | "old"}
  */
-function isUntouched(element) {
+function ageOf(elements) {
   noteChanges(observer.takeRecords());
-  const since = changed;
+  if (!changed) return "unsure";
+  const { added, restyled, content } = changed;
   // Pages put a class on their root for any reason at all.
-  const isNew = (/** @type {Element} */ outer) => since?.whole.has(outer) && !outer.matches("html, body");
-  return !!since && !since.content.has(element) && !closest(element, isNew);
+  const anyIsIn = (/** @type {WeakSet<Node>} */ nodes) =>
+    elements.some((element) => closest(element, (outer) => nodes.has(outer) && !outer.matches("html, body")));
+  if (elements.some((element) => content.has(element)) || anyIsIn(added)) return "new";
+  return anyIsIn(restyled) ? "unsure" : "old";
 }
 
 /** @returns {Work} */
@@ -55,7 +59,7 @@ function pageWork() {
 
 function beginAction() {
   observer.takeRecords();
-  changed = { whole: new WeakSet(), content: new WeakSet() };
+  changed = { added: new WeakSet(), restyled: new WeakSet(), content: new WeakSet() };
   begun = {
     leaves: false,
     opensTab: false,
@@ -188,5 +192,8 @@ function watchPage() {
       true,
     );
   }
+  performance.addEventListener("verify-unloaded", (event) =>
+    signal({ unloaded: /** @type {CustomEvent} */ (event).detail }),
+  );
   if (NEVER.length) watchNever();
 }

@@ -10,12 +10,14 @@
   const MAX_DEPTH = 4;
   /** How long after an input event a new timer still counts as its direct result. */
   const DIRECT_MS = 100;
+  const FIRST_MESSAGE_MS = 500;
   // Taken now, since a page may put something else under these names.
   const { CustomEvent, UIEvent, URL } = window;
   /** @type {() => Performance} */
   const channel = /** @type {any} */ (Object.getOwnPropertyDescriptor(window, "performance")).get.bind(window);
   const { stringify } = JSON;
-  const { apply } = Reflect;
+  const { apply, construct } = Reflect;
+  const unwatchedTimeout = setTimeout.bind(window);
   const now = performance.now.bind(performance);
 
   /** @typedef {{ work: boolean, direct: boolean }} Timer */
@@ -28,6 +30,7 @@
   let depth = 0;
   let lastInput = -Infinity;
   let windowsOpened = 0;
+  let sourcesOpened = 0;
 
   /**
    * @param {any} owner
@@ -119,6 +122,29 @@
     if (other !== window) windowsOpened += 1;
     return other;
   });
+
+  // A page that gets its data from a socket or a worker has not loaded until the first message.
+  for (const name of /** @type {const} */ (["WebSocket", "Worker"])) {
+    const Original = window[name];
+    /** @type {any} */ (window)[name] = Original.prototype.constructor = new Proxy(Original, {
+      construct(original, args, newTarget) {
+        const [source, key] = [construct(original, args, newTarget), `source${(sourcesOpened += 1)}`];
+        const finish = () => timers.delete(key);
+        timers.set(key, { work: true, direct: false });
+        unwatchedTimeout(finish, FIRST_MESSAGE_MS);
+        source.addEventListener("message", finish, { once: true });
+        source.addEventListener("error", (/** @type {Event} */ event) => {
+          // A worker's own exceptions have a message, and reach the page as uncaught ones.
+          if (name === "Worker" && !("message" in event))
+            channel().dispatchEvent(
+              new CustomEvent("verify-unloaded", { detail: describeRequest("GET", args[0]).url }),
+            );
+          finish();
+        });
+        return source;
+      },
+    });
+  }
 
   // The other world hears a click only on an input that is in the document, and cancels this event if it wants to.
   for (const [owner, name] of /** @type {const} */ ([

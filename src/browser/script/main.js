@@ -16,9 +16,9 @@ async function observeTarget(question) {
   }
   const examples = matches.slice(0, 5).map(({ element }) => describe(element));
   if (isInner && first) return { kind: "several_frames", examples };
-  const isOld = !isAction && matches.every(({ element }) => isUntouched(element));
+  const age = ageOf(isAction ? [] : matches.map(({ element }) => element));
   if (!first || matches.some(({ element }) => element !== first.element))
-    return { kind: "matches", count: matches.length, examples, isOld };
+    return { kind: "matches", count: matches.length, examples, age };
   const { element, captured } = first;
   const single = {
     text: isAction ? "" : fold(readText(element)[0].text),
@@ -38,7 +38,7 @@ async function observeTarget(question) {
   };
   if ("point" in single) beginAction();
   else guard = null;
-  return { kind: "matches", count: matches.length, examples, isOld, single };
+  return { kind: "matches", count: matches.length, examples, age, single };
 }
 
 /** The last answer, so that the next question can wait for a different one. */

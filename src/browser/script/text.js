@@ -81,7 +81,12 @@ function transformed(text, style) {
  */
 function isInked(element, style) {
   if (style.visibility !== "visible" || style.fontSize === "0px") return false;
-  if (element instanceof SVGElement || !/^rgba\(.*, 0\)$|\/ 0\)$/.test(style.webkitTextFillColor)) return true;
+  const isClear = (/** @type {string} */ paint) => /^none$|^rgba\(.*, 0\)$|\/ 0\)$/.test(paint);
+  if (element instanceof SVGTextContentElement)
+    return (
+      (!isClear(style.fill) && style.fillOpacity !== "0") || (!isClear(style.stroke) && style.strokeOpacity !== "0")
+    );
+  if (!isClear(style.webkitTextFillColor)) return true;
   const paintsThroughText = closest(element, (outer) => viewOf(outer).style.backgroundClip.includes("text"));
   return !!paintsThroughText || style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0;
 }
@@ -286,7 +291,8 @@ function occurrences(text, wanted) {
   const found = [];
   for (let start = words ? text.indexOf(words) : -1; start >= 0;) {
     const end = start + words.length;
-    const dropsSign = /^\d/.test(words) && /(^|[\s(:=])[-−]$/.test(text.slice(Math.max(0, start - 2), start));
+    const dropsSign =
+      /^\p{Sc}?\d/u.test(words) && /(^|[\s(:=])[-−]\p{Sc}?$/u.test(text.slice(Math.max(0, start - 3), start));
     const isWhole = !splitsWord(text, start) && !splitsWord(text, end) && !dropsSign;
     if (isWhole) found.push({ start, end });
     start = text.indexOf(words, isWhole ? end : start + 1);

@@ -207,12 +207,19 @@ function pageScroller() {
   return getComputedStyle(root).overflow === "visible" && document.body ? document.body : root;
 }
 
+/** These lock scrolling only for as long as they are open. */
+function hasOpenOverlay() {
+  const overlays = "dialog[open], [aria-modal=true], [role=dialog], [role=alertdialog], [role=menu], [role=listbox]";
+  return [...document.querySelectorAll(overlays)].some((overlay) => overlay.checkVisibility());
+}
+
 /** @returns {Clips} */
 function pageClips() {
   const style = getComputedStyle(pageScroller());
   const page = reach(document.scrollingElement ?? document.documentElement, viewport(), style);
-  // Dialogs lock vertical scrolling for a while, so only a horizontal lock puts content out of reach.
-  const flow = /hidden|clip/.test(style.overflowX) ? { ...page, left: 0, right: innerWidth } : page;
+  const flow = { ...page };
+  if (/hidden|clip/.test(style.overflowX)) [flow.left, flow.right] = [0, innerWidth];
+  if (/hidden|clip/.test(style.overflowY) && !hasOpenOverlay()) [flow.top, flow.bottom] = [0, innerHeight];
   return { flow, absolute: flow, fixed: viewport() };
 }
 
@@ -246,14 +253,21 @@ function reach(element, box, style) {
  * @returns {Box}
  */
 function contentClip(element, style, clip) {
-  if (style.overflow === "visible" || style.display === "inline") return clip;
+  if (style.display === "inline") return clip;
+  if (style.contentVisibility === "auto" && style.overflow === "visible") {
+    // Such a box may have no height until it is scrolled to, and the page grows when it is.
+    const { top, bottom } = element.getBoundingClientRect();
+    return bottom >= clip.top && top <= clip.bottom + 1 && hasArea(clip) ? { ...clip, bottom: Infinity } : clip;
+  }
+  const isContained = /paint|strict|content/.test(style.contain);
+  if (style.overflow === "visible" && !isContained) return clip;
   if (element === document.documentElement || element === pageScroller()) return clip;
   const box = element.getBoundingClientRect();
   const shown = intersect(box, clip);
   const scrolled = reach(element, box, style);
   /** @param {string} overflow */
   const along = (overflow) =>
-    overflow === "visible" ? clip : /auto|scroll/.test(overflow) && hasArea(shown) ? scrolled : shown;
+    overflow === "visible" && !isContained ? clip : /auto|scroll/.test(overflow) && hasArea(shown) ? scrolled : shown;
   const [x, y] = [along(style.overflowX), along(style.overflowY)];
   return { left: x.left, right: x.right, top: y.top, bottom: y.bottom };
 }

@@ -42,9 +42,8 @@ struct Walk<'a> {
     output: Vec<LogEnd>,
     /// How long each service's log was when the walk began.
     log_lengths: Vec<usize>,
-    /// Where the last `open` and the last request went.
-    opened: Option<Url>,
-    requested: Option<Url>,
+    /// Where the last request ended up.
+    answered_by: Option<Url>,
     /// A server that this run did not start, whose content a step asserted.
     foreign: Option<String>,
     has_own_proof: bool,
@@ -111,8 +110,7 @@ impl<'a> Walk<'a> {
             jobs: vec![],
             output: vec![],
             log_lengths,
-            opened: None,
-            requested: None,
+            answered_by: None,
             foreign: None,
             has_own_proof: false,
             step_times: vec![],
@@ -179,7 +177,7 @@ impl<'a> Walk<'a> {
         for (position, step) in steps.iter().enumerate() {
             let started = Instant::now();
             let taking = async {
-                Box::pin(self.take(step)).await?;
+                Box::pin(self.take(step, steps.get(position + 1))).await?;
                 self.check_pages(position + 1 == steps.len()).await
             };
             taking.await.map_err(|halt| (position, halt))?;
@@ -207,8 +205,8 @@ impl<'a> Walk<'a> {
     fn credit(&mut self, bound: &BoundStep) {
         let address = match bound.step.kind {
             _ if !proof::asserts_content(&bound.step) => return,
-            Kind::Browser(_) => self.opened.as_ref(),
-            Kind::Http(_) => self.requested.as_ref(),
+            Kind::Browser(_) => self.people.last().and_then(|person| person.page.as_ref()?.address()),
+            Kind::Http(_) => self.answered_by.clone(),
             _ => None,
         };
         match address.filter(|url| !self.is_this_code(url)) {

@@ -28,14 +28,19 @@ impl Walk<'_> {
         &mut self.people[last]
     }
 
-    pub(super) async fn take(&mut self, bound: &BoundStep) -> Result<(), Halt> {
+    pub(super) async fn take(&mut self, bound: &BoundStep, next: Option<&BoundStep>) -> Result<(), Halt> {
         let (setting, own_limit) = (self.setting, bound.timeout);
         let (values, limit) = (setting.values(&bound.bindings), own_limit.unwrap_or(setting.wait()));
         if !matches!(bound.step.kind, Kind::Browser(_)) {
             self.person().settle(setting.wait()).await?;
         }
         let saved = match &bound.step.kind {
-            Kind::Browser(step) => Box::pin(self.browse(step, values, own_limit)).await?,
+            Kind::Browser(step) => {
+                let looks_again = next.is_some_and(
+                    |next| matches!(&next.step.kind, Kind::Browser(step) if !matches!(step, BrowserStep::Act { .. })),
+                );
+                Box::pin(self.browse(step, values, own_limit, !looks_again)).await?
+            }
             Kind::Http(step) => self.request(step, values, limit).await?,
             Kind::Run(step) => self.run_command(step, values, own_limit.unwrap_or(RUN_LIMIT)).await?,
             Kind::File(step) => {
@@ -65,6 +70,7 @@ impl Walk<'_> {
         step: &BrowserStep,
         values: Values<'_>,
         own_limit: Option<Duration>,
+        is_last_look: bool,
     ) -> Result<Vec<Value>, Halt> {
         let setting = self.setting;
         let url = if let BrowserStep::Act { action: Action::Open(address), .. } = step {
@@ -72,7 +78,6 @@ impl Walk<'_> {
         } else {
             None
         };
-        self.opened = url.clone().or(self.opened.take());
         let person = self.person();
         if person.page.is_none() && url.is_none() {
             return Err(Halt::Failed(format!("{} has no page open yet; start with `open`", text::quote(&person.name))));
@@ -88,18 +93,19 @@ impl Walk<'_> {
         }
         let (root, dir, limit) =
             (setting.context.assignment.root, &setting.surroundings()?.dir, own_limit.unwrap_or(setting.wait()));
-        page.step(limit, Browsing { page, values, url, root, dir, limit, own_limit }.run(step)).await
+        page.step(limit, Browsing { page, values, url, root, dir, limit, own_limit, is_last_look }.run(step)).await
     }
 
     async fn request(&mut self, step: &HttpStep, values: Values<'_>, limit: Duration) -> Result<Vec<Value>, Halt> {
         let (url, root) = (self.address(&step.url, values)?, self.setting.context.assignment.root);
-        self.requested = Some(url.clone());
         let person = self.person();
         person.take_cookies_from_browser().await?;
-        let saved =
+        let answer =
             http::Exchange { step, url, values, headers: &person.headers, jar: &mut person.jar, root }.run(limit).await;
         person.give_cookies_to_browser().await?;
-        saved
+        let (answered_by, saved) = answer?;
+        self.answered_by = Some(answered_by);
+        Ok(saved)
     }
 
     async fn run_command(&mut self, step: &RunStep, values: Values<'_>, limit: Duration) -> Result<Vec<Value>, Halt> {

@@ -40,6 +40,21 @@ fn only_readable_text_counts(site: &mut Site) {
     .fails("still-there", "not_see = 'Far below'", "still there");
 
     site.page(
+        "<p>Balance -$5.00</p><div style='height: 0; contain: paint'><p>Contained</p></div>
+        <svg><text y=20 fill=transparent>Unfilled</text></svg><div style='height: 5000px'></div>
+        <section style='content-visibility: auto'><p style='margin-top: 300px'>Drawn later</p></section>",
+    )
+    .passes(
+        "painted",
+        "see = 'Drawn later'\nsee = '-$5.00'\nnot_see = '$5.00'\nnot_see = '5.00'\nnot_see = 'Contained'\nnot_see = 'Unfilled'",
+    );
+    site.page(
+        "<body style='overflow: hidden'><dialog id=box>Sure?</dialog><button onclick='box.show()'>Ask</button>
+        <p style='margin-top: 3000px'>Out of reach</p>",
+    )
+    .passes("locked", "not_see = 'Out of reach'\nclick = 'Ask'\nsee = 'Out of reach'");
+
+    site.page(
         "<h1>Shown</h1><p hidden>Secret</p><p style='visibility: hidden'>Secret</p>
         <div style='opacity: 0'><p>Secret</p></div><p style='color: transparent'>Secret</p><p style='font-size: 0'>Secret</p>
         <p style='position: absolute; left: -9999px'>Secret</p><p style='position: fixed; top: 100%'>Secret</p>

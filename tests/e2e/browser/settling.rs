@@ -30,6 +30,24 @@ fn a_page_settles_before_it_is_judged_or_left(site: &mut Site) {
     .fails("about-to-go", "click = 'Keep'\nsee = 'Draft'", "did not see")
     .faults("fails-after-the-last-step", "click = 'Save'\nsee = 'Saved'", "answered 500");
 
+    site.page(
+        "<main id=all><p id=out>No notes</p><button onclick=\"all.className = 'busy'; later('Lost')\">Keep</button></main>
+        <script>const later = (text) => fetch('/reply?delay=500').then(() => (out.textContent = text)); later('Milk')</script>",
+    )
+    .faults("placeholder", "see = 'No notes'", "did not see")
+    .faults("only-restyled", "click = 'Keep'\nsee = 'Milk'", "did not see");
+
+    site.page("<button onclick=\"fetch('/reply?status=500&delay=2600')\">Load</button>").faults(
+        "slow-read",
+        "click = 'Load'\nsee = 'Load'",
+        "answered 500",
+    );
+    site.page("<h1>Sums</h1><script>new Worker('/missing.js')</script>").faults(
+        "no-worker",
+        "see = 'Sums'",
+        "did not load",
+    );
+
     site.file("wake.js", "setTimeout(() => (go.onclick = () => go.after('Awake')), 300)")
         .page("<button id=go>Go</button><script>fetch('/reply?delay=300').then(() => import('./wake.js'))</script>")
         .passes("late-hydration", "click = 'Go'\nsee = 'Awake'");

@@ -68,6 +68,13 @@ fn a_test_check_must_run_a_test() {
 }
 
 #[test]
+fn failed_tests_fail_a_check_that_swallows_their_exit_status() {
+    let project = app_with("[check.test]\nrun = 'node --test || true'");
+    project.write("a.test.js", "require('node:test')('adds', () => { throw 1 })");
+    project.gate(&[]).exits(1).says("its runner reported failed tests");
+}
+
+#[test]
 fn any_check_can_say_whether_it_runs_tests() {
     let none = "run = 'echo Ran 0 tests in 0.000s'";
     let run = app_with(&format!("[check.test]\n{none}\ntests = false\n[check.unit]\n{none}\ntests = true")).gate(&[]);

@@ -14,6 +14,7 @@ fn a_path_that_asserts_nothing_of_the_products_is_unproven() {
         "{ run = 'cd . && printf sold >&2', stderr = 'sold' }",
         "{ run = 'echo sold > {{tmp}}/x' }, { file = '{{tmp}}/x', contains = 'sold' }",
         "{ file = 'a.txt' }",
+        "{ file = 'features.toml', contains = 'sold' }",
         "{ get = '/', status = 200 }",
         "{ get = '/sell', status = 404 }",
         "{ get = '/broken', status = 500 }",

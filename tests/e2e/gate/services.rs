@@ -60,7 +60,14 @@ fn a_server_that_this_run_did_not_start_is_never_done() {
     let stranger = Stranger::start();
     let url = format!("http://127.0.0.1:{}", stranger.port);
     let direct = format!("{{ run = 'true' }}, {{ get = '{url}/', contains = 'Notebook' }}");
-    for project in [serving(&format!("[service.web]\nurl = '{url}'")), app(&features([&*direct]))] {
+    let redirected = [
+        format!("{{ get = '/redirect?to={url}/', contains = 'Notebook' }}"),
+        format!("{{ open = '/redirect?to={url}/' }}, {{ see = 'Notebook' }}"),
+    ]
+    .map(|steps| app(&(WEB.to_owned() + &features([&*steps]))));
+    for project in
+        [serving(&format!("[service.web]\nurl = '{url}'")), app(&features([&*direct]))].into_iter().chain(redirected)
+    {
         assert_eq!(project.gate(&[]).exits(0).json()["verdict"], "partial");
     }
 }

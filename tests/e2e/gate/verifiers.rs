@@ -101,5 +101,5 @@ fn several_verifiers_keep_all_their_checks() {
 #[test]
 fn the_report_says_when_one_check_replaces_several() {
     let project = with_own_stacks("verifiers = ['tea', 'jam']\n[check.test]\nrun = 'true'");
-    project.verify(&[]).exits(0).says("left out jam-test: `[check.test]` replaces it");
+    project.verify(&[]).exits(0).says("left out tea-test, jam-test: `[check.test]` replaces it");
 }
