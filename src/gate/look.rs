@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Gate, Pass};
-use crate::event::{Ending, Event, Outcome, Recall, Subject};
+use super::{Gate, Pass, builds_only};
+use crate::event::{Ending, Event, Outcome, Subject};
 use crate::plan::Plan;
 use crate::plan::files::{WithManifest, WorkTree};
 use crate::report::terminal;
@@ -54,24 +54,17 @@ impl Gate<'_> {
         let walks = &(0..plan.features.len()).map(|feature| usize::from(feature == index)).collect::<Vec<_>>();
         let snapshot = Snapshot::take(project, &[], None)?;
         let reuse = Reuse::new(project, &plan, &snapshot, &[], false);
-        let recall = &|check: usize| {
-            if plan.checks[check].builds && !reuse.has_passed(check) {
-                Recall::Run(None)
-            } else {
-                Recall::Passed { tests: None }
-            }
+        let recall = &builds_only(&plan, |check| !reuse.has_passed(check));
+        let pass = Pass {
+            plan: &plan,
+            root: &project.root,
+            output: "look",
+            walks,
+            keeps: Keep::Targets,
+            recall,
+            observe: &|_| {},
         };
-        let events = self
-            .run(&Pass {
-                plan: &plan,
-                root: &project.root,
-                output: "look",
-                walks,
-                keeps: Keep::Targets,
-                recall,
-                observe: &|_| {},
-            })
-            .await?;
+        let events = self.run(&pass).await?;
         let mut walk = None;
         for event in events {
             let Event::Ended(subject, ending) = event else { continue };

@@ -85,6 +85,13 @@ struct Pass<'a> {
     observe: &'a dyn Fn(&Event),
 }
 
+/// For a pass that gives no verdict: of the checks, it runs only the builds that are due.
+fn builds_only(plan: &Plan, is_due: impl Fn(usize) -> bool) -> impl Fn(usize) -> Recall {
+    move |check| {
+        if plan.checks[check].builds && is_due(check) { Recall::Run(None) } else { Recall::Passed { tests: None } }
+    }
+}
+
 impl Gate<'_> {
     /// Waits for any other run in this folder.
     pub async fn lock(&self) -> Result<Lock> {

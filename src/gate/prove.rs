@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
-use super::{Gate, Pass};
-use crate::event::{Event, Failure, Outcome, Recall, Subject};
+use super::{Gate, Pass, builds_only};
+use crate::event::{Event, Failure, Outcome, Subject};
 use crate::git::{self, Repository};
 use crate::plan::proof::Proof;
 use crate::plan::{Plan, Task};
@@ -59,24 +59,10 @@ impl Gate<'_> {
             };
             old.plan().is_some_and(|old| old.task_order.iter().any(|other| is_it(old, other)))
         };
-        let recall = &|check: usize| {
-            if plan.checks[check].builds && had(Task::Check(check)) {
-                Recall::Run(None)
-            } else {
-                Recall::Passed { tests: None }
-            }
-        };
-        let events = self
-            .run(&Pass {
-                plan: &plan,
-                root: &root,
-                output: "prove",
-                walks,
-                keeps: Keep::Nothing,
-                recall,
-                observe: &|_| {},
-            })
-            .await?;
+        let recall = &builds_only(&plan, |check| had(Task::Check(check)));
+        let pass =
+            Pass { plan: &plan, root: &root, output: "prove", walks, keeps: Keep::Nothing, recall, observe: &|_| {} };
+        let events = self.run(&pass).await?;
         for event in &events {
             let Event::Ended(subject, ending) = event else { continue };
             match (subject, &ending.outcome) {

@@ -48,16 +48,8 @@ impl Counter {
         };
         let mut runners = vec![];
         for runner in stacks.iter().flat_map(|stack| &stack.runners) {
-            runners.push(Tally {
-                kinds: [
-                    compile(&runner.ran)?,
-                    compile(&runner.less)?,
-                    compile(&runner.none)?,
-                    compile(&runner.some)?,
-                    compile(&runner.skipped)?,
-                    compile(&runner.failed)?,
-                ],
-            });
+            let [ran, less, none, some, skipped, failed] = runner.patterns().map(compile);
+            runners.push(Tally { kinds: [ran?, less?, none?, some?, skipped?, failed?] });
         }
         Ok(Self(Arc::new(Mutex::new(Tallies { runners, unfinished_line: vec![], escapes: StripBytes::default() }))))
     }
