@@ -35,7 +35,8 @@ runs:
         FEATURES: ${{ inputs.features }}
         ARGUMENTS: ${{ inputs.arguments }}
         # Only the run that the label starts is accepted, so a later push cannot ride on it.
-        IS_ACCEPTED: ${{ github.event.action == 'labeled' && github.event.label.name == inputs.accept-label }}
+        # A merge queue shows no labels, and takes only pull requests that have passed this job.
+        IS_ACCEPTED: ${{ github.event_name == 'merge_group' || (github.event.action == 'labeled' && github.event.label.name == inputs.accept-label) }}
       run: |
         echo "$RUNNER_TEMP/verify/bin" >> "$GITHUB_PATH"
         # `verify` refuses a second `--base`.

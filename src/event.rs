@@ -20,6 +20,8 @@ pub enum Event {
     /// A service may end twice: ready, and later dead. A feature ends once for each walk.
     Ended(Subject, Box<Ending>),
     Note(String),
+    /// For whoever watches the run, and not for its report.
+    Waiting(String),
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +63,12 @@ pub enum Recall {
     },
     /// With the reason, if it had passed before.
     Run(Option<String>),
+}
+
+impl Event {
+    pub fn is_failure(&self) -> bool {
+        matches!(self, Self::Ended(_, ending) if matches!(ending.outcome, Outcome::Failed(_)))
+    }
 }
 
 impl Ending {

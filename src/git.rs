@@ -1,9 +1,12 @@
 //! Calls to git.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::{process, text};
 
@@ -94,6 +97,17 @@ impl Repository {
         self.common_folder().join("shallow").exists()
     }
 
+    /// Each submodule that `commit` has, with the commit that it has it at.
+    pub fn submodules_at(&self, commit: &str) -> Result<BTreeMap<PathBuf, String>> {
+        let submodule = |record: &[u8]| {
+            let record = record.strip_prefix(b"160000 commit ")?;
+            let (id, path) = record.split_at(record.iter().position(|byte| *byte == b'\t')?);
+            Some((as_path(&path[1..]).to_owned(), String::from_utf8_lossy(id).into_owned()))
+        };
+        // `-d` leaves the files out, and lists submodules with the folders.
+        Ok(records(&self.bytes(&["ls-tree", "-r", "-d", "-z", "--full-tree", commit])?).filter_map(submodule).collect())
+    }
+
     /// The content of each object, such as `COMMIT:PATH`, that exists.
     pub fn contents(&self, objects: &[String]) -> Result<Vec<Option<Vec<u8>>>> {
         if objects.is_empty() {
@@ -116,6 +130,39 @@ impl Repository {
 /// The records of output that was asked for with `-z`.
 pub fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
+pub fn as_path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// What the `.gitignore` files of one commit say.
+#[derive(Default)]
+pub struct IgnoreRules(BTreeMap<PathBuf, Gitignore>);
+
+impl IgnoreRules {
+    pub fn at(repository: &Repository, commit: &str) -> Result<Self> {
+        let listed = repository.bytes(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit])?;
+        let files: Vec<_> = records(&listed).map(as_path).filter(|path| path.ends_with(".gitignore")).collect();
+        let objects: Vec<_> = files.iter().map(|path| format!("{commit}:{}", path.display())).collect();
+        let mut all = BTreeMap::new();
+        for (file, content) in files.into_iter().zip(repository.contents(&objects)?) {
+            let folder = file.parent().unwrap_or(file);
+            let mut rules = GitignoreBuilder::new(folder);
+            for line in encoding_rs::UTF_8.decode(&content.unwrap_or_default()).0.lines() {
+                // Git passes over a line that it cannot read too.
+                drop(rules.add_line(None, line));
+            }
+            all.insert(folder.to_owned(), rules.build()?);
+        }
+        Ok(Self(all))
+    }
+
+    pub fn ignores(&self, path: &Path, is_a_folder: bool) -> bool {
+        // The nearest file that has a say decides.
+        let answer = |folder| Some(self.0.get(folder)?.matched_path_or_any_parents(path, is_a_folder));
+        path.ancestors().skip(1).filter_map(answer).find(|answer| !answer.is_none()).is_some_and(|it| it.is_ignore())
+    }
 }
 
 /// As people write a commit's id.

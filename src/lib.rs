@@ -14,10 +14,12 @@ mod process;
 mod project;
 mod report;
 mod run;
+mod scripts;
 mod secrets;
 mod store;
 mod text;
 mod trust;
 mod verdict;
+mod words;
 
 pub use cli::main;

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
-use std::net::{Ipv4Addr, Ipv6Addr, TcpListener};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use tokio::net::TcpStream;
 use url::{Host, Url};
 
 /// Below those that the system hands out. A port is chosen before the checks run, and any socket that they
@@ -17,6 +18,12 @@ const PORTS: std::ops::Range<u16> = 20_000..32_768;
 /// A port that nothing listens on, and that this process has not handed out before.
 pub fn free_port() -> Result<u16> {
     static GIVEN: LazyLock<Mutex<HashSet<u16>>> = LazyLock::new(Mutex::default);
+    if let Err(error) = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)) {
+        bail!(
+            "no port can be opened on this machine: {error}\n\
+             help: a sandbox must allow local networking; Codex's does with `sandbox_workspace_write.network_access = true`"
+        );
+    }
     let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
     // Ports that were given long ago are free again, and the system has only so many.
     if given.len() > 2000 {
@@ -32,7 +39,13 @@ pub fn free_port() -> Result<u16> {
 }
 
 pub async fn accepts(host: &str, port: u16) -> bool {
-    let connecting = tokio::net::TcpStream::connect((host.trim_matches(['[', ']']), port));
+    let connecting = async {
+        if host.ends_with(".localhost") {
+            TcpStream::connect(&loopback(port)[..]).await
+        } else {
+            TcpStream::connect((host.trim_matches(['[', ']']), port)).await
+        }
+    };
     // A socket can connect to itself, when the system picks that very port for its own end.
     matches!(tokio::time::timeout(Duration::from_secs(2), connecting).await, Ok(Ok(it)) if it.local_addr().ok() != it.peer_addr().ok())
 }
@@ -71,6 +84,26 @@ pub fn same_server(a: &Url, b: &Url) -> bool {
         && (a.host() == b.host() || (is_loopback(a) && is_loopback(b)))
 }
 
+/// Whether both are one site to the app. Each `NAME.localhost` is a site of its own, though one server has them all.
+pub fn same_site(a: &Url, b: &Url) -> bool {
+    let is_a_subdomain = |url: &Url| url.domain().is_some_and(|name| name.ends_with(".localhost"));
+    same_server(a, b) && (a.host() == b.host() || !(is_a_subdomain(a) || is_a_subdomain(b)))
+}
+
+/// Gives this machine's addresses for any name. Browsers resolve `NAME.localhost` so, whatever the system says.
+struct Loopback;
+
+impl reqwest::dns::Resolve for Loopback {
+    fn resolve(&self, _: reqwest::dns::Name) -> reqwest::dns::Resolving {
+        let addresses: reqwest::dns::Addrs = Box::new(loopback(0).into_iter());
+        Box::pin(std::future::ready(Ok(addresses)))
+    }
+}
+
+fn loopback(port: u16) -> [SocketAddr; 2] {
+    [(Ipv4Addr::LOCALHOST, port).into(), (Ipv6Addr::LOCALHOST, port).into()]
+}
+
 /// A client for `url`, which follows no redirect and keeps no cookie.
 pub fn client_for(url: &Url) -> Result<reqwest::Client> {
     thread_local!(static CLIENTS: RefCell<HashMap<(bool, bool), reqwest::Client>> = RefCell::default());
@@ -85,10 +118,7 @@ pub fn client_for(url: &Url) -> Result<reqwest::Client> {
         // Shorter than any server's, so that no request is sent down a connection that is closing.
         .pool_idle_timeout(Duration::from_millis(500));
     if is_local {
-        builder = builder.no_proxy();
-        if let Some(Host::Domain(name)) = LOCAL_NAME.get() {
-            builder = builder.resolve(name, (Ipv4Addr::LOCALHOST, 0).into());
-        }
+        builder = builder.no_proxy().dns_resolver(std::sync::Arc::new(Loopback));
     }
     // Loading the system's certificates is slow, and fails where there are none.
     if is_plain {

@@ -94,9 +94,16 @@ impl Project {
         let is_writable = |repository: &&Repository| {
             nix::unistd::access(&repository.common_folder(), nix::unistd::AccessFlags::W_OK).is_ok()
         };
-        let repository =
-            self.repository.as_ref().filter(|repository| is_writable(repository) || in_git(repository).exists());
+        // State has a lock file beside it, whichever key wrote it.
+        let is_there = |file: PathBuf| file.exists() || file.with_added_extension("lock").exists();
+        let repository = self.repository.as_ref().filter(|it| is_writable(it) || is_there(in_git(it)));
         repository.map_or_else(|| self.passing_file(name), in_git)
+    }
+
+    /// For lasting state that each work tree has of its own.
+    pub fn work_tree_file(&self, name: &str) -> PathBuf {
+        let top = blake3::hash(self.top().as_os_str().as_encoded_bytes()).to_hex();
+        self.lasting_file(&format!("{name}-{}", &top[..8]))
     }
 
     /// `.verify/`, made if it is missing.

@@ -19,6 +19,7 @@ use crate::trust::record::Record;
 use crate::verdict::{Report, Verdict};
 
 const NOTIFY_LIMIT: Duration = Duration::from_secs(20);
+const LISTED_FILES: usize = 20;
 
 pub struct Checkpoint {
     pub report: Report,
@@ -73,7 +74,13 @@ pub async fn record(gate: &Gate<'_>, mut report: Report, subject: &str) -> Resul
     let total = text::plural(report.features.len(), "feature");
     let message = format!("{subject}: {}, {count} of {total} proven", report.verdict.word());
     let refusal = match Vault::of(project) {
-        Ok(vault) => vault.commit(&message).await?,
+        Ok(vault) => {
+            let refusal = vault.commit(&message).await?;
+            if refusal.is_none() && Desk::of(project).read().runs.is_empty() {
+                vault.forget_ignored()?;
+            }
+            refusal
+        }
         Err(error) => Some(format!("{error:#}")),
     };
     // A commit hook may have reformatted the code that was judged.
@@ -102,7 +109,7 @@ pub fn write_state_file(project: &Project) -> Result<()> {
 
 /// The five lines, which `notify` gets too.
 pub async fn announce(gate: &Gate<'_>, verdict: Verdict, outlook: Option<&str>) -> String {
-    let lines = match Situation::read(gate.project) {
+    let mut lines = match Situation::read(gate.project) {
         Ok(situation) => {
             summary::five_lines(&situation.queue(), &Board::of(gate.project).read(), now(), Some(verdict), outlook)
         }
@@ -111,6 +118,14 @@ pub async fn announce(gate: &Gate<'_>, verdict: Verdict, outlook: Option<&str>) 
             format!("error: {}\n{outlook}", text::excerpt(&format!("{error:#}"), 300))
         }
     };
+    let left_out = Vault::left_out(gate.project);
+    if !left_out.is_empty() {
+        lines = format!(
+            "{}; left on disk, not committed: {}\n",
+            lines.trim_end(),
+            summary::listed(&left_out, LISTED_FILES)
+        );
+    }
     notify(gate, &lines).await;
     lines
 }
@@ -152,18 +167,22 @@ pub async fn prove_for_runs(gate: &Gate<'_>, report: &Report) -> Result<()> {
 pub async fn prove(gate: &Gate<'_>, commit: &str, id: &str) -> Result<()> {
     let (options, _lock) = (Options { only: vec![id.to_owned()], ..gate.options.clone() }, gate.lock().await?);
     let base = crate::git::short(commit);
+    let not_tried = |why: &str| format!("its path could not be tried on {base}: {}", text::excerpt(why, 120));
     let doubt = match (Gate { options: &options, interrupt: gate.interrupt.clone(), ..*gate }).prove(commit).await {
         Err(error) if gate.interrupt.is_cancelled() => return Err(error),
-        Err(error) => format!("its path could not be tried on {base}: {}", text::excerpt(&error.to_string(), 120)),
-        Ok(findings) if findings.hollow.is_empty() => return Ok(()),
-        Ok(_) => format!("its new path also passes on {base}, so it may test nothing"),
+        Err(error) => not_tried(&error.to_string()),
+        Ok(findings) => match findings.could_not_tell.first() {
+            Some(doubt) => not_tried(&doubt.why),
+            None if findings.hollow.is_empty() => return Ok(()),
+            None => format!("its new path also passes on {base}, so it may test nothing"),
+        },
     };
     Board::of(gate.project).update(|board| drop(board.review.insert(id.to_owned(), doubt)))
 }
 
 /// The agent's honest way out, and the loop's after three strikes.
 pub fn hold(project: &Project, id: &str, why: &str) -> Result<()> {
-    if Ledger::of(project).update(|ledger| ledger.holds.insert(id.to_owned(), text::excerpt(why, 500)))?.is_none() {
+    if Ledger::update(project, |ledger| ledger.holds.insert(id.to_owned(), text::excerpt(why, 500)))?.is_none() {
         journal::add(project, Entry::Held { feature: id.to_owned() });
     }
     Ok(())

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Time;
 use super::policy::{Pace, Strikes};
-use super::vault::Point;
+use super::vault::{Point, Vault};
 use crate::project::Project;
 use crate::store::sealed::Sealed;
 use crate::trust::base;
@@ -104,6 +104,8 @@ pub struct Cycles {
     pub number: usize,
     /// The feature of a cycle that has begun and has not been settled.
     pub unsettled: Option<String>,
+    /// The digest of the work tree as a loop left it, if that loop had the time to say.
+    pub left_as: Option<String>,
     pub branch: String,
     pub checkpoint: Option<Point>,
     /// The paths that passed there.
@@ -120,10 +122,18 @@ pub struct Cycles {
     pub news: Option<String>,
 }
 
+impl Cycles {
+    /// For when a person may have worked here. Going back would take their work along.
+    pub fn forget_checkpoints(&mut self) {
+        self.checkpoint = None;
+        self.green = None;
+        self.red = None;
+    }
+}
+
 impl Desk {
     pub fn of(project: &Project) -> Sealed<Self> {
-        let top = blake3::hash(project.top().as_os_str().as_encoded_bytes()).to_hex();
-        Sealed::at(project.lasting_file(&format!("desk-{}", &top[..8])))
+        Sealed::lasting(project.work_tree_file("desk"))
     }
 
     /// A file beside the desk, to be locked for `purpose`.
@@ -151,7 +161,14 @@ impl Desk {
 pub fn begin_run(project: &Project, owner: &str, run: Run) -> Result<()> {
     // The base first catches up with what has been agreed so far.
     base::catch_up(project)?;
+    note_ignored(project)?;
     resume_run(project, owner, run)
+}
+
+/// A run that is going on has noted it already.
+pub fn note_ignored(project: &Project) -> Result<()> {
+    let vault = Vault::of(project).ok().filter(|_| Desk::of(project).read().runs.is_empty());
+    vault.map_or(Ok(()), |vault| vault.note_ignored())
 }
 
 pub fn resume_run(project: &Project, owner: &str, run: Run) -> Result<()> {

@@ -129,7 +129,7 @@ pub struct Situation {
 
 impl Situation {
     pub fn read(project: &Project) -> Result<Self> {
-        Ok(Self { plan: project.plan()?, record: Record::of(project).read(), ledger: Ledger::of(project).read() })
+        Ok(Self { plan: project.plan()?, record: Record::of(project).read(), ledger: Ledger::read(project) })
     }
 
     pub fn queue(&self) -> Queue<'_> {
@@ -139,7 +139,7 @@ impl Situation {
 
 impl Board {
     pub fn of(project: &Project) -> Sealed<Self> {
-        Sealed::at(project.lasting_file("board"))
+        Sealed::lasting(project.lasting_file("board"))
     }
 
     /// The sessions that are alive, each with its claim.

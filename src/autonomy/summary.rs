@@ -7,11 +7,12 @@ use crate::verdict::Verdict;
 
 const LISTED: usize = 4;
 
-fn listed(items: &[String]) -> String {
+pub fn listed(items: &[String], most: usize) -> String {
+    let shown = items.iter().take(most).map(|item| excerpt(item, 400)).collect::<Vec<_>>().join("; ");
     match items.len() {
         0 => "nothing".into(),
-        1..=LISTED => items.join("; "),
-        count => format!("{}; and {} more", items[..LISTED].join("; "), count - LISTED),
+        count if count <= most => shown,
+        count => format!("{shown}; and {} more", count - most),
     }
 }
 
@@ -20,8 +21,9 @@ pub fn other_sessions(board: &Board, session: &str, now: Time) -> Option<String>
     let describe =
         |(name, claim): (&str, Option<&str>)| format!("{} ({})", excerpt(name, 40), claim.unwrap_or("no claim"));
     let others: Vec<_> = board.sessions(now).filter(|(name, _)| *name != session).map(describe).collect();
-    (!others.is_empty())
-        .then(|| format!("Other sessions are at work, so leave their features and files alone: {}", listed(&others)))
+    (!others.is_empty()).then(|| {
+        format!("Other sessions are at work, so leave their features and files alone: {}", listed(&others, LISTED))
+    })
 }
 
 /// All that waits for a person, one line each.
@@ -77,6 +79,6 @@ pub fn five_lines(queue: &Queue, board: &Board, now: Time, verdict: Option<Verdi
         },
         |outlook| excerpt(outlook, 300),
     );
-    let (working, held) = (listed(&working), listed(&for_review(queue, board)));
+    let (working, held) = (listed(&working, LISTED), listed(&for_review(queue, board), LISTED));
     format!("proven: {proven}\nin progress: {working}\nnext: {next}\nheld: {held}\nnow: {outlook}\n")
 }

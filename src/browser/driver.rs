@@ -5,13 +5,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
+use super::Options;
 use crate::manifest::settings::BrowserKind;
 use crate::net::{self, Backoff};
 use crate::process::log::Log;
 use crate::process::{Command, Job, Orders};
+use crate::store;
 
 const BROWSER_VARIABLE: &str = "VERIFY_BROWSER_PATH";
 const DRIVER_VARIABLE: &str = "VERIFY_DRIVER_PATH";
+const NO_SANDBOX_VARIABLE: &str = "VERIFY_NO_SANDBOX";
 const START_LIMIT: Duration = Duration::from_secs(30);
 
 const HEADLESS_SHELLS: [&str; 2] = ["chromium-headless-shell", "chrome-headless-shell"];
@@ -94,8 +97,13 @@ impl Driver {
         let mut arguments = vec![format!("--port={port}").into()];
         if kind == BrowserKind::Firefox {
             arguments.push(format!("--websocket-port={}", net::free_port()?).into());
+        } else {
+            // Only the browser's own words say why it did not start.
+            arguments.push("--enable-chrome-logs".into());
         }
-        let scratch = tempfile::Builder::new().prefix("verify-").tempdir_in(scratch_parent(installation))?.keep();
+        let parent = scratch_parent(installation);
+        store::ensure_room_in(&parent)?;
+        let scratch = tempfile::Builder::new().prefix("verify-").tempdir_in(parent)?.keep();
         let program = &installation.driver;
         let env = vec![("TMPDIR".into(), scratch.clone().into())];
         let command = Command { program: program.into(), arguments, dir: scratch.clone().into(), env };
@@ -118,6 +126,32 @@ impl Driver {
         }
         Ok(Self { url: format!("http://127.0.0.1:{port}"), scratch, job })
     }
+
+    /// What to do about a browser that did not start. `refusals` are the driver's words, and `log` is its log.
+    pub fn explain_refusal(&self, options: &Options, refusals: &str, log: &Log) -> String {
+        let how = how_to_install(options.kind);
+        let is_about_the_sandbox =
+            |line: &String| line.to_lowercase().contains("sandbox") || line.contains("namespace");
+        if refusals.contains("only supports") {
+            format!("help: the driver and the browser must have the same major version: {how}")
+        } else if let Some(line) = log.last_lines(0, 200).into_iter().find(is_about_the_sandbox) {
+            format!(
+                "{line}\nhelp: Chromium's sandbox needs user namespaces, which this user may not create; allow them, or \
+                 install `chromium-sandbox`\nhelp: or, for pages that you trust, set {NO_SANDBOX_VARIABLE}=1"
+            )
+        } else if let Some(lack) = self.scratch.parent().and_then(store::lack_of_room_in) {
+            lack
+        } else if options.headed {
+            format!("help: `--headed` needs a display, and a browser and driver of the same major version: {how}")
+        } else {
+            format!("help: install a browser and a driver of the same major version: {how}")
+        }
+    }
+}
+
+/// Chromium refuses to sandbox itself as root.
+pub fn uses_sandbox() -> bool {
+    !nix::unistd::geteuid().is_root() && std::env::var_os(NO_SANDBOX_VARIABLE).is_none_or(|value| value != "1")
 }
 
 /// A snap cannot see the system's folder for temporary files.

@@ -12,6 +12,7 @@ mod look;
 mod page;
 mod pattern;
 mod protocol;
+mod screenshot;
 mod see;
 mod session;
 mod settle;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
-use base64::Engine;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
@@ -193,9 +193,9 @@ impl Page {
 
     /// Saves a screenshot at `path`, if the page can still be drawn.
     pub async fn screenshot(&self, path: &Path) -> Option<()> {
-        let picture = timeout(EVIDENCE_LIMIT, self.profile.screenshot(&self.tab().ok()?)).await.ok()?.ok()?;
+        let picture = timeout(EVIDENCE_LIMIT, super::screenshot::take(self)).await.ok()??;
         std::fs::create_dir_all(path.parent()?).ok()?;
-        std::fs::write(path, base64::engine::general_purpose::STANDARD.decode(picture).ok()?).ok()
+        std::fs::write(path, picture).ok()
     }
 
     /// `has_targets` gives each control of the outline a target that finds it.

@@ -241,7 +241,7 @@ fn is_at(url: &Url, wanted: &Wanted) -> bool {
         pairs.sort();
         pairs
     };
-    crate::net::same_server(url, &expected)
+    crate::net::same_site(url, &expected)
         && decoded(url.path()) == decoded(expected.path())
         && (expected.query().is_none() || pairs(url) == pairs(&expected))
         && expected.fragment().is_none_or(|fragment| decoded(fragment) == decoded(url.fragment().unwrap_or_default()))

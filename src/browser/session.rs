@@ -88,15 +88,9 @@ impl Session {
                 }
             }
         }
-        let cause = if refusals.iter().any(|refusal| refusal.contains("only supports")) {
-            "the driver and the browser must have the same major version"
-        } else if options.headed {
-            "`--headed` needs a display, and a browser and driver of the same major version"
-        } else {
-            "install a browser and a driver of the same major version"
-        };
-        let (driver, how) = (installation.driver.display(), driver::how_to_install(options.kind));
-        bail!("the driver {driver} could not start a browser\n{}\nhelp: {cause}: {how}", refusals.join("\n"))
+        let (path, refusals) = (installation.driver.display(), refusals.join("\n"));
+        let advice = driver.explain_refusal(options, &refusals, &log);
+        bail!("the driver {path} could not start a browser\n{refusals}\n{advice}")
     }
 
     async fn request(url: &str, capabilities: Value) -> Result<Client> {
@@ -186,8 +180,7 @@ fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
         BrowserKind::Chromium => {
             let mut arguments: Vec<_> = CHROMIUM_ARGUMENTS.map(str::to_owned).into();
             arguments.extend((!options.headed).then(|| "--headless".into()));
-            // Chromium refuses to sandbox itself as root.
-            arguments.extend(nix::unistd::geteuid().is_root().then(|| "--no-sandbox".into()));
+            arguments.extend((!driver::uses_sandbox()).then(|| "--no-sandbox".into()));
             arguments.extend(local.map(|(_, profile)| format!("--user-data-dir={}", profile.display())));
             // Under any other name, the driver waits for a first tab that the shell never opens.
             let is_shell = local

@@ -111,6 +111,13 @@ impl State {
         self.parents.contains_key(frame)
     }
 
+    /// At any depth.
+    pub fn frames_in(&self, tab: &str) -> Vec<String> {
+        let is_inside =
+            |frame: &&String| std::iter::successors(Some(*frame), |it| self.parents.get(*it)).any(|outer| outer == tab);
+        self.parents.keys().filter(is_inside).cloned().collect()
+    }
+
     fn tab(&mut self, id: &str) -> Option<&mut Tab> {
         self.tabs.iter_mut().find(|tab| tab.id == id)
     }

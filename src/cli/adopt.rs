@@ -11,8 +11,8 @@ use super::judge::Running;
 use super::{print, print_error, print_json, with_gate};
 use crate::adopt::{doctor, import, init};
 use crate::event::Outcome;
-use crate::manifest::Manifest;
 use crate::manifest::source::Source;
+use crate::manifest::{Manifest, edit};
 use crate::plan::files::{Files, WorkTree};
 use crate::plan::{Plan, files};
 use crate::project::{MANIFEST, Project};
@@ -68,13 +68,11 @@ pub fn import(manifest: Option<&Path>, file: &Path) -> Result<u8> {
     let (tree, own_name) = (WorkTree(folder_of(&path)), path.file_name().unwrap_or_default().to_string_lossy());
     let bytes = if path.exists() { tree.read(&own_name)? } else { init::draft(folder_of(&path))?.head.into_bytes() };
     let old = Source::decode(&own_name, &bytes)?;
-    let has_features =
-        old.text.lines().any(|line| line.trim_start().trim_start_matches(['[', ' ']).starts_with("feature"));
-    let (tables, count) =
-        import::additions(&items, &if has_features { Manifest::parse(&old)?.features } else { vec![] });
+    let known = if edit::has_features(&old.text) { Manifest::parse(&old)?.features } else { vec![] };
+    let (tables, count) = import::additions(&items, &known);
     if count > 0 {
-        let text =
-            format!("{}{}{tables}", old.text, if old.text.ends_with('\n') || old.text.is_empty() { "" } else { "\n" });
+        let text = edit::add_features(&old.text, &tables)
+            .with_context(|| format!("{own_name} is not valid, so nothing was changed"))?;
         Plan::load(&files::WithManifest { files: tree, name: &own_name, text: &text }, &own_name)
             .context("the result would not be valid, so nothing was changed")?;
         write_atomically(&path, if bytes.contains(&b'\r') { text.replace('\n', "\r\n") } else { text }.as_bytes())?;

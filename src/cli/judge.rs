@@ -9,8 +9,8 @@ use super::{print, print_error, print_json};
 use crate::gate::{self, Shard};
 use crate::manifest::settings::BrowserKind;
 use crate::project::Project;
-use crate::report::{github, html, junit, terminal};
-use crate::store;
+use crate::report::files::{Format, ReportFile};
+use crate::report::{github, terminal};
 use crate::verdict::{self, Report, Verdict};
 
 #[derive(Args)]
@@ -174,18 +174,22 @@ impl Reports {
         self.junit.iter().chain(&self.html).map(PathBuf::as_path)
     }
 
-    /// A run that is killed must not leave the last one's green report standing.
+    fn files(&self) -> impl Iterator<Item = ReportFile> {
+        let named = [(self.junit.clone(), Format::Junit), (self.html.clone(), Format::Html)];
+        named.into_iter().filter_map(|(path, format)| Some(ReportFile { path: path?, format }))
+    }
+
+    /// Each is tried, so that one which fails does not leave the other green.
+    fn for_each_file(&self, write: impl Fn(&ReportFile) -> Result<()>) -> Result<()> {
+        self.files().map(|file| write(&file)).reduce(Result::and).unwrap_or(Ok(()))
+    }
+
     fn mark_unfinished(&self) -> Result<()> {
-        if self.paths().any(|path| path.starts_with("/dev")) {
-            Ok(())
-        } else {
-            self.write(&Report::error("this run has not finished"), Path::new(""))
-        }
+        self.for_each_file(ReportFile::mark_unfinished)
     }
 
     fn write(&self, report: &Report, root: &Path) -> Result<()> {
-        self.junit.iter().try_for_each(|path| store::write_atomically(path, &junit::render(report)?))?;
-        self.html.iter().try_for_each(|path| store::write_atomically(path, html::render(report, root)?.as_bytes()))
+        self.for_each_file(|file| file.write(report, root))
     }
 
     /// Writes and prints the reports, and returns the exit code. `root` is the manifest's folder.
@@ -205,6 +209,10 @@ impl Reports {
             Some(reason) if report.verdict == Verdict::Error => print_error(reason),
             _ if json => {}
             _ => print(&terminal::render(&report)),
+        }
+        if let Some(failure) = super::output::failure() {
+            report = Report::error(failure);
+            drop(self.write(&report, root));
         }
         github::publish(&report, root);
         report.exit_code

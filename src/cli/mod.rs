@@ -4,10 +4,10 @@ mod adopt;
 mod autonomy;
 mod hook;
 mod judge;
+mod output;
 mod signals;
 mod trust;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -15,13 +15,13 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::judge::{Reports, Running};
+use self::output::{print, print_error, print_json};
 use self::signals::Ended;
 use crate::gate::{self, Gate};
 use crate::process::keeper;
 use crate::project::Project;
 use crate::report::progress::Progress;
-use crate::report::{github, terminal};
-use crate::verdict::{Report, Status};
+use crate::verdict::Report;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -155,7 +155,7 @@ pub fn main() -> ExitCode {
         }
         2
     };
-    ExitCode::from(match Cli::try_parse_from(&arguments) {
+    let exit_code = match Cli::try_parse_from(&arguments) {
         Ok(cli) => dispatch(cli).unwrap_or_else(|error| {
             print_error(&format!("{error:#}"));
             fail(&format!("{error:#}"))
@@ -172,7 +172,12 @@ pub fn main() -> ExitCode {
                 _ => fail(error.to_string().trim_start_matches("error: ")),
             }
         }
-    })
+    };
+    if let Some(failure) = output::failure().filter(|_| arguments.get(1).is_none_or(|first| first != "hook")) {
+        print_error(failure);
+        return ExitCode::from(2);
+    }
+    ExitCode::from(exit_code)
 }
 
 fn dispatch(Cli { features, json, judge, command }: Cli) -> Result<u8> {
@@ -217,22 +222,4 @@ fn with_gate(project: &Project, options: &gate::Options, work: impl AsyncFnOnce(
         Ended::Naturally(result) => result,
         Ended::BySignal(exit_code) => Ok(exit_code),
     }
-}
-
-/// A closed pipe is the reader's choice, and changes no exit code.
-fn print(text: &str) {
-    // GitHub's runner takes `##[` for a command anywhere in a line.
-    let text = if github::is_active() { &text.replace("##[", "## [") } else { text };
-    drop(anstream::stdout().write_all(text.as_bytes()));
-}
-
-fn print_json(value: &impl serde::Serialize) {
-    drop(std::io::stdout().write_all(
-        (serde_json::to_string_pretty(value).unwrap_or_default().replace("##[", "#\\u0023[") + "\n").as_bytes(),
-    ));
-}
-
-fn print_error(message: &str) {
-    let style = terminal::colour(Status::Failed);
-    drop(writeln!(anstream::stderr(), "{style}error{style:#}: {}", crate::text::clean(message)));
 }

@@ -25,12 +25,8 @@ pub fn status(project: &Project, json: bool) -> Result<u8> {
     let situation = Situation::read(project)?;
     let (queue, report) = (situation.queue(), situation.record.current(project)?);
     // A hold that came after the run takes its pass away.
-    let verdict =
-        report.map(
-            |report| {
-                if report.exit_code == 0 && queue.held().next().is_some() { Verdict::Held } else { report.verdict }
-            },
-        );
+    let is_held = queue.held().next().is_some() || !situation.ledger.damage.is_empty();
+    let verdict = report.map(|report| if report.exit_code == 0 && is_held { Verdict::Held } else { report.verdict });
     let exit_code = verdict.map_or(1, Verdict::exit_code);
     if json {
         let not_verified = || Report { reason: Some("no full run has judged this code".into()), ..Report::error("") };
@@ -84,7 +80,7 @@ fn approve_contract(project: &Project, plan: &Plan) -> Result<Option<bool>> {
     let record = Record::of(project).read();
     let standing = base::review(project, plan, &Snapshot::take(project, &record.reports, None)?, None)?;
     // Only a run can tell that the number of tests fell.
-    let (approved, mut changes) = (Ledger::of(project).read().approved, standing.changes);
+    let (approved, mut changes) = (Ledger::read(project).approved, standing.changes);
     let from_the_run = record.current(project)?.into_iter().flat_map(|report| &report.contract);
     changes.extend(
         from_the_run.filter(|it| !changes.contains(it) && !approved.contains(&it.id)).cloned().collect::<Vec<_>>(),
@@ -92,20 +88,20 @@ fn approve_contract(project: &Project, plan: &Plan) -> Result<Option<bool>> {
     if changes.is_empty() {
         return Ok(None);
     }
-    print(&format!("The contract is weaker than at {}:\n", git::short(standing.base.as_deref().unwrap_or_default())));
+    print(&format!("The contract is weaker than at {}:\n", git::short(standing.base.as_deref().unwrap_or("first"))));
     for change in &changes {
         print(&format!("  {}: {}\n", change.subject, change.message));
     }
     let is_approved = confirm(&format!("Accept {}?", plural(changes.len(), "change")))?;
     if is_approved {
-        Ledger::of(project).update(|ledger| ledger.approved.extend(changes.into_iter().map(|change| change.id)))?;
+        Ledger::update(project, |ledger| ledger.approved.extend(changes.into_iter().map(|change| change.id)))?;
     }
     Ok(Some(is_approved))
 }
 
 fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bool>> {
     let feature = plan.feature(id)?;
-    let (hold, doubt) = (Ledger::of(project).read().holds.remove(id), Board::of(project).read().review.remove(id));
+    let (hold, doubt) = (Ledger::read(project).holds.remove(id), Board::of(project).read().review.remove(id));
     let stakes = [
         ("is held", &hold, "release it"),
         ("is to be reviewed", &doubt, "accept its path"),
@@ -126,8 +122,8 @@ fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bo
         return Ok(Some(false));
     }
     Board::of(project).update(|board| board.review.remove(id))?;
-    Ledger::of(project).update(|ledger| {
-        ledger.holds.remove(id);
+    Ledger::release(project, id)?;
+    Ledger::update(project, |ledger| {
         ledger.permits.extend(
             feature.approval.as_ref().map(|_| (id.to_owned(), Permit::Once(FeatureTerms::of(plan, feature).digest()))),
         );
@@ -149,15 +145,16 @@ pub fn prove(project: &Project, base: &str, only: &[String], running: &Running, 
             ("hollow", &findings.hollow, format!("passes on {base}, so it does not test its feature")),
             ("not tried", &findings.not_tried, "waits for a person, or proves nothing on any code".into()),
         ];
-        let lines: String = rows
-            .iter()
-            .flat_map(|(word, ids, why)| ids.iter().map(move |id| format!("{word:9}  {id}: {why}\n")))
-            .collect();
+        let known =
+            rows.iter().flat_map(|(word, ids, why)| ids.iter().map(move |id| format!("{word:9}  {id}: {why}\n")));
+        let doubts =
+            findings.could_not_tell.iter().map(|it| format!("could not tell  {} on {base}: {}\n", it.id, it.why));
+        let lines: String = known.chain(doubts).collect();
         match (json, lines.is_empty()) {
             (true, _) => print_json(&findings),
             (false, true) => print(&format!("no path has been written since {base}\n")),
             (false, false) => print(&lines),
         }
-        Ok(u8::from(!findings.hollow.is_empty()))
+        Ok(if findings.could_not_tell.is_empty() { u8::from(!findings.hollow.is_empty()) } else { 2 })
     })
 }

@@ -11,8 +11,8 @@ use crate::trust::contract::terms::FeatureTerms;
 use crate::trust::ledger::{Ledger, Permit};
 use crate::verdict::Intent;
 
-/// How many walks outweigh a failure on the same code.
-const WALKS_AFTER_A_FAILURE: usize = 3;
+/// How many walks outweigh a failure on the same code, or having been flaky.
+pub const WALKS_AFTER_A_FAILURE: usize = 3;
 
 /// `K/N`: every Nth feature, starting at the Kth.
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +51,7 @@ pub fn decide(plan: &Plan, options: &Options, ledger: &Ledger, fingerprint: &str
         if let Some(why) = ledger.holds.get(&feature.id) {
             return Intent::Hold(why.clone());
         }
-        let least = if ledger.has_failed(fingerprint, &feature.id) { WALKS_AFTER_A_FAILURE } else { 1 };
+        let least = if ledger.is_in_doubt(fingerprint, &feature.id) { WALKS_AFTER_A_FAILURE } else { 1 };
         let Some(why) = feature.approval.as_ref().filter(|_| !feature.steps.is_empty()) else {
             return Intent::Walk(repeat.unwrap_or(1).max(least));
         };

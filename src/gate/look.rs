@@ -2,8 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Gate, Pass, builds_only};
+use super::{Gate, Pass, only};
 use crate::event::{Ending, Event, Outcome, Subject};
+use crate::manifest::edit;
 use crate::plan::Plan;
 use crate::plan::files::{WithManifest, WorkTree};
 use crate::report::terminal;
@@ -31,11 +32,8 @@ impl Gate<'_> {
             .map(|it| format!("service = {}", toml::Value::from(written.services[it].name())));
         let address = address.or((!earlier.is_some_and(crate::plan::Feature::uses_browser)).then_some("/"));
         let visit = address.map(|address| format!("{{ open = {} }}", toml::Value::from(address))).unwrap_or_default();
-        let text = &format!(
-            "{}\n[[feature]]\nid = \"{ID}\"\n{}\nsteps = [{visit}]\n",
-            written.source.text,
-            service.unwrap_or_default()
-        );
+        let feature = format!("[[feature]]\nid = \"{ID}\"\n{}\nsteps = [{visit}]\n", service.unwrap_or_default());
+        let text = &edit::add_features(&written.source.text, &feature)?;
         let mut plan = Plan::load(
             &WithManifest { files: WorkTree(&project.root), name: &project.manifest, text },
             &project.manifest,
@@ -54,13 +52,14 @@ impl Gate<'_> {
         let walks = &(0..plan.features.len()).map(|feature| usize::from(feature == index)).collect::<Vec<_>>();
         let snapshot = Snapshot::take(project, &[], None)?;
         let reuse = Reuse::new(project, &plan, &snapshot, &[], false);
-        let recall = &builds_only(&plan, |check| !reuse.has_passed(check));
+        let recall = &only(|check| plan.checks[check].builds && !reuse.has_passed(check));
         let pass = Pass {
             plan: &plan,
             root: &project.root,
             output: "look",
             walks,
             keeps: Keep::Targets,
+            starts_all_services: true,
             recall,
             observe: &|_| {},
         };
@@ -79,7 +78,8 @@ impl Gate<'_> {
         let mut walk = walk.context("the page was not reached")?;
         // The visit stands on a line that the user's file does not have.
         if let Outcome::Failed(failure) = &mut walk.outcome
-            && failure.location == plan.location(text.lines().count())
+            && address.is_some()
+            && failure.step == Some(plan.features[index].steps.len())
         {
             failure.location = "verify look".into();
         }

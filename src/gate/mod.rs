@@ -5,6 +5,7 @@ mod look;
 pub mod prove;
 mod scribe;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -13,19 +14,22 @@ use tokio_util::sync::CancellationToken;
 
 pub use self::intent::Shard;
 use self::scribe::Scribe;
-use crate::event::{Event, Recall};
+use crate::event::{Event, Recall, Subject};
 use crate::manifest::settings::BrowserKind;
-use crate::plan::Plan;
+use crate::plan::{Plan, Task};
 use crate::project::Project;
 use crate::run::{self, Assignment, Keep};
 use crate::store::Lock;
 use crate::trust::base;
-use crate::trust::fingerprint::Snapshot;
+use crate::trust::fingerprint::{Drift, Snapshot};
 use crate::trust::ledger::Ledger;
 use crate::trust::record::Record;
 use crate::trust::reuse::Reuse;
 use crate::verdict::{self, Case, Report, Verdict};
 use crate::{browser, net, text};
+
+/// Where the logs go of checks that run a second time.
+const CHECKED_AGAIN: &str = "run/again";
 
 #[derive(Clone, Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of its own")]
@@ -81,15 +85,14 @@ struct Pass<'a> {
     output: &'a str,
     walks: &'a [usize],
     keeps: Keep,
+    starts_all_services: bool,
     recall: &'a dyn Fn(usize) -> Recall,
     observe: &'a dyn Fn(&Event),
 }
 
-/// For a pass that gives no verdict: of the checks, it runs only the builds that are due.
-fn builds_only(plan: &Plan, is_due: impl Fn(usize) -> bool) -> impl Fn(usize) -> Recall {
-    move |check| {
-        if plan.checks[check].builds && is_due(check) { Recall::Run(None) } else { Recall::Passed { tests: None } }
-    }
+/// For a pass that gives no verdict: of the checks, it runs only those that are due.
+fn only(is_due: impl Fn(usize) -> bool) -> impl Fn(usize) -> Recall {
+    move |check| if is_due(check) { Recall::Run(None) } else { Recall::Passed { tests: None } }
 }
 
 impl Gate<'_> {
@@ -136,37 +139,22 @@ impl Gate<'_> {
         let (project, options) = (self.project, self.options);
         let plan = &project.plan()?;
         let mut standing = base::review(project, plan, before, options.base.as_deref())?;
-        let scribe = Scribe {
-            project,
-            plan,
-            fingerprint: before.fingerprint(),
-            reuse: Reuse::new(project, plan, before, &options.reports, options.fresh),
-        };
-        let intents = &intent::decide(plan, options, &Ledger::of(project).read(), &scribe.fingerprint)?;
+        let scribe = self.scribe(plan, before, options.fresh);
+        let intents = &intent::decide(plan, options, &Ledger::read(project), &scribe.fingerprint)?;
         scribe.ensure_permits_can_be_spent(intents)?;
-        let (walks, recall) = (&verdict::walks(plan, intents), &|check| scribe.reuse.recall(check));
-        let keeps = if options.keeps_details { Keep::Screenshot } else { Keep::Nothing };
-        let mut events = self
-            .run(&Pass {
-                plan,
-                root: &project.root,
-                output: "run",
-                walks,
-                keeps,
-                recall,
-                observe: &|event| scribe.note(event),
-            })
-            .await?;
-        let after = Snapshot::take(project, &options.reports, Some(before))?;
-        let drift = after.drift_since(before);
-        after.cache(project)?;
-        scribe.reuse.finish((drift.tracked.is_empty() && drift.untracked.is_empty()).then_some(&after))?;
+
+        let (mut events, mut after) = self.run_recorded(&scribe, before, "run", &verdict::walks(plan, intents)).await?;
+        let mut drift = after.drift_since(before);
+        let has_only_new_files = drift.tracked.is_empty() && drift.untracked.is_empty() && !drift.appeared.is_empty();
+        if has_only_new_files && !events.iter().any(Event::is_failure) && !plan.checks.is_empty() {
+            (after, drift) = self.check_again(plan, &after, &drift.appeared, &mut events).await?;
+            // The checks have not seen these either.
+            drift.untracked.append(&mut drift.appeared);
+        }
         // Dev servers and formatters rewrite a file once, and are then content.
         if !drift.tracked.is_empty() && !is_last_try {
-            self.observer.note(&format!(
-                "running once more, since the run changed {}",
-                text::excerpt(&drift.tracked.join(", "), 200)
-            ));
+            let files = text::excerpt(&drift.tracked.join(", "), 200);
+            self.observer.note(&format!("running once more, since the run changed {files}"));
             return Ok(Attempt::Overtaken(after));
         }
         if !drift.untracked.is_empty() {
@@ -175,6 +163,7 @@ impl Gate<'_> {
                 "this verdict is for the code before the run changed {files}; add what a run writes to .gitignore"
             ));
         }
+
         let fingerprint = &if drift.untracked.is_empty() { &after } else { before }.fingerprint();
         scribe.close_walks(&events, &[fingerprint, &after.fingerprint()], drift.tracked.is_empty());
         scribe.close_counts(&events, &mut standing, options.base.is_none());
@@ -195,6 +184,60 @@ impl Gate<'_> {
             scribe.bind_passed(&report);
         }
         Ok(Attempt::Judged(Box::new(report)))
+    }
+
+    fn scribe<'s>(&'s self, plan: &'s Plan, code: &'s Snapshot, is_fresh: bool) -> Scribe<'s> {
+        Scribe {
+            project: self.project,
+            plan,
+            fingerprint: code.fingerprint(),
+            reuse: Reuse::new(self.project, plan, code, &self.options.reports, is_fresh),
+            walks: RefCell::default(),
+        }
+    }
+
+    /// Gives what happened, and the code as the run has left it.
+    async fn run_recorded(
+        &self,
+        scribe: &Scribe<'_>,
+        before: &Snapshot,
+        output: &str,
+        walks: &[usize],
+    ) -> Result<(Vec<Event>, Snapshot)> {
+        let pass = Pass {
+            plan: scribe.plan,
+            root: &self.project.root,
+            output,
+            walks,
+            keeps: if self.options.keeps_details { Keep::Screenshot } else { Keep::Nothing },
+            starts_all_services: output != CHECKED_AGAIN,
+            recall: &|check| scribe.reuse.recall(check),
+            observe: &|event| scribe.note(event),
+        };
+        let events = self.run(&pass).await?;
+        let after = Snapshot::take(self.project, &self.options.reports, Some(before))?;
+        after.cache(self.project)?;
+        scribe.reuse.finish(&after)?;
+        Ok((events, after))
+    }
+
+    /// Shows the checks the files that `appeared`, and adds their endings to `events`. Says what changed meanwhile.
+    async fn check_again(
+        &self,
+        plan: &Plan,
+        code: &Snapshot,
+        appeared: &[String],
+        events: &mut Vec<Event>,
+    ) -> Result<(Snapshot, Drift)> {
+        self.observer.note(&format!("checking again, since {} appeared", text::excerpt(&appeared.join(", "), 200)));
+        let no_walks = vec![0; plan.features.len()];
+        let (again, after) = self.run_recorded(&self.scribe(plan, code, false), code, CHECKED_AGAIN, &no_walks).await?;
+        events.extend(again.into_iter().filter(|event| match event {
+            Event::Ended(Subject::Task(Task::Check(_)), ending) => !ending.details.reused,
+            _ => event.is_failure(),
+        }));
+        let drift = after.drift_since(code);
+        Ok((after, drift))
     }
 
     /// The driver's log goes under `output`.
@@ -220,6 +263,7 @@ impl Gate<'_> {
             output: &output,
             walks: pass.walks,
             keeps: pass.keeps,
+            starts_all_services: pass.starts_all_services,
             insists: options.repeat.is_some(),
             recall: pass.recall,
             jobs: options.jobs,

@@ -1,9 +1,11 @@
 //! Writes down what a run finds, as it finds it, so that killing the run hides nothing.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
 
+use super::intent::WALKS_AFTER_A_FAILURE;
 use crate::event::{Ending, Event, Outcome, Subject};
 use crate::plan::{Plan, Task};
 use crate::project::Project;
@@ -19,19 +21,27 @@ pub struct Scribe<'a> {
     /// Of the code as the run begins.
     pub fingerprint: String,
     pub reuse: Reuse<'a>,
+    pub walks: RefCell<HashMap<usize, Walks>>,
+}
+
+/// How a feature's walks in this run have ended so far.
+#[derive(Default)]
+pub struct Walks {
+    passed: usize,
+    failed: usize,
 }
 
 impl Scribe<'_> {
     /// The verdict does not depend on this, so a ledger that cannot be written stops nothing.
     fn write(&self, change: impl FnOnce(&mut Ledger)) {
-        drop(Ledger::of(self.project).update(change));
+        drop(Ledger::update(self.project, change));
     }
 
     /// An approval that could not be struck out would allow any number of walks.
     pub fn ensure_permits_can_be_spent(&self, intents: &[Intent]) -> Result<()> {
         let mut features = self.plan.features.iter().zip(intents);
         if features.any(|(feature, intent)| feature.approval.is_some() && matches!(intent, Intent::Walk(_))) {
-            Ledger::of(self.project).update(|_| ()).context("an approved walk could not be recorded")?;
+            Ledger::update(self.project, |_| ()).context("an approved walk could not be recorded")?;
         }
         Ok(())
     }
@@ -53,15 +63,25 @@ impl Scribe<'_> {
         if matches!(ending.outcome, Outcome::Failed(_)) {
             drop(Record::of(self.project).update(Record::contradict));
         }
-        match (subject, &ending.outcome) {
-            _ if ending.details.reused => {}
-            (Subject::Feature(feature), Outcome::Failed(_)) => {
-                let id = self.plan.features[feature].id.clone();
-                self.write(|ledger| _ = ledger.failures.entry(&self.fingerprint).insert(id));
-            }
-            (Subject::Feature(_), _) => {}
-            (Subject::Task(Task::Check(check)), Outcome::Passed) => self.reuse.remember(check, ending.details.tests),
-            (Subject::Task(_), _) => self.reuse.forget_survey(),
+        match subject {
+            Subject::Feature(feature) => self.note_walk(feature, &ending.outcome),
+            Subject::Task(_) => self.reuse.note_ending(subject, ending),
+        }
+    }
+
+    fn note_walk(&self, index: usize, outcome: &Outcome) {
+        let id = &self.plan.features[index].id;
+        let mut all = self.walks.borrow_mut();
+        let walks = all.entry(index).or_default();
+        walks.passed += usize::from(matches!(outcome, Outcome::Passed));
+        walks.failed += usize::from(matches!(outcome, Outcome::Failed(_)));
+        if walks.failed > 0 {
+            self.write(|ledger| {
+                ledger.failures.entry(&self.fingerprint).insert(id.clone());
+                ledger.flaky.extend((walks.passed > 0).then(|| id.clone()));
+            });
+        } else if walks.passed == WALKS_AFTER_A_FAILURE {
+            self.write(|ledger| _ = ledger.flaky.remove(id));
         }
     }
 
@@ -95,7 +115,7 @@ impl Scribe<'_> {
             _ => None,
         };
         let counts: BTreeMap<_, _> = endings(events).filter_map(counted).collect();
-        let fallen = base::fallen_counts(&Ledger::of(self.project).read(), standing, &counts);
+        let fallen = base::fallen_counts(&Ledger::read(self.project), standing, &counts);
         standing.changes.extend(fallen);
         // With nothing held, each count is at least the base's, or a person has accepted it.
         if let Some((_, now)) = standing.tests.as_ref().filter(|_| keeps_counts && standing.changes.is_empty()) {
@@ -112,7 +132,7 @@ impl Scribe<'_> {
     }
 
     pub fn bind_passed(&self, report: &Report) {
-        if Ledger::of(self.project).read().bases.iter().any(|(_, accepted)| accepted.autonomous.is_some()) {
+        if Ledger::read(self.project).bases.iter().any(|(_, accepted)| accepted.autonomous.is_some()) {
             let passed =
                 report.features.iter().filter(|feature| feature.evidence.is_some()).map(|feature| &*feature.id);
             drop(base::bind(self.project, self.plan, &passed.collect()));

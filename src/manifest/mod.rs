@@ -2,6 +2,7 @@
 
 pub mod browser_step;
 pub mod command_step;
+pub mod edit;
 pub mod http_step;
 pub mod keys;
 pub mod output;

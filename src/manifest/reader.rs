@@ -178,14 +178,23 @@ impl<'a> Node<'a> {
             DeValue::String(text) => Some(text.as_ref().into()),
             DeValue::Boolean(flag) => Some((*flag).into()),
             DeValue::Datetime(date) => Some(date.to_string().into()),
+            DeValue::Integer(number) if number.radix() == 10 => self.exact_number(number.as_str()),
             DeValue::Integer(number) => (i64::from_str_radix(number.as_str(), number.radix()).ok().map(Value::from))
                 .or_else(|| self.refuse("this number is too large", None)),
-            DeValue::Float(number) => (number.as_str().parse().ok().and_then(serde_json::Number::from_f64))
-                .map(Value::from)
-                .or_else(|| self.refuse("this number is not finite", None)),
+            DeValue::Float(number) => self.exact_number(number.as_str()),
             DeValue::Array(_) => self.items().into_iter().map(Self::data).collect(),
             DeValue::Table(_) => self.entries().iter().map(|entry| Some((entry.key, entry.data()?))).collect(),
         }
+    }
+
+    /// Spelt as a float is wherever that loses no digit, so that `1.50` and `1.5` are one term of the contract.
+    fn exact_number(self, digits: &str) -> Option<Value> {
+        let Ok(exact) = digits.trim_start_matches('+').parse::<serde_json::Number>() else {
+            return self.refuse("this number is not finite", None);
+        };
+        let decimal = |number: &serde_json::Number| number.as_str().parse::<bigdecimal::BigDecimal>().ok();
+        let float = exact.as_f64().filter(|_| exact.is_f64()).and_then(serde_json::Number::from_f64);
+        Some(float.filter(|float| decimal(float) == decimal(&exact)).unwrap_or(exact).into())
     }
 
     /// Every `{{variable}}` in this value's strings and keys.

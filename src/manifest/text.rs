@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::reader::Node;
 use super::template::{self, Template};
-use crate::text;
+use crate::{text, words};
 
 #[derive(Clone, Debug)]
 pub enum Text {
@@ -106,7 +106,9 @@ impl Wanted {
         // A command's last line break is not part of what it says.
         let said = output.trim_end_matches(['\n', '\r']);
         match self {
-            Self::Plain(text) => output.contains(text).then_some(output),
+            // A colour code runs into the word after it.
+            Self::Plain(text) if text.contains('\x1b') => output.contains(text).then_some(output),
+            Self::Plain(text) => words::contains(output, text).then_some(output),
             Self::Equals(text) => (said == text.trim_end_matches(['\n', '\r'])).then_some(output),
             Self::Matches(pattern) => {
                 let groups = pattern.captures(output).or_else(|| pattern.captures(said))?;

@@ -13,6 +13,7 @@ use crate::manifest::step::Kind;
 use crate::manifest::template::{self, Part};
 use crate::manifest::{self, Flow, Start};
 
+#[deny(unused_variables)]
 pub fn resolve(
     context: Resolving,
     written: Vec<manifest::Feature>,
@@ -35,7 +36,24 @@ pub fn resolve(
         paths.push((expander.expand(&mut path, &feature.steps), expander.expand(&mut path, &feature.cleanup)));
     }
     let resolve_one = |((written, (steps, cleanup)), needs): ((manifest::Feature, (Vec<_>, _)), _)| {
-        let require_browser = written.require_browser.unwrap_or(settings.require_browser);
+        // Taken apart whole, so that no key can be left out of the plan, and with that out of the contract.
+        let manifest::Feature {
+            id,
+            title,
+            criteria,
+            service,
+            priority,
+            place,
+            approval,
+            allow,
+            never,
+            require_browser,
+            variables,
+            steps: _,
+            cleanup: _,
+            needs: _,
+        } = written;
+        let require_browser = require_browser.unwrap_or(settings.require_browser);
         let find_service = |name: &Named| {
             names.iter().position(|known| *known == name.name).or_else(|| {
                 problems.unknown("service", name, names.iter().map(String::as_str));
@@ -43,26 +61,26 @@ pub fn resolve(
             })
         };
         let mut feature = Feature {
-            line: source.line(written.id.span.start),
-            proof: proof::assess(&steps, !written.criteria.is_empty(), require_browser, source.name.as_ref()),
-            service: written.service.as_ref().and_then(find_service).or(names.len().checked_sub(1)),
-            bindings: Scope::for_path(&names).bind(&written.variables, problems),
+            line: source.line(id.span.start),
+            proof: proof::assess(&steps, !criteria.is_empty(), require_browser, source.name.as_ref()),
+            service: service.as_ref().and_then(find_service).or(names.len().checked_sub(1)),
+            bindings: Scope::for_path(&names).bind(&variables, problems),
             services: vec![],
-            id: written.id.name,
-            title: written.title,
-            criteria: written.criteria,
-            priority: written.priority,
-            place: written.place,
-            approval: written.approval,
-            allow: written.allow,
-            never: written.never,
+            id: id.name,
+            title,
+            criteria,
+            priority,
+            place,
+            approval,
+            allow,
+            never,
             steps,
             cleanup,
             needs,
             require_browser,
         };
         check_steps(context, &feature, tasks);
-        feature.services = services_of(&feature, written.service.is_some(), tasks);
+        feature.services = services_of(&feature, service.is_some(), tasks);
         feature
     };
     (written.into_iter().zip(paths).zip(needs).map(resolve_one).collect(), order)

@@ -9,6 +9,7 @@ pub mod scope;
 pub mod stack;
 mod tasks;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -136,6 +137,16 @@ impl Plan {
             Task::Check(check) => &self.checks[check].name,
             Task::Service(service) => self.services[service].name(),
         }
+    }
+
+    /// The services that a check needs or refers to, and those that they lean on.
+    pub fn services_of(&self, check: &Check) -> BTreeSet<usize> {
+        let needed = check.needs.iter().flatten().filter_map(|task| match task {
+            Task::Service(service) => Some(*service),
+            Task::Check(_) => None,
+        });
+        let with_others = |service: usize| self.services[service].leans_on.iter().copied().chain([service]);
+        needed.chain(check.bindings.services()).flat_map(with_others).collect()
     }
 
     pub fn left_out_notes(&self) -> impl Iterator<Item = String> {

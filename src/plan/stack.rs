@@ -13,6 +13,7 @@ use serde::Deserialize;
 use super::files::Files;
 use crate::manifest::source::{Named, Problems, Source};
 use crate::manifest::template::{self, Template};
+use crate::scripts::package_scripts;
 
 const FOLDER: &str = "verifiers";
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/verifiers");
@@ -28,6 +29,8 @@ pub struct Stack {
     pub outputs: Vec<String>,
     /// Folders that hold what was installed for it.
     pub dependencies: Vec<String>,
+    /// Folders that its tools keep only to be quicker next time.
+    pub caches: Vec<String>,
     /// Commands whose output changes when its tools do.
     pub versions: Vec<String>,
     pub test_files: Vec<String>,
@@ -38,6 +41,10 @@ pub struct Stack {
     pub runner_config: Vec<String>,
     /// For files that hold other things too: the keys that configure a runner.
     pub runner_sections: BTreeMap<String, Vec<String>>,
+    /// For files of settings: the keys that may change. Every other one counts.
+    pub runner_settings: BTreeMap<String, Vec<String>>,
+    /// Files that list the findings which a linter is to pass over.
+    pub suppressions: Vec<String>,
     pub skip_markers: Vec<String>,
     /// Words for the checks' commands, such as the package manager.
     variable: BTreeMap<String, Vec<Choice>>,
@@ -112,13 +119,13 @@ pub struct Found {
     pub run: Option<Template>,
 }
 
+pub fn built_in() -> Result<Vec<Stack>> {
+    BUILT_IN.files().map(|file| Stack::parse(&file.path().to_string_lossy(), file.contents())).collect()
+}
+
 /// The built-in stacks, and those beside the manifest, which replace any of the same name.
 pub fn load_all(files: &dyn Files) -> Result<Vec<Arc<Stack>>> {
-    let mut stacks = BTreeMap::new();
-    for file in BUILT_IN.files() {
-        let stack = Stack::parse(&file.path().to_string_lossy(), file.contents())?;
-        stacks.insert(stack.name.clone(), stack);
-    }
+    let mut stacks: BTreeMap<_, _> = built_in()?.into_iter().map(|stack| (stack.name.clone(), stack)).collect();
     for name in files.list(FOLDER).iter().filter(|name| name.strip_suffix(".toml").is_some()) {
         let path = format!("{FOLDER}/{name}");
         let mut stack = Stack::parse(name, &files.read(&path).with_context(|| format!("cannot read {path}"))?)?;
@@ -187,7 +194,12 @@ impl Stack {
             Regex::new(pattern)?;
         }
         let globs = self.recognise.iter().chain(&self.outputs).chain(&self.test_files).chain(&self.runner_config);
-        let globs = globs.chain(&self.dependencies).chain(&self.files_with_tests).chain(self.runner_sections.keys());
+        let globs = globs
+            .chain(&self.dependencies)
+            .chain(&self.caches)
+            .chain(&self.files_with_tests)
+            .chain(self.runner_sections.keys());
+        let globs = globs.chain(self.runner_settings.keys()).chain(&self.suppressions);
         for glob in globs.chain(choices().flat_map(|choice| &choice.file)) {
             Glob::new(glob)?;
         }
@@ -205,6 +217,9 @@ impl Stack {
         self.test_markers.extend(built_in.test_markers);
         self.runner_sections.extend(built_in.runner_sections);
         self.runner_config.extend(built_in.runner_config);
+        self.runner_settings.extend(built_in.runner_settings);
+        self.suppressions.extend(built_in.suppressions);
+        self.dependencies.extend(built_in.dependencies);
         self.skip_markers.extend(built_in.skip_markers);
         self.runners.retain(|own| built_in.runners.iter().all(|runner| runner.name != own.name));
         self.runners.extend(built_in.runners);
@@ -271,12 +286,6 @@ fn defines_script(files: &dyn Files, name: &str) -> bool {
     let Some(scripts) = package_scripts(&encoding_rs::UTF_8.decode(&package).0) else { return true };
     // `npm init` writes this placeholder.
     scripts.get(name).is_some_and(|script| !script.contains("Error: no test specified"))
-}
-
-pub fn package_scripts(package: &str) -> Option<BTreeMap<String, String>> {
-    let package: serde_json::Value = serde_json::from_str(package).ok()?;
-    let scripts = package["scripts"].as_object().into_iter().flatten();
-    Some(scripts.filter_map(|(name, script)| Some((name.clone(), script.as_str()?.to_owned()))).collect())
 }
 
 /// The paths that `glob` names. A wildcard stays within one folder, and passes over hidden ones.

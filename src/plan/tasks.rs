@@ -175,28 +175,30 @@ fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declare
     (declared, left_out)
 }
 
+#[deny(unused_variables)]
 fn resolve_check(
     context: Resolving,
     declared: Declared,
     needs: Option<Vec<Task>>,
     services: &[String],
 ) -> Option<Check> {
-    let Declared { check, kind } = declared;
-    let kind = kind.as_ref().unwrap_or(&check.name.name);
-    let Some(run) = check.run else {
-        context.problems.add(&check.name.span, format!("check `{}` has no `run`", check.name.name), None);
+    // Taken apart whole, so that no key can be left out of the plan, and with that out of the contract.
+    let manifest::Check { name, run, place, timeout, inputs, tests, variables, needs: _ } = declared.check;
+    let kind = declared.kind.as_ref().unwrap_or(&name.name);
+    let Some(run) = run else {
+        context.problems.add(&name.span, format!("check `{}` has no `run`", name.name), None);
         return None;
     };
     Some(Check {
-        line: context.source.line(check.name.span.start),
+        line: context.source.line(name.span.start),
         // A check's command is often about templates, so braces that name nothing stay text.
-        bindings: Scope::new(services, []).bind_known(&check.variables),
-        runs_tests: check.tests.unwrap_or(kind == "test"),
+        bindings: Scope::new(services, []).bind_known(&variables),
+        runs_tests: tests.unwrap_or(kind == "test"),
         builds: kind == "build",
-        timeout: check.timeout.unwrap_or(Duration::from_mins(10)),
-        place: check.place,
-        inputs: check.inputs,
-        name: check.name.name,
+        timeout: timeout.unwrap_or(Duration::from_mins(10)),
+        name: name.name,
+        place,
+        inputs,
         run,
         needs,
     })

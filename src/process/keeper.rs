@@ -1,11 +1,10 @@
 //! The keeper process: runs one command, reports how it ended, and ends its tree when the lifeline closes.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::net::Shutdown;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::tree::Tree;
@@ -14,14 +13,23 @@ use super::{Command, Exit, News, Orders, Stdin};
 pub const ARGUMENT: &str = "--keep-process-tree";
 pub const NAME: &str = "e2e-keeper";
 pub const STOP_LIMIT: Duration = Duration::from_secs(30);
+/// What a keeper can be told once it has its orders.
+pub const WAIVE_STOP: u8 = b'w';
+pub const END: u8 = b'e';
 
 /// The keeper's whole life. Its stdin is the lifeline, and its stdout and stderr are the job's.
 pub fn serve() -> io::Result<()> {
-    let lifeline = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let lifeline = File::from(io::stdin().as_fd().try_clone_to_owned()?);
     let mut incoming = BufReader::new(lifeline.try_clone()?);
     let mut line = String::new();
     incoming.read_line(&mut line)?;
     let orders: Orders = serde_json::from_str(&line)?;
+    let (tell, told) = mpsc::channel();
+    let tell_itself = tell.clone();
+    std::thread::spawn(move || {
+        incoming.bytes().map_while(Result::ok).chain([END]).try_for_each(|word| tell.send(word))
+    });
+
     let mut tree = Tree::adopt_orphans();
     let (open_stdin, _held_open) = io::pipe()?;
     let command = prepare(&orders.command, &tree);
@@ -36,7 +44,7 @@ pub fn serve() -> io::Result<()> {
         drop((&lifeline).write_all(&serde_json::to_vec(&News { exit, lingers }).unwrap_or_default()));
         // An idle keeper for each finished step would use up a long path's file descriptors.
         if !lingers {
-            drop(lifeline.shutdown(Shutdown::Read));
+            _ = tell_itself.send(END);
         }
     };
     let waiter = match command.start() {
@@ -51,7 +59,7 @@ pub fn serve() -> io::Result<()> {
             None
         }
     };
-    let is_stop_waived = io::copy(&mut incoming, &mut io::sink()).is_ok_and(|further_bytes| further_bytes > 0);
+    let is_stop_waived = told.iter().take_while(|word| *word != END).count() > 0;
     let stop = orders.stop.filter(|_| !is_stop_waived);
     if let Some(stop) = stop.and_then(|stop| prepare(&stop, &tree).stdin_null().start().ok()) {
         tree.add_groups(stop.pids());

@@ -1,8 +1,9 @@
 //! Starts processes and makes sure that they end.
 //!
 //! Every job runs under a keeper: a second copy of this program that owns the job's process tree and
-//! holds one end of a socket, the lifeline. When the other end closes, because the job was dropped or
-//! because `verify` was killed, the keeper ends the whole tree.
+//! holds one end of a socket, the lifeline. When it is told to, or when the other end closes because
+//! `verify` was killed, the keeper ends the whole tree. The socket is only read and written, as a file is:
+//! Codex's sandbox forbids `send` and `shutdown`.
 
 pub mod keeper;
 pub mod log;
@@ -10,10 +11,11 @@ mod pump;
 pub mod shell;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Write};
-use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -26,14 +28,13 @@ use tokio::sync::watch;
 
 pub use self::pump::Sink;
 
-/// What `git rev-parse --local-env-vars` lists. A git hook sets these, and a test that inherits them
-/// would work on the user's repository in place of its own.
+/// What `git rev-parse --local-env-vars` lists, less the settings, which git passes on to other repositories too.
+/// A git hook sets these, and a test that inherits them would work on the user's repository in place of its own.
 #[rustfmt::skip]
-const GIT_LOCAL_VARIABLES: [&str; 16] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS",
-    "GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX",
-    "GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
+const GIT_LOCAL_VARIABLES: [&str; 14] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 ];
 
 /// A short helper program, such as git, that leaves no children and needs no keeper.
@@ -115,7 +116,8 @@ struct Progress {
 
 /// A running command and everything that it starts. Dropping it ends them all.
 pub struct Job {
-    lifeline: UnixStream,
+    lifeline: File,
+    keeper: u32,
     progress: watch::Receiver<Progress>,
 }
 
@@ -129,6 +131,7 @@ impl Job {
 
     fn spawn(orders: &Orders, stdout: Box<dyn Sink>, stderr: Option<Box<dyn Sink>>) -> io::Result<Self> {
         let (lifeline, keepers_end) = UnixStream::pair()?;
+        let lifeline = File::from(OwnedFd::from(lifeline));
         let (out_reader, out_writer) = io::pipe()?;
         let mut streams = vec![(out_reader, stdout)];
         let err_writer = match stderr {
@@ -152,6 +155,7 @@ impl Job {
             .start()?;
         let (report, progress) = watch::channel(Progress::default());
         let news = lifeline.try_clone()?;
+        let keepers_id = keeper.pids()[0];
         *LIVE_JOBS.0.lock().unwrap_or_else(PoisonError::into_inner) += 1;
         std::thread::spawn(move || {
             pump::run(news, streams, |news| report.send_modify(|progress| progress.news = Some(news)));
@@ -161,7 +165,7 @@ impl Job {
             LIVE_JOBS.1.notify_all();
         });
         (&lifeline).write_all(format!("{}\n", serde_json::to_string(orders)?).as_bytes())?;
-        Ok(Self { lifeline, progress })
+        Ok(Self { lifeline, keeper: keepers_id, progress })
     }
 
     /// How the command itself ended, if it has. Its children may live on.
@@ -181,21 +185,34 @@ impl Job {
         self.exit().unwrap_or(Exit::Signal(9))
     }
 
+    /// The TCP ports that its processes listen on, in order.
+    pub fn listening_ports(&self) -> BTreeSet<u16> {
+        let members = tree::descendants(self.keeper);
+        let is_own =
+            |it: &listeners::Listener| it.state == listeners::SocketState::Listen && members.contains(&it.process.pid);
+        listeners::get_all().into_iter().flatten().filter(is_own).map(|it| it.socket.port()).collect()
+    }
+
+    /// A keeper that is gone needs no telling.
+    fn tell(&self, word: u8) {
+        drop((&self.lifeline).write_all(&[word]));
+    }
+
     /// Takes back the `stop` command in its orders.
     pub fn waive_stop(&self) {
-        drop((&self.lifeline).write_all(b"\n"));
+        self.tell(keeper::WAIVE_STOP);
     }
 
     /// Ends the tree, and waits until it is gone.
     pub async fn stop(&self) {
-        drop(self.lifeline.shutdown(Shutdown::Write));
+        self.tell(keeper::END);
         drop(self.progress.clone().wait_for(|progress| progress.gone).await);
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
-        drop(self.lifeline.shutdown(Shutdown::Write));
+        self.tell(keeper::END);
     }
 }
 

@@ -1,8 +1,8 @@
 //! Carries a job's output to its sinks, and its keeper's news to the job.
 
+use std::fs::File;
 use std::io::{PipeReader, Read};
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
@@ -19,7 +19,7 @@ const CHUNK: usize = 64 << 10;
 const DRAIN_READS: usize = 32;
 
 /// Returns when the keeper is gone. It never waits for the pipes to close, as a stray child may hold them.
-pub fn run(mut news: UnixStream, mut streams: Vec<Stream>, mut on_exit: impl FnMut(News)) {
+pub fn run(mut news: File, mut streams: Vec<Stream>, mut on_exit: impl FnMut(News)) {
     let (mut buffer, mut message) = (vec![0; CHUNK], vec![]);
     loop {
         if !forward(Some(&news), &mut streams, &mut buffer).news {
@@ -48,7 +48,7 @@ struct Ready {
 }
 
 /// Reads once from each stream that has something. Waits only if there is `news` to wait for.
-fn forward(news: Option<&UnixStream>, streams: &mut Vec<Stream>, buffer: &mut [u8]) -> Ready {
+fn forward(news: Option<&File>, streams: &mut Vec<Stream>, buffer: &mut [u8]) -> Ready {
     let sources = streams.iter().map(|(pipe, _)| pipe.as_fd()).chain(news.map(AsFd::as_fd));
     let mut watched: Vec<_> = sources.map(|source| PollFd::new(source, PollFlags::POLLIN)).collect();
     let waited = poll(&mut watched, if news.is_some() { PollTimeout::NONE } else { PollTimeout::ZERO });

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::Pid;
-use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 /// On Linux orphans become the keeper's children. Elsewhere a mark in their environment finds them.
 const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
@@ -98,25 +98,39 @@ impl Tree {
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
         let (name, value) = self.mark();
         let mark = OsString::from(format!("{name}={value}"));
-        let mut children = HashMap::<_, Vec<_>>::new();
-        let mut open = vec![std::process::id()];
-        for process in system.processes().values() {
-            let id = process.pid().as_u32();
-            if ADOPTS_ORPHANS || process.status() != ProcessStatus::Zombie {
-                children.entry(process.parent().map(sysinfo::Pid::as_u32)).or_default().push(id);
-                let in_group = || nix::unistd::getpgid(Some(pid(id))).is_ok_and(|group| self.groups.contains(&group));
-                open.extend((!ADOPTS_ORPHANS && (process.environ().contains(&mark) || in_group())).then_some(id));
-            }
-        }
-        let mut members = HashSet::new();
-        while let Some(id) = open.pop() {
-            if members.insert(id) {
-                open.extend(children.get(&Some(id)).into_iter().flatten());
-            }
-        }
+        let is_living = |process: &&Process| process.status() != ProcessStatus::Zombie;
+        let is_stray = |process: &&Process| {
+            let group = nix::unistd::getpgid(Some(pid(process.pid().as_u32())));
+            process.environ().contains(&mark) || group.is_ok_and(|group| self.groups.contains(&group))
+        };
+        let processes = || system.processes().values().filter(|process| ADOPTS_ORPHANS || is_living(process));
+        let strays = processes().filter(|process| !ADOPTS_ORPHANS && is_stray(process));
+        let roots = strays.map(|process| process.pid().as_u32()).chain([std::process::id()]).collect();
+        let mut members = with_descendants(roots, processes());
         members.remove(&std::process::id());
         members.into_iter().map(pid).collect()
     }
+}
+
+/// That process, and all that it has started.
+pub fn descendants(root: u32) -> HashSet<u32> {
+    let Ok(mut system) = System::new() else { return HashSet::new() };
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, ProcessRefreshKind::nothing().without_tasks());
+    with_descendants(vec![root], system.processes().values())
+}
+
+fn with_descendants<'a>(mut open: Vec<u32>, processes: impl Iterator<Item = &'a Process>) -> HashSet<u32> {
+    let mut children = HashMap::<_, Vec<_>>::new();
+    for process in processes {
+        children.entry(process.parent().map(sysinfo::Pid::as_u32)).or_default().push(process.pid().as_u32());
+    }
+    let mut found = HashSet::new();
+    while let Some(id) = open.pop() {
+        if found.insert(id) {
+            open.extend(children.get(&Some(id)).into_iter().flatten());
+        }
+    }
+    found
 }
 
 /// Reaps those that have ended, and says whether none is left.

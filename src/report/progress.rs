@@ -80,6 +80,7 @@ impl Observer for Progress {
                 running.retain(|other| other != subject);
                 self.failures.update(|failures| failures + usize::from(matches!(ending.outcome, Outcome::Failed(_))));
             }
+            Event::Waiting(why) => self.note(why),
             Event::Note(_) => {}
         }
         let tally = || {

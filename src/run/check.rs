@@ -9,10 +9,11 @@ use super::Context;
 use super::test_count::{Count, Counter};
 use super::values::{Own, Surroundings, Values};
 use crate::event::{Details, Ending, Event, Failure, Halt, Outcome, Recall, Subject};
+use crate::manifest::template::Template;
 use crate::plan::{Check, Task};
 use crate::process::log::Log;
 use crate::process::{Exit, Job, Sink};
-use crate::text;
+use crate::{scripts, text};
 
 const SHOWN_LINES: usize = 25;
 
@@ -46,6 +47,7 @@ pub async fn run(context: &Context<'_>, index: usize) -> Result<bool> {
         (Ok(()), _) if counter.is_some_and(|counter| counter.saw_failures()) => {
             Some("it exited with 0, but its runner reported failed tests".to_owned())
         }
+        (Ok(()), Some(_)) if only_prints(context, check) => Some("it ran no test: its command only prints".to_owned()),
         (Ok(()), Some(Count::Ran(0))) => Some("it ran no test".to_owned()),
         (Ok(()), Some(Count::Unknown)) => {
             context.emit(Event::Note(format!(
@@ -67,6 +69,11 @@ pub async fn run(context: &Context<'_>, index: usize) -> Result<bool> {
     ending.details.tests = if let Some(Count::Ran(count)) = tests { Some(count) } else { None };
     ending.details.rerun = rerun.map(|why| text::excerpt(&why, 120));
     Ok(context.end(subject, ending))
+}
+
+fn only_prints(context: &Context, check: &Check) -> bool {
+    let folder = check.place.dir.as_ref().map_or(Some(String::new()), Template::constant);
+    folder.is_some_and(|folder| scripts::only_prints(&context.assignment.root.join(folder), check.run.as_str()))
 }
 
 async fn execute(context: &Context<'_>, check: &Check, sink: Both) -> Result<(), Halt> {

@@ -4,6 +4,10 @@ use cookie_store::{CookieDomain, CookieExpiration, CookieStore, RawCookie};
 use url::Url;
 
 use crate::browser::Cookie;
+use crate::net;
+
+/// For a cookie's name and value together.
+const MAX_BYTES: usize = 4096;
 
 #[derive(Default)]
 pub struct Jar {
@@ -14,12 +18,17 @@ pub struct Jar {
 
 impl Jar {
     pub fn header_for(&self, url: &Url) -> Option<String> {
+        let url = &as_trusted(url);
         let pairs: Vec<_> = self.store.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
         (!pairs.is_empty()).then(|| pairs.join("; "))
     }
 
     pub fn receive(&mut self, set_cookie: &str, url: &Url) {
+        let url = &as_trusted(url);
         let Ok(cookie) = cookie_store::Cookie::parse(set_cookie.to_owned(), url) else { return };
+        if !is_taken_by_a_browser(&cookie, url) {
+            return;
+        }
         let domain = match &cookie.domain {
             CookieDomain::Suffix(domain) if url.domain().is_some() => format!(".{domain}"),
             _ => url.host_str().unwrap_or_default().to_owned(),
@@ -51,6 +60,71 @@ impl Jar {
                 cookie.set_domain(domain);
             }
             drop(self.store.insert_raw(&cookie, &url));
+        }
+    }
+}
+
+/// Browsers trust this machine as they trust HTTPS.
+fn as_trusted(url: &Url) -> Url {
+    let mut url = url.clone();
+    if net::is_loopback(&url) {
+        _ = url.set_scheme("https");
+    }
+    url
+}
+
+/// The rules that RFC 6265bis and CHIPS add to RFC 6265.
+fn is_taken_by_a_browser(cookie: &cookie_store::Cookie, url: &Url) -> bool {
+    let is_secure = cookie.secure() == Some(true);
+    let has_prefix = |prefix: &str| cookie.name().to_ascii_lowercase().starts_with(prefix);
+    let must_be_secure = has_prefix("__secure-")
+        || has_prefix("__host-")
+        || cookie.same_site().is_some_and(|same_site| same_site.is_none())
+        || cookie.partitioned() == Some(true);
+    let is_for_the_whole_host = cookie.domain().is_none() && cookie.path() == Some("/");
+    let has_a_fitting_domain = match &cookie.domain {
+        CookieDomain::Suffix(domain) => {
+            let is_public = psl::domain_str(domain).is_none();
+            cookie.domain.matches(url) && (!is_public || url.host_str() == Some(domain))
+        }
+        _ => true,
+    };
+    (if is_secure { url.scheme() == "https" } else { !must_be_secure })
+        && (is_for_the_whole_host || !has_prefix("__host-"))
+        && has_a_fitting_domain
+        && cookie.name().len() + cookie.value().len() <= MAX_BYTES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_sent_back(set_cookie: &str, address: &str) -> bool {
+        let url = Url::parse(address).unwrap();
+        let mut jar = Jar::default();
+        jar.receive(set_cookie, &url);
+        assert_eq!(jar.take_news().len(), usize::from(jar.header_for(&url).is_some()), "{set_cookie}");
+        jar.header_for(&url).is_some()
+    }
+
+    #[test]
+    fn a_cookie_is_kept_only_if_a_browser_would_keep_it() {
+        let large = format!("id={}", "x".repeat(4095));
+        for (refused, kept, address) in [
+            ("id=1; SameSite=None", "id=1; SameSite=None; Secure", "http://127.0.0.1/"),
+            ("id=1; Partitioned", "id=1; Partitioned; Secure", "http://localhost/"),
+            ("__Secure-id=1", "__Secure-id=1; Secure", "http://acme.localhost/"),
+            ("__Host-id=1; Path=/", "__Host-id=1; Secure; Path=/", "http://127.0.0.1/"),
+            ("__Host-id=1; Secure", "__Host-id=1; Secure; Path=/", "http://127.0.0.1/"),
+            ("__Host-id=1; Secure; Path=/; Domain=shop.example", "id=1; Domain=shop.example", "https://shop.example/"),
+            ("id=1; Secure", "id=1", "http://shop.example/"),
+            ("id=1; Domain=co.uk", "id=1; Domain=shop.co.uk", "https://www.shop.co.uk/"),
+            ("id=1; Domain=localhost", "id=1; Domain=acme.localhost", "http://acme.localhost/"),
+            ("id=1; Domain=shop.example", "id=1; Domain=localhost", "http://localhost/"),
+            (&large, &large[..4097], "http://127.0.0.1/"),
+        ] {
+            assert!(!is_sent_back(refused, address), "{refused}");
+            assert!(is_sent_back(kept, address), "{kept}");
         }
     }
 }

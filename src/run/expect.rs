@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use bigdecimal::BigDecimal;
 use serde_json::Value;
 
 use super::values::Values;
@@ -175,10 +176,13 @@ fn length_of(value: &Value) -> Option<usize> {
     }
 }
 
-/// JSON has one kind of number, so `7` is `7.0`.
+/// JSON has one kind of number, so `7` is `7.0`, and it has no limit of precision.
 fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Number(a), Value::Number(b)) if a != b => {
+            let [a, b] = [a, b].map(|number| number.as_str().parse::<BigDecimal>().ok());
+            a.is_some() && a == b
+        }
         (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))

@@ -9,14 +9,15 @@ use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
+use super::body;
 use super::cookies::Jar;
-use super::expect::Content;
 use super::values::Values;
 use crate::event::Halt;
 use crate::manifest::http_step::{Body, Capture, FormPart, HttpStep};
 use crate::manifest::template::Template;
 use crate::net::{self, Backoff};
 use crate::process::log::MAX_CAPTURE_BYTES;
+use crate::secrets;
 use crate::text::{self, excerpt, quote};
 
 const MAX_REDIRECTS: usize = 20;
@@ -63,7 +64,7 @@ impl Exchange<'_> {
         let mut response = self.follow_redirects().await?;
         let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
         let is_expected = step.status.map_or(status.is_success(), |expected| expected == status);
-        let body = read_body(&mut response, &headers).await;
+        let body = body::read(&mut response, &headers).await;
         if !is_expected {
             let expected = step.status.map_or("any 2xx".into(), |status| status.to_string());
             let body = body.map(|body| excerpt(&body.text, 400)).unwrap_or_default();
@@ -130,17 +131,20 @@ impl Exchange<'_> {
     }
 
     fn request(&self, method: Method, url: &Url, has_body: bool) -> Result<RequestBuilder, Halt> {
+        let carries_a_body = [Method::POST, Method::PUT, Method::PATCH].contains(&method);
         let mut request = net::client_for(url)?.request(method, url.clone());
+        request = request.header(header::ACCEPT_ENCODING, body::ENCODINGS);
         if let Some(body) = self.step.body.as_ref().filter(|_| has_body) {
             request = self.with_body(request, body)?;
         }
         let mut headers = HeaderMap::new();
         // Credentials stay with the server that they were meant for.
-        if net::same_server(url, &self.url) {
+        if net::same_site(url, &self.url) {
             headers = self.headers.clone();
             headers.extend(fill_headers(&self.step.headers, self.values)?);
             if let Some(credentials) = self.values.optional(self.step.basic_auth.as_ref())? {
                 let (user, password) = credentials.split_once(':').unwrap_or((&credentials, ""));
+                secrets::hide_if_secret_within(&format!("{user}:{password}"));
                 headers.remove(header::AUTHORIZATION);
                 request = request.basic_auth(user, Some(password));
             }
@@ -150,7 +154,13 @@ impl Exchange<'_> {
         {
             headers.entry(header::COOKIE).or_insert(cookies);
         }
-        Ok(request.headers(headers))
+        let (client, request) = request.headers(headers).build_split();
+        let mut request = request.map_err(|error| format!("the request cannot be made: {}", net::cause(&error)))?;
+        // Some servers answer 411 to a write that does not say its length, even if that is nothing.
+        if carries_a_body && request.body().is_none_or(|body| body.as_bytes().is_some_and(<[u8]>::is_empty)) {
+            request.headers_mut().entry(header::CONTENT_LENGTH).or_insert(0.into());
+        }
+        Ok(RequestBuilder::from_parts(client, request))
     }
 
     fn with_body(&self, request: RequestBuilder, body: &Body) -> Result<RequestBuilder, String> {
@@ -199,18 +209,4 @@ pub fn fill_headers(headers: &[(HeaderName, Template)], values: Values) -> Resul
         ))
     };
     headers.iter().map(fill).collect()
-}
-
-async fn read_body(response: &mut Response, headers: &HeaderMap) -> Result<Content, Halt> {
-    let mut bytes = vec![];
-    while bytes.len() <= MAX_CAPTURE_BYTES {
-        match response.chunk().await.map_err(|error| format!("the body broke off: {}", net::cause(&error)))? {
-            Some(chunk) => bytes.extend_from_slice(&chunk),
-            None => break,
-        }
-    }
-    let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.parse::<mime_guess::Mime>().ok());
-    let encoding =
-        kind.and_then(|kind| encoding_rs::Encoding::for_label(kind.get_param("charset")?.as_str().as_bytes()));
-    Content::new("the body", &bytes, encoding)
 }

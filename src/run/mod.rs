@@ -1,5 +1,6 @@
 //! Runs a plan: checks and services first, then the paths. It reports events and judges nothing.
 
+mod body;
 mod browse;
 mod check;
 mod command;
@@ -7,6 +8,7 @@ mod cookies;
 mod expect;
 mod http;
 mod person;
+mod prefixes;
 mod schedule;
 mod service;
 mod test_count;
@@ -24,9 +26,10 @@ use tokio_util::sync::CancellationToken;
 use self::service::Instance;
 use crate::browser::{self, Browser};
 use crate::event::{Ending, Event, LogEnd, Outcome, Recall, Subject};
+use crate::manifest::template;
 use crate::plan::Plan;
 use crate::process::log::Log;
-use crate::secrets;
+use crate::{secrets, store};
 
 /// What one run is asked to do.
 pub struct Assignment<'a> {
@@ -38,6 +41,8 @@ pub struct Assignment<'a> {
     /// For each feature, how many walks it must pass. Zero leaves it out.
     pub walks: &'a [usize],
     pub keeps: Keep,
+    /// Otherwise only those that a check uses.
+    pub starts_all_services: bool,
     /// Go on with a feature's walks after one has failed, to tell flaky from broken.
     pub insists: bool,
     /// Asked just before a check would run.
@@ -73,6 +78,10 @@ struct Context<'a> {
 pub async fn run(assignment: &Assignment<'_>, observe: &dyn Fn(&Event)) -> Result<Vec<Event>> {
     let plan = assignment.plan;
     hide_secrets(assignment)?;
+    // That would fail a path or a service, and it is not the product's fault.
+    if template::variables(&plan.source.text).any(|name| name.rsplit('.').next() == Some("tmp")) {
+        store::ensure_room_in(&std::env::temp_dir())?;
+    }
     let mut instances = vec![];
     for service in &plan.services {
         instances.push(Rc::new(Instance::allocate(service, &instances).await?));

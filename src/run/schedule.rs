@@ -91,18 +91,17 @@ async fn run_task(context: &Context<'_>, board: &Board, room: &Semaphore, positi
             !context.is_winding_down() && check::run(context, check).await?
         }
         (None, Task::Service(_)) if context.is_winding_down() => false,
-        (None, Task::Service(service)) if plan.services[service].fresh && !is_needed_by_a_check(context, service) => {
-            true
-        }
+        (None, Task::Service(service)) if !starts_before_the_paths(context, service) => true,
         (None, Task::Service(service)) => service::start(context, service, &context.instances, None).await?,
     };
     drop(board.slot(task).set(passed));
     Ok(())
 }
 
-fn is_needed_by_a_check(context: &Context, service: usize) -> bool {
-    let mut needed = context.plan.checks.iter().flat_map(|check| check.needs.iter().flatten());
-    needed.any(|task| matches!(task, Task::Service(it) if *it == service || context.plan.services[*it].leans_on.contains(&service)))
+fn starts_before_the_paths(context: &Context, service: usize) -> bool {
+    let plan = context.plan;
+    let is_shared = context.assignment.starts_all_services && !plan.services[service].fresh;
+    is_shared || plan.checks.iter().any(|check| plan.services_of(check).contains(&service))
 }
 
 async fn walk_all(context: &Context<'_>, board: &Board, broken_build: Option<Task>) -> Result<()> {

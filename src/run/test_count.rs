@@ -6,6 +6,7 @@ use anstream::adapter::StripBytes;
 use anyhow::Result;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::prefixes::Prefixes;
 use crate::plan::stack::Stack;
 use crate::process::Sink;
 
@@ -26,6 +27,7 @@ struct Tallies {
     runners: Vec<Tally>,
     unfinished_line: Vec<u8>,
     escapes: StripBytes,
+    prefixes: Prefixes,
 }
 
 struct Tally {
@@ -51,7 +53,12 @@ impl Counter {
             let [ran, less, none, some, skipped, failed] = runner.patterns().map(compile);
             runners.push(Tally { kinds: [ran?, less?, none?, some?, skipped?, failed?] });
         }
-        Ok(Self(Arc::new(Mutex::new(Tallies { runners, unfinished_line: vec![], escapes: StripBytes::default() }))))
+        Ok(Self(Arc::new(Mutex::new(Tallies {
+            runners,
+            unfinished_line: vec![],
+            escapes: StripBytes::default(),
+            prefixes: Prefixes::default(),
+        }))))
     }
 
     pub fn count(&self) -> Count {
@@ -82,11 +89,17 @@ impl Counter {
 
 impl Sink for Counter {
     fn write(&mut self, chunk: &[u8]) {
-        let Tallies { runners, unfinished_line, escapes } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Tallies { runners, unfinished_line, escapes, prefixes } =
+            &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut lines = std::mem::take(unfinished_line);
         escapes.strip_next(chunk).for_each(|plain| lines.extend_from_slice(plain));
         *unfinished_line = lines.split_off(lines.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
         unfinished_line.truncate(LONGEST_LINE);
+        let is_known = |line: &[u8]| {
+            let mut patterns = runners.iter().flat_map(|tally| &tally.kinds).flat_map(|kind| &kind.0);
+            patterns.any(|pattern| pattern.is_match(line))
+        };
+        let lines = prefixes.strip(&lines, is_known);
         for (patterns, matches, sum) in runners.iter_mut().flat_map(|tally| &mut tally.kinds) {
             for groups in patterns.iter().flat_map(|pattern| pattern.captures_iter(&lines)) {
                 let numbers = groups
@@ -169,6 +182,34 @@ mod tests {
         ] {
             assert_eq!(count(output), Count::Ran(tests), "{output}");
         }
+    }
+
+    #[test]
+    fn a_summary_is_read_behind_a_task_runners_prefix() {
+        let prefixes = [
+            "web:test: ",
+            "@shop/web:test:unit: ",
+            "packages/web test: ",
+            ". test: ",
+            "@shop/web: ",
+            "\x1b[36mweb:\x1b[39m ",
+            "[web] ",
+            "[web]: ",
+            "web-1  | ",
+            "shop:test: [0] ",
+        ];
+        let summaries = [
+            ("ℹ tests 3\nℹ pass 3", 3),
+            ("PASS a.test.js\nTests:       4 passed, 4 total", 4),
+            (" Test Files  1 passed (1)\n      Tests  2 passed (2)", 2),
+            ("\n  5 passing (3ms)", 5),
+            ("running 1 test\ntest result: ok. 1 passed; 0 failed; 0 ignored;", 1),
+        ];
+        for (prefix, (summary, tests)) in prefixes.iter().flat_map(|it| summaries.map(|summary| (it, summary))) {
+            let output: String = summary.lines().flat_map(|line| [prefix, line, "\n"]).collect();
+            assert_eq!(count(&output), Count::Ran(tests), "{output}");
+        }
+        assert_eq!(count("expected: # pass 9\n# pass 1"), Count::Ran(1));
     }
 
     #[test]

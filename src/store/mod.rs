@@ -7,12 +7,35 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
+
+const ROOM_HELP: &str = "help: make room there, or set TMPDIR to another folder";
+
+/// A pipe or a device must be written to and not replaced. So must stdout, even where it leads to a file.
+pub fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|stream| path.starts_with(stream))
+        || path.metadata().is_ok_and(|existing| !existing.is_file() && !existing.is_dir())
+}
+
+/// On a full disk, programs fail in ways that say nothing of the cause.
+pub fn ensure_room_in(folder: &Path) -> Result<()> {
+    const PROBE_BYTES: usize = 64 << 10;
+    let written = tempfile::tempfile_in(folder).and_then(|mut file| file.write_all(&vec![0; PROBE_BYTES]));
+    written.map_err(|error| anyhow!("the temporary folder {} cannot be used: {error}\n{ROOM_HELP}", folder.display()))
+}
+
+/// Says so if a browser could not keep its profile there.
+pub fn lack_of_room_in(folder: &Path) -> Option<String> {
+    const BROWSER_BYTES: u128 = 64 << 20;
+    let disk = nix::sys::statvfs::statvfs(folder).ok()?;
+    let free = u128::from(disk.blocks_available()) * u128::from(disk.fragment_size());
+    (free < BROWSER_BYTES)
+        .then(|| format!("the temporary folder {} has only {} MiB free\n{ROOM_HELP}", folder.display(), free >> 20))
+}
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || -> std::io::Result<()> {
-        // A pipe or a device, such as /dev/stdout, must be written to and not replaced.
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) || path.starts_with("/dev") {
+        if is_stream(path) {
             return File::options().append(true).open(path)?.write_all(bytes);
         }
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());

@@ -63,47 +63,121 @@ fn header(path: &Path, content: &[u8]) -> String {
     )
 }
 
-/// The content, if it is as `verify` wrote it. Anything else is set aside.
+/// The first line of a file, and the rest.
+fn split(bytes: &[u8]) -> (&[u8], &[u8]) {
+    bytes.split_at(bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1))
+}
+
+fn read_file(path: &Path) -> Option<Vec<u8>> {
+    // Opening a pipe would wait for ever.
+    path.is_file().then(|| std::fs::read(path).ok()).flatten()
+}
+
+/// The content of `file`, if `verify` wrote it just so, under this key and for the state at `path`.
+fn unseal(file: &Path, path: &Path) -> Option<Vec<u8>> {
+    let bytes = read_file(file)?;
+    let (first_line, content) = split(&bytes);
+    (first_line == header(path, content).as_bytes()).then(|| content.to_vec())
+}
+
+fn seal(file: &Path, path: &Path, content: &[u8]) -> Result<()> {
+    write_atomically(file, &[header(path, content).as_bytes(), content].concat())
+}
+
+/// For what costs only time to lose.
 pub fn read_bytes(path: &Path) -> Option<Vec<u8>> {
-    let is_a_file = path.metadata().ok()?.is_file();
-    let mut bytes = if is_a_file { std::fs::read(path).unwrap_or_default() } else { vec![] };
-    let length = bytes.iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-    if bytes[..length] == *header(path, &bytes[length..]).as_bytes() {
-        bytes.drain(..length);
-        return Some(bytes);
-    }
-    let aside = path.with_added_extension("set-aside");
-    // Renaming does not replace a folder with a file, or a file with a folder.
-    drop(std::fs::remove_file(&aside).or_else(|_| std::fs::remove_dir_all(&aside)));
-    drop(std::fs::rename(path, aside));
-    None
+    unseal(path, path)
 }
 
 pub fn write_bytes(path: &Path, content: &[u8]) -> Result<()> {
-    write_atomically(path, &[header(path, content).as_bytes(), content].concat())
+    seal(path, path, content)
 }
 
-/// One value, stored as JSON. A missing or damaged one reads as the default.
+/// One value, stored as JSON. A missing one, or one that cannot be authenticated, reads as the default.
 pub struct Sealed<T> {
     path: PathBuf,
+    is_lasting: bool,
     value: PhantomData<T>,
 }
 
+/// A file of lasting state that this key does not vouch for.
+pub struct Unsealed<T> {
+    pub file: PathBuf,
+    /// What it says, if it can be read at all.
+    pub value: Option<T>,
+    /// It bears this key's name, so it has been edited or damaged.
+    pub is_altered: bool,
+    pub digest: String,
+}
+
+fn key_name() -> String {
+    private_hash(b"name")[..8].to_owned()
+}
+
 impl<T: Default + Serialize + DeserializeOwned> Sealed<T> {
-    pub fn at(path: PathBuf) -> Self {
-        Self { path, value: PhantomData }
+    /// A write replaces whatever is there.
+    pub fn replaceable(path: PathBuf) -> Self {
+        Self { path, is_lasting: false, value: PhantomData }
+    }
+
+    /// Each key has its own file, `PATH.KEY`, and a file that cannot be authenticated is never touched.
+    pub fn lasting(path: PathBuf) -> Self {
+        Self { path, is_lasting: true, value: PhantomData }
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    pub fn read(&self) -> T {
-        read_bytes(&self.path).and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    /// The file to write, the file that was read, and the value.
+    fn open(&self) -> (PathBuf, Option<PathBuf>, T) {
+        let read = |file: &Path| serde_json::from_slice(&unseal(file, &self.path)?).ok();
+        let mut own = self.path.clone();
+        if self.is_lasting {
+            for generation in 1.. {
+                let suffix = if generation == 1 { String::new() } else { format!("-{generation}") };
+                own = self.path.with_added_extension(key_name() + &suffix);
+                match read(&own) {
+                    Some(value) => return (own.clone(), Some(own), value),
+                    None if own.symlink_metadata().is_err() => break,
+                    None => {}
+                }
+            }
+        }
+        // Version 0.1.0 kept lasting state there too.
+        match read(&self.path) {
+            Some(value) => (own, Some(self.path.clone()), value),
+            None => (own, None, T::default()),
+        }
     }
 
-    pub fn write(&self, value: &T) -> Result<()> {
-        write_bytes(&self.path, &serde_json::to_vec(value)?)
+    pub fn read(&self) -> T {
+        self.open().2
+    }
+
+    /// The value, and the files beside it that hold the same state under another key, or under none.
+    pub fn read_with_others(&self) -> (T, Vec<Unsealed<T>>) {
+        let (own, read, value) = self.open();
+        let folder = std::fs::read_dir(self.path.parent().unwrap_or(Path::new(".")));
+        let unsealed = |file: PathBuf| {
+            let key = file.extension().unwrap_or_default().to_str()?;
+            let is_a_key = key.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+            if file.with_extension("") != self.path || !is_a_key || file == own || read.as_ref() == Some(&file) {
+                return None;
+            }
+            // Another process may have just moved it to this key's file.
+            file.symlink_metadata().ok()?;
+            let bytes = read_file(&file).unwrap_or_default();
+            let (first_line, content) = split(&bytes);
+            let is_this_format = first_line.starts_with(format!("{HEADER} ").as_bytes());
+            Some(Unsealed {
+                value: serde_json::from_slice(content).ok().filter(|_| is_this_format),
+                is_altered: key.starts_with(&key_name()),
+                digest: blake3::hash(&bytes).to_hex()[..20].to_owned(),
+                file,
+            })
+        };
+        (value, folder.into_iter().flatten().flatten().filter_map(|entry| unsealed(entry.path())).collect())
     }
 
     /// Reads, changes and writes, while no other process does.
@@ -113,12 +187,13 @@ impl<T: Default + Serialize + DeserializeOwned> Sealed<T> {
         let lock = lock.with_context(|| format!("cannot write to {}", folder.display()))?;
         // Some network file systems have no locks.
         drop(lock.lock());
-        let mut value = self.read();
+        let (own, read, mut value) = self.open();
         let before = serde_json::to_vec(&value)?;
         let result = change(&mut value);
         let after = serde_json::to_vec(&value)?;
         if after != before {
-            write_bytes(&self.path, &after)?;
+            seal(&own, &self.path, &after)?;
+            read.filter(|read| *read != own).map(std::fs::remove_file).transpose()?;
         }
         Ok(result)
     }

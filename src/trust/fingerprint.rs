@@ -1,6 +1,5 @@
 //! The fingerprint: one hash of the content of a project's tracked and unignored files.
 
-use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -12,7 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::stamp::Stamp;
-use crate::git::{self, Repository};
+use crate::git::{self, Repository, as_path};
 use crate::project::{OWN_FOLDER, Project, STATE_FILE};
 use crate::store::sealed;
 
@@ -50,21 +49,20 @@ enum Kind {
 
 type Listed = (Vec<u8>, Kind);
 
-/// How one snapshot differs from an earlier one. New untracked files are a run's output, and are not listed.
+/// How one snapshot differs from an earlier one.
 #[derive(Default)]
 pub struct Drift {
     pub tracked: Vec<String>,
+    /// Changed or removed.
     pub untracked: Vec<String>,
+    /// Untracked, and new.
+    pub appeared: Vec<String>,
 }
 
 impl File {
     pub fn path(&self) -> &Path {
         as_path(&self.path)
     }
-}
-
-fn as_path(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
 }
 
 impl Snapshot {
@@ -136,19 +134,15 @@ impl Snapshot {
 
     pub fn drift_since(&self, earlier: &Self) -> Drift {
         let changed = earlier.files.iter().filter(|was| self.find(was.path()).is_none_or(|is| is.hash != was.hash));
-        let added = self.files.iter().filter(|is| is.kind == Kind::Tracked && earlier.find(is.path()).is_none());
+        let name = |file: &File| file.path().display().to_string();
         let mut drift = Drift::default();
-        for file in changed.chain(added) {
-            if file.kind == Kind::Tracked { &mut drift.tracked } else { &mut drift.untracked }
-                .push(file.path().display().to_string());
+        for file in changed {
+            if file.kind == Kind::Tracked { &mut drift.tracked } else { &mut drift.untracked }.push(name(file));
+        }
+        for file in self.files.iter().filter(|is| earlier.find(is.path()).is_none()) {
+            if file.kind == Kind::Tracked { &mut drift.tracked } else { &mut drift.appeared }.push(name(file));
         }
         drift
-    }
-
-    /// The file that was written last, if that was after `time`, in nanoseconds since 1970.
-    pub fn newest_since(&self, time: i64) -> Option<&Path> {
-        let changed = |file: &&File| file.stamp.map_or(i64::MAX, |stamp| stamp.changed);
-        self.files.iter().filter(|file| changed(file) >= time).max_by_key(changed).map(File::path)
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::contract::terms::FeatureTerms;
 use crate::project::Project;
-use crate::store::sealed::Sealed;
+use crate::store::sealed::{Sealed, Unsealed};
+use crate::verdict::Change;
 
 /// How many fingerprints, and how many states of the test files, are remembered.
 const REMEMBERED: usize = 50;
@@ -31,6 +33,13 @@ pub struct Ledger {
     pub failures: Recent<BTreeSet<String>>,
     /// How many tests each check ran, for each state of the test files.
     pub test_counts: Recent<BTreeMap<String, u64>>,
+    /// Features that both passed and failed on one tree, and have not passed every walk of a run since.
+    pub flaky: BTreeSet<String>,
+    /// Holds in files of other keys that a person has released here: the feature, and why it was held.
+    released: BTreeSet<(String, String)>,
+    /// Files that may have held anything. They stand in the way of `done` until a person has seen them.
+    #[serde(skip)]
+    pub damage: Vec<Change>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +75,15 @@ impl<T: Default> Recent<T> {
         self.0.iter().find(|(known, _)| known == key).map(|(_, value)| value)
     }
 
+    /// Makes room by forgetting nothing, for a ledger that is not stored again.
+    fn entry_for_reading(&mut self, key: &str) -> &mut T {
+        let index = self.0.iter().position(|(known, _)| known == key).unwrap_or_else(|| {
+            self.0.push_back((key.to_owned(), T::default()));
+            self.0.len() - 1
+        });
+        &mut self.0[index].1
+    }
+
     pub fn entry(&mut self, key: &str) -> &mut T {
         let known = self.0.iter().position(|(known, _)| known == key).and_then(|index| self.0.remove(index));
         self.0.truncate(REMEMBERED - 1);
@@ -75,8 +93,55 @@ impl<T: Default> Recent<T> {
 }
 
 impl Ledger {
-    pub fn of(project: &Project) -> Sealed<Self> {
-        Sealed::at(project.lasting_file("ledger"))
+    fn store(project: &Project) -> Sealed<Self> {
+        Sealed::lasting(project.lasting_file("ledger"))
+    }
+
+    /// This key's ledger, and from those that it cannot authenticate whatever can only make a verdict worse.
+    pub fn read(project: &Project) -> Self {
+        let (mut ledger, others) = Self::store(project).read_with_others();
+        for Unsealed { file, value, is_altered, digest } in others {
+            if (is_altered || value.is_none()) && !ledger.approved.contains(&digest) {
+                ledger.damage.push(Change {
+                    subject: format!("stored state {}", file.strip_prefix(project.top()).unwrap_or(&file).display()),
+                    message: "it was edited or damaged, so a hold may be missing from it".into(),
+                    id: digest,
+                });
+            }
+            ledger.heed(value.unwrap_or_default());
+        }
+        ledger
+    }
+
+    fn heed(&mut self, other: Self) {
+        for hold in other.holds.into_iter().filter(|hold| !self.released.contains(hold)) {
+            self.holds.entry(hold.0).or_insert(hold.1);
+        }
+        self.flaky.extend(other.flaky);
+        for (fingerprint, ids) in other.failures.0 {
+            self.failures.entry_for_reading(&fingerprint).extend(ids);
+        }
+        for (files, counts) in other.test_counts.0 {
+            let known = self.test_counts.entry_for_reading(&files);
+            for (check, count) in counts {
+                known.entry(check).or_insert(count);
+            }
+        }
+    }
+
+    /// Changes this key's ledger alone.
+    pub fn update<R>(project: &Project, change: impl FnOnce(&mut Self) -> R) -> Result<R> {
+        Self::store(project).update(change)
+    }
+
+    /// Ends a feature's hold, whichever key's ledger has it.
+    pub fn release(project: &Project, id: &str) -> Result<()> {
+        let others = Self::store(project).read_with_others().1;
+        let holds: BTreeSet<_> = others.into_iter().filter_map(|other| other.value).flat_map(|it| it.holds).collect();
+        Self::update(project, |ledger| {
+            ledger.holds.remove(id);
+            ledger.released = holds.into_iter().filter(|hold| hold.0 == id || ledger.released.contains(hold)).collect();
+        })
     }
 
     pub fn base_of(&self, branch: &str) -> Option<&Accepted> {
@@ -90,7 +155,8 @@ impl Ledger {
         self.predates_history = false;
     }
 
-    pub fn has_failed(&self, fingerprint: &str, id: &str) -> bool {
-        self.failures.get(fingerprint).is_some_and(|ids| ids.contains(id))
+    /// Whether one pass of this feature could be luck.
+    pub fn is_in_doubt(&self, fingerprint: &str, id: &str) -> bool {
+        self.flaky.contains(id) || self.failures.get(fingerprint).is_some_and(|ids| ids.contains(id))
     }
 }

@@ -8,4 +8,3 @@ pub mod ledger;
 pub mod record;
 pub mod reuse;
 mod stamp;
-mod survey;

@@ -26,7 +26,7 @@ pub struct Record {
 
 impl Record {
     pub fn of(project: &Project) -> Sealed<Self> {
-        Sealed::at(project.passing_file("result"))
+        Sealed::replaceable(project.passing_file("result"))
     }
 
     /// Something has failed since, so any better verdict is no longer the news.

@@ -27,6 +27,11 @@ impl Stamp {
         }
     }
 
+    /// Zero if there is no such file.
+    pub fn changed_at(path: &std::path::Path) -> i64 {
+        path.metadata().map_or(0, |metadata| Self::of(&metadata).changed)
+    }
+
     /// From then on, another write is sure to give another stamp. File systems keep time in ticks.
     pub fn reliable_from(self) -> SystemTime {
         let tick = if self.changed % 1_000_000_000 == 0 { Duration::from_secs(2) } else { Duration::from_millis(12) };

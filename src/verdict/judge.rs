@@ -61,7 +61,7 @@ pub fn judge(case: &Case) -> Report {
         match event {
             Event::Ended(subject, ending) => endings.entry(*subject).or_default().push(&**ending),
             Event::Note(note) => notes.push(note.clone()),
-            Event::Started(_) => {}
+            Event::Started(_) | Event::Waiting(_) => {}
         }
     }
     let judge = Judge { case, endings };
@@ -175,7 +175,8 @@ impl Judge<'_> {
                 .services
                 .iter()
                 .copied()
-                .find(|service| services[*service].status != Status::Passed)
+                // A fresh service is not started for a path that stands from an earlier, approved walk.
+                .find(|service| !matches!(services[*service].status, Status::Passed | Status::Skipped))
                 .map(Task::Service);
             let needed =
                 |is_it: fn(Status) -> bool| feature.needs.iter().copied().find(|needed| is_it(decided[*needed].0));

@@ -15,6 +15,8 @@ use crate::text;
 
 /// The version of the JSON report's format.
 const FORMAT: u32 = 1;
+/// No run takes thirty years.
+const MAX_SECONDS: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -139,6 +141,12 @@ impl Report {
             "it has format {}, and this version of `verify` reads format {FORMAT}",
             report.format
         );
+        let steps = report.features.iter().flat_map(|feature| &feature.steps).filter_map(|step| step.seconds);
+        let tasks = report.checks.iter().chain(&report.services).map(|task| task.seconds);
+        let features = report.features.iter().map(|feature| feature.seconds);
+        for seconds in steps.chain(tasks).chain(features).chain([report.seconds]) {
+            ensure!((0.0..MAX_SECONDS).contains(&seconds), "it says that something took {seconds:?} seconds");
+        }
         Ok(report)
     }
 

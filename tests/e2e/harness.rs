@@ -132,6 +132,13 @@ impl Project {
         self.sh("git add -A; git commit -q --allow-empty -m work").git(&["rev-parse", "HEAD"])
     }
 
+    /// Adds the submodule `lib`, on no branch, with `old.txt` in it.
+    pub fn with_submodule(&self) -> &Self {
+        self.sh("git init -q $OUTSIDE/lib; echo works > $OUTSIDE/lib/old.txt; git -C $OUTSIDE/lib add -A
+            git -C $OUTSIDE/lib -c user.name=up -c user.email=up@example.com commit -qm first
+            git -c protocol.file.allow=always submodule -q add $OUTSIDE/lib; git -C lib switch -q --detach")
+    }
+
     pub fn start(&self, arguments: &[&str]) -> Child {
         self.command(VERIFY, arguments).spawn().unwrap()
     }

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use super::Loop;
 use crate::autonomy::desk::Desk;
 use crate::autonomy::queue::{Board, Situation};
+use crate::autonomy::vault::Vault;
 use crate::autonomy::{policy, summary};
 use crate::text::{self, excerpt, plural};
 use crate::verdict::{Report, Verdict};
@@ -55,7 +56,10 @@ impl Loop<'_> {
             .chain((self.tally.refusals > 0).then(|| "the work tree (git refused to commit it)".into()))
             .chain(summary::for_review(&queue, &Board::of(self.gate.project).read()))
             .collect();
-        for (heading, items) in [("for review", &review), ("set aside", &self.tally.set_aside)] {
+        let left_out = Vault::left_out(self.gate.project);
+        for (heading, items) in
+            [("for review", &review), ("set aside", &self.tally.set_aside), ("left on disk, not committed", &left_out)]
+        {
             lines.extend((!items.is_empty()).then(|| format!("{heading}:")));
             lines.extend(items.iter().take(LISTED).map(|item| format!("  - {item}")));
             lines.extend((items.len() > LISTED).then(|| format!("  and {} more", items.len() - LISTED)));

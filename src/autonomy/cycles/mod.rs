@@ -61,7 +61,12 @@ pub async fn run(gate: &Gate<'_>, settings: &Settings, say: &dyn Fn(&str)) -> Re
     Desk::of(project).update(|desk| desk.cycles_must_stop = false)?;
     let state = recall(project, &vault)?;
     let mut this = Loop { gate, settings, say, vault, state, started: Instant::now(), tally: Tally::default() };
+    this.save()?;
     let ending = Box::pin(this.work()).await;
+    if this.state.unsettled.is_some() {
+        this.state.left_as = this.vault.digest().ok();
+        this.save()?;
+    }
     // An interrupted loop is as a killed one: it resumes.
     if !gate.interrupt.is_cancelled() {
         Board::of(project).update(|board| board.leave(&settings.session))?;
@@ -87,8 +92,14 @@ pub fn lock(project: &Project) -> Result<std::fs::File> {
 
 /// As much of the last loop's memory as still applies.
 fn recall(project: &Project, vault: &Vault) -> Result<Cycles> {
-    let (branch, last) = (vault.ready_branch()?, Desk::of(project).read().cycles);
+    let branch = vault.ready_branch()?;
+    let mut last = Desk::of(project).read().cycles;
+    let left_as = last.left_as.take();
     if last.unsettled.is_some() && last.branch == branch {
+        // Only a tree that is just as the loop left it is known to hold nothing but its agent's work.
+        if left_as != Some(vault.digest()?) {
+            last.forget_checkpoints();
+        }
         return Ok(last);
     }
     let theirs = vault.uncommitted()?;
@@ -97,8 +108,8 @@ fn recall(project: &Project, vault: &Vault) -> Result<Cycles> {
         "the loop would commit work that is not its own: {}\nhelp: commit or stash it first",
         excerpt(&theirs.join(", "), 300)
     );
-    let left_at = last.checkpoint.as_ref().map(|point| point.head.clone());
-    if last.branch == branch && left_at == vault.repository.commit("HEAD") {
+    let last_head = last.checkpoint.as_ref().map(|point| point.head.clone());
+    if last.branch == branch && last_head == vault.repository.commit("HEAD") {
         return Ok(last);
     }
     // Someone has worked here since, and going back to an old checkpoint would take that with it.
@@ -143,18 +154,37 @@ impl Loop<'_> {
         };
         if let Some(feature) = self.state.unsettled.clone() {
             (self.say)(&format!("resuming: cycle {} on `{feature}` was cut short\n", self.state.number));
+            if self.state.checkpoint.is_none() {
+                (self.say)(
+                    "someone may have worked here since, so the loop starts from the tree as it is, and undoes none of it\n",
+                );
+            }
             self.state.news = Some("it was interrupted, and its work was kept".into());
             // The base must not catch up with what that cycle did.
             desk::resume_run(project, LOOP, run)?;
             return self.settle(&feature, false).await;
         }
+        // What a killed loop left standing would keep this one from noting what is ignored now.
+        Desk::of(project).update(|desk| desk.runs.remove(LOOP))?;
         desk::begin_run(project, LOOP, run)?;
         let report = checkpoint::judge(self.gate).await?;
         journal::disregard_proven(project)?;
+        self.respect_changes()?;
         self.mark_checkpoint(&report)?;
         let proven = checkpoint::proven(&report).count();
         Desk::of(project).update(|desk| desk.runs.get_mut(LOOP).map(|run| run.proven = proven))?;
         Ok(report)
+    }
+
+    /// What has changed since the checkpoint, while no cycle ran, is a person's.
+    fn respect_changes(&mut self) -> Result<()> {
+        if let Some(checkpoint) = &self.state.checkpoint
+            && !self.vault.is_at(checkpoint)?
+        {
+            self.state.forget_checkpoints();
+            self.state.checkpoint = Some(self.vault.here()?);
+        }
+        Ok(())
     }
 
     fn save(&self) -> Result<()> {

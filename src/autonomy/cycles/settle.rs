@@ -1,6 +1,6 @@
 //! The gate's part of a cycle: the work is judged, and then committed or set aside.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::Loop;
 use crate::autonomy::desk::Red;
@@ -33,10 +33,21 @@ fn passing(report: &Report) -> impl Iterator<Item = &String> {
 impl Loop<'_> {
     /// `had_its_chance` is false for a cycle that the loop's own death cut short.
     pub(super) async fn settle(&mut self, feature: &str, had_its_chance: bool) -> Result<Report> {
-        let checkpoint = self.state.checkpoint.clone().context("there is no checkpoint")?;
-        self.check_repository(feature, &checkpoint)?;
+        if let Some(checkpoint) = &self.state.checkpoint {
+            self.check_repository(feature, checkpoint)?;
+        }
+        let head = self.vault.repository.head();
         let report = checkpoint::judge(self.gate).await?;
-        let (mut report, undone) = self.undo_harm(feature, report, &checkpoint).await?;
+        // The agent is gone, so a commit since is a person's.
+        if self.vault.repository.head() != head {
+            self.state.forget_checkpoints();
+            self.save()?;
+        }
+        let checkpoint = self.state.checkpoint.clone();
+        let (mut report, undone) = match &checkpoint {
+            Some(checkpoint) => self.undo_harm(feature, report, checkpoint).await?,
+            None => (report, None),
+        };
         if had_its_chance && self.count_failure(feature, &report, undone.as_ref())? {
             report = checkpoint::judge(self.gate).await?;
         }
@@ -44,8 +55,10 @@ impl Loop<'_> {
             self.state.strikes.remove(id);
         }
         for id in passing(&report).filter(|id| !self.state.passing.contains(*id)) {
-            let base = self.state.began_at.remove(id).unwrap_or_else(|| checkpoint.files.clone());
-            checkpoint::prove(self.gate, &base, id).await?;
+            let last = checkpoint.as_ref().map(|it| &it.files).or(self.state.began_at.get(feature)).cloned();
+            if let Some(base) = self.state.began_at.remove(id).or(last) {
+                checkpoint::prove(self.gate, &base, id).await?;
+            }
         }
         self.commit(feature, report).await
     }
@@ -139,7 +152,7 @@ impl Loop<'_> {
             self.tally.has_given_up_on_checks = strikes.add(ending) >= STRIKES || strikes.is_exhausted();
             return Ok(false);
         };
-        if Ledger::of(project).read().holds.contains_key(feature) {
+        if Ledger::read(project).holds.contains_key(feature) {
             self.state.strikes.remove(feature);
             return Ok(false);
         }

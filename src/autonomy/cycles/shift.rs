@@ -28,6 +28,7 @@ impl Loop<'_> {
     /// Runs the agent. `false` means that it failed before doing anything, so there is nothing to judge.
     pub(super) async fn employ(&mut self, feature: &str, brief: String, limit: Duration) -> Result<bool> {
         let (project, started) = (self.gate.project, Instant::now());
+        self.respect_changes()?;
         self.open_cycle(feature)?;
         let before = self.traces()?;
         let shift = match Agent::start(project, self.settings, self.state.number, feature, brief) {
@@ -65,7 +66,7 @@ impl Loop<'_> {
         Ok(Traces {
             code: Snapshot::take(project, &[], None)?.fingerprint(),
             head: self.vault.repository.head(),
-            holds: Ledger::of(project).read().holds.into_keys().collect(),
+            holds: Ledger::read(project).holds.into_keys().collect(),
         })
     }
 
@@ -96,7 +97,11 @@ impl Loop<'_> {
         loop {
             tokio::select! {
                 biased;
-                () = self.gate.interrupt.cancelled() => bail!("the loop was interrupted; starting it again resumes it"),
+                () = self.gate.interrupt.cancelled() => {
+                    // The tree must be still before the loop notes how it leaves it.
+                    agent.finish().await;
+                    bail!("the loop was interrupted; starting it again resumes it");
+                }
                 () = agent.exited() => break,
                 () = tokio::time::sleep_until(deadline) => break,
                 () = tokio::time::sleep(self.settings.segment) => {}

@@ -1,12 +1,14 @@
 //! Finds, in a shell command, a call that an agent may not make.
 
+use crate::process::shell;
+
 /// They run the rest of their arguments as a command.
-const WRAPPERS: [&str; 20] = [
-    "sudo", "env", "command", "exec", "time", "nohup", "xargs", "timeout", "nice", "npx", "unbuffer", "setsid", "if",
-    "then", "else", "do", "while", "until", "!", "{",
+const WRAPPERS: [&str; 14] = [
+    "sudo", "env", "command", "builtin", "exec", "time", "nohup", "xargs", "timeout", "nice", "npx", "unbuffer",
+    "setsid", "stdbuf",
 ];
 /// They run an argument as a script.
-const SHELLS: [&str; 9] = ["sh", "bash", "zsh", "dash", "eval", "script", "su", "expect", "tmux"];
+const SHELLS: [&str; 10] = ["sh", "bash", "zsh", "dash", "eval", "trap", "script", "su", "expect", "tmux"];
 const MAX_NESTING: usize = 8;
 
 /// The pattern that forbids `script`. `verify approve` is always forbidden.
@@ -40,17 +42,24 @@ fn collect(script: &str, depth: usize, calls: &mut Vec<Vec<String>>) {
     if depth > MAX_NESTING {
         return;
     }
-    for words in split(script, &mut |inner| collect(inner, depth + 1, calls)) {
-        for start in 0..words.len() {
-            if !is_prefix(&words[start]) {
-                add_call(&words[start..], depth, calls);
-                // After a wrapper's option, as in `sudo -u ann`, this may be only that option's value.
-                if start == 0 || !words[start - 1].starts_with('-') {
-                    break;
-                }
+    // What the calls ahead in a pipeline were given, and may have passed on.
+    let mut input = vec![];
+    for call in shell::calls(script) {
+        let words = call.words;
+        input.extend(call.input);
+        for start in (0..words.len()).filter(|start| !is_prefix(&words[*start])) {
+            add_call(&words[start..], &input, depth, calls);
+            // After a wrapper's option, as in `sudo -u ann`, this may be only that option's value.
+            if start == 0 || !words[start - 1].starts_with('-') {
+                break;
             }
         }
-        calls.push(words);
+        if !call.is_piped {
+            input.clear();
+        } else if words.first().is_some_and(|program| program == "echo" || program == "printf") {
+            input.extend(words[1..].iter().cloned().chain([words[1..].join(" ")]));
+        }
+        calls.extend((!words.is_empty()).then_some(words));
     }
 }
 
@@ -64,7 +73,7 @@ fn file_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or_default()
 }
 
-fn add_call(written: &[String], depth: usize, calls: &mut Vec<Vec<String>>) {
+fn add_call(written: &[String], input: &[String], depth: usize, calls: &mut Vec<Vec<String>>) {
     let mut words = written.to_vec();
     file_name(&written[0]).clone_into(&mut words[0]);
     while words[0] == "git" && words.get(1).is_some_and(|word| word.starts_with('-')) {
@@ -72,63 +81,13 @@ fn add_call(written: &[String], depth: usize, calls: &mut Vec<Vec<String>>) {
         words.drain(1..=1 + usize::from(takes_a_value));
     }
     if SHELLS.contains(&&*words[0]) {
-        words[1..].iter().chain([&words[1..].join(" ")]).for_each(|inner| collect(inner, depth + 1, calls));
+        words[1..]
+            .iter()
+            .chain([&words[1..].join(" ")])
+            .chain(input)
+            .for_each(|inner| collect(inner, depth + 1, calls));
     }
     calls.extend([written.to_vec(), words]);
-}
-
-/// The words of each simple command. `nested` gets what runs inside double quotes or a shell's here-document.
-fn split(script: &str, nested: &mut dyn FnMut(&str)) -> Vec<Vec<String>> {
-    let (mut commands, mut word, mut rest) = (vec![Vec::<String>::new()], None::<String>, script);
-    while let Some(next) = rest.chars().next() {
-        rest = &rest[next.len_utf8()..];
-        match next {
-            '\\' => {
-                let escaped = rest.chars().next();
-                rest = &rest[escaped.map_or(0, char::len_utf8)..];
-                escaped.filter(|it| *it != '\n').into_iter().for_each(|it| word.get_or_insert_default().push(it));
-            }
-            '\'' | '"' => {
-                let is_end = |(at, c): &(usize, char)| *c == next && (next == '\'' || !rest[..*at].ends_with('\\'));
-                let end = rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at);
-                let quoted = &rest[..end];
-                if let Some(start) = quoted.find("$(").or(quoted.find('`')).filter(|_| next == '"') {
-                    nested(&quoted[start..]);
-                }
-                word.get_or_insert_default().push_str(quoted);
-                rest = rest.get(end + 1..).unwrap_or_default();
-            }
-            '#' if word.is_none() => rest = &rest[rest.find('\n').unwrap_or(rest.len())..],
-            _ if next.is_whitespace() || ";&|()`".contains(next) => {
-                commands.last_mut().into_iter().for_each(|words| words.extend(word.take()));
-                if next == '\n' {
-                    rest = skip_here_document(commands.last().map_or(&[], Vec::as_slice), rest, nested);
-                }
-                if next == '\n' || !next.is_whitespace() {
-                    commands.push(vec![]);
-                }
-            }
-            _ => word.get_or_insert_default().push(next),
-        }
-    }
-    commands.last_mut().into_iter().for_each(|words| words.extend(word.take()));
-    commands.retain(|words| !words.is_empty());
-    commands
-}
-
-/// A here-document is text, unless a shell reads it.
-fn skip_here_document<'a>(words: &[String], rest: &'a str, nested: &mut dyn FnMut(&str)) -> &'a str {
-    let Some(position) = words.iter().position(|word| word.starts_with("<<") && !word.starts_with("<<<")) else {
-        return rest;
-    };
-    let end = Some(words[position].trim_start_matches(['<', '-']))
-        .filter(|end| !end.is_empty())
-        .or(words.get(position + 1).map(String::as_str));
-    let length: usize = rest.split_inclusive('\n').take_while(|line| Some(line.trim()) != end).map(str::len).sum();
-    if SHELLS.contains(&&*words[0]) {
-        nested(&rest[..length]);
-    }
-    &rest[length..]
 }
 
 #[cfg(test)]
@@ -149,6 +108,27 @@ mod tests {
             "git \"push\"",
             "sh <<EOF\ngit push\nEOF",
             "./deploy.sh prod",
+            r#"echo "a\\"; git push"#,
+            "git commit -m \"$(cat <<'EOF'\nFit a 5\" screen\nEOF\n)\" && git push",
+            "git commit -m \"$(cat <<'EOF'\n1) It's (nearly\nEOF\n)\"\ngit push",
+            "cat <<EOF; git push\ntext\nEOF",
+            "cat <<A <<B\nit's\nA\n\"\nB\ngit push",
+            "cat <<EOF\n  $(git push)\nEOF",
+            "cat <<EOF\n`git push`\nEOF",
+            "cat <<'EOF' | sh\ngit push\nEOF",
+            "bash <<< 'git push'",
+            "echo git push | bash",
+            "gi\\\nt push",
+            "git 2>/dev/null push",
+            "echo $'it\\'s'; git push",
+            "echo ${BRANCH:-$(git push)}",
+            "echo $((1 << 2))\ngit push",
+            "diff <(git push) log",
+            "echo \"$(case $1 in a) git push;; esac)\"",
+            "if false; then :; elif git push; then :; fi",
+            "ship() { git push; }; ship",
+            "function ship { git push; }; ship",
+            "git push\necho 'never closed",
             "rm -rf build",
             "timeout 5 git push",
             "timeout -s KILL 5 git push",
@@ -168,6 +148,13 @@ mod tests {
             "grep 'verify approve' docs",
             "# git push",
             "cat deploy.sh",
+            "git commit -m \"$(cat <<'EOF'\nA 5\" screen; 1) then\ngit push\nEOF\n)\"",
+            "cat <<EOF\nEOF is not the end\n  EOF\ngit push\nEOF",
+            "cat <<'EOF'\n$(git push)\nEOF",
+            "echo '$(git push)' \"\\$(git push)\"",
+            "steps=(git push)",
+            "case $1 in ./deploy.sh) echo no;; esac",
+            "echo git push | grep push",
             "verify --only approve",
             "sudo grep git push",
             "verify hold a --why approve",

@@ -119,6 +119,7 @@ impl<'a> Hook<'a> {
             return Ok(());
         }
         self.session.fingerprint = self.fingerprint().ok();
+        desk::note_ignored(self.project)?;
         if self.run().is_some() { Ok(()) } else { journal::disregard_proven(self.project) }
     }
 

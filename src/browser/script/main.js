@@ -103,6 +103,7 @@ const CALLS = {
   choose,
   outline,
   explainMiss,
+  secretBoxes,
 };
 
 /** @param {Wanted | null} wanted The title that a step expects, if it is about the title. */

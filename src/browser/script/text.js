@@ -24,7 +24,9 @@ const BLOCKS = new Set(
     " ",
   ),
 );
-const WORD_CHARACTER = /[\p{Script=Latin}\p{Nd}\p{M}]/u;
+/** Some scripts put no space between words, and in Korean particles attach to them. */
+const WORD_CHARACTER =
+  /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}\u30fc])[\p{L}\p{Nd}\p{M}]/u;
 
 /**
  * Editable elements that the path typed into: their content is input, not output.
@@ -261,7 +263,7 @@ function captionOf(element) {
 }
 
 /**
- * Whether cutting `text` at `at` would split a number or a Latin word.
+ * Whether cutting `text` at `at` would split a number or a word.
  * @param {string} text
  * @param {number} at
  */

@@ -4,7 +4,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 /// Each prints `<VALUE>`.
-const CONTEXTS: [&str; 16] = [
+const CONTEXTS: [&str; 20] = [
     "printf '<%s>' {{v}}",
     r#"printf %s "<{{v}}>""#,
     "printf %s '<{{v}}>'",
@@ -17,6 +17,10 @@ const CONTEXTS: [&str; 16] = [
     "# it's a comment, {{v}}\nprintf '<%s>' {{v}}",
     "(: $((1 << 2)); printf '<%s>' {{v}})",
     "cat <<< '<{{v}}>'",
+    r#": "a\\"; printf '<%s>' {{v}}"#,
+    r#"printf %s "$(case a in a) printf %s '<{{v}}>';; esac)""#,
+    "printf %s \"$(cat <<'EOF' >/dev/null\n1) a 5\" screen\nEOF\nprintf %s '<{{v}}>')\"",
+    "cat <<EOF; printf '<%s>' {{v}}\nEOF",
     "cat <<EOF\n<{{v}}>\nEOF",
     "cat <<'EOF'\n<{{v}}>\nEOF",
     "x=$(cat <<'EOF'\n<{{v}}>\nEOF\n); printf %s \"$x\"",
@@ -48,8 +52,9 @@ proptest! {
     }
 
     #[test]
-    fn no_script_panics_the_lexer(script in r#"(['"`\\$()<#\n é-]|<<|\$\(\(|\{\{v\}\}|EOF){0,40}"#) {
+    fn no_script_panics_the_reader(script in r#"(['"`\\$()<#\n é-]|<<|\$\(\(|\{\{v\}\}|EOF){0,40}"#) {
         only_echoes(&script);
+        calls(&script);
         drop(command(&script, Path::new("."), vec![], |_| Ok(Some("1\n".into()))));
     }
 }
@@ -77,4 +82,15 @@ fn a_script_that_only_prints_is_told_from_one_that_runs_something() {
     for script in ["echo a | app", "echo $(app)", "target/debug/echo hi", "app; echo ok"] {
         assert!(!only_echoes(script), "{script}");
     }
+}
+
+#[test]
+fn a_sign_before_a_value_stays_a_sign() {
+    assert_eq!(printed(r#"echo ${{v}} "${{v}}" \${{v}} \{{v}} '\{{v}}'"#, "5").unwrap(), r"$5 $5 $5 \5 \5");
+}
+
+#[test]
+fn a_script_that_nests_without_end_is_refused() {
+    let why = printed(&format!("echo {} {{{{v}}}}", "$(".repeat(100_000)), "1").unwrap_err();
+    assert!(why.contains("nest deeper than the limit"), "{why}");
 }

@@ -1,5 +1,6 @@
 //! Starts, restarts and stops services, and notices when one has died.
 
+mod hint;
 mod instance;
 
 use std::cell::RefCell;
@@ -23,6 +24,8 @@ use crate::process::{Exit, Job, Orders, Stdin};
 use crate::text;
 
 const SHOWN_LINES: usize = 20;
+/// How long a service may take before it is worth asking whether it listens somewhere else.
+const HINT_INTERVAL: Duration = Duration::from_secs(3);
 
 /// One instance, with all that starting it takes.
 struct Launch<'a> {
@@ -81,20 +84,37 @@ impl<'a> Launch<'a> {
             Start::Url(_) => None,
         };
         self.instance.job.replace(job.clone());
-        let died = async {
-            match &job {
-                Some(job) => job.exited().await,
-                None => std::future::pending().await,
+        let seen = RefCell::new(String::new());
+        let why = tokio::select! {
+            biased;
+            why = self.watch(job.as_deref()) => why,
+            ready = timeout(limit, self.await_ready(&seen)) => {
+                if let Ok(ready) = ready {
+                    return ready;
+                }
+                let hint = self.wrong_port(job.as_deref()).await;
+                with_help(&format!("it was not ready within {}: {}", text::limit(limit), seen.borrow()), hint)
             }
         };
-        let seen = RefCell::new(String::new());
-        tokio::select! {
-            biased;
-            exit = died => Err(Halt::Failed(format!("it {exit} before it was ready"))),
-            ready = timeout(limit, self.await_ready(&seen)) => {
-                ready.map_err(|_| Halt::Failed(format!("it was not ready within {}: {}", text::limit(limit), seen.borrow())))?
+        Err(Halt::Failed(why))
+    }
+
+    /// Ends when the service does. A port beside its own may be a debugger's, so that only gets a word of warning.
+    async fn watch(&self, job: Option<&Job>) -> String {
+        let Some(job) = job else { return std::future::pending().await };
+        while timeout(HINT_INTERVAL, job.exited()).await.is_err() {
+            if let Some(hint) = self.wrong_port(Some(job)).await {
+                self.context.emit(Event::Waiting(format!("service `{}` is not ready: {hint}", self.service.name())));
+                break;
             }
         }
+        let exit = job.exited().await;
+        with_help(&format!("it {exit} before it was ready"), hint::after_exit(job, &exit))
+    }
+
+    async fn wrong_port(&self, job: Option<&Job>) -> Option<String> {
+        let port = self.instance.own.port?;
+        if answering_host(self.service, port).await.is_some() { None } else { hint::while_silent(job?, port) }
     }
 
     /// Leaves what it last saw in `seen`.
@@ -127,6 +147,8 @@ impl<'a> Launch<'a> {
         loop {
             match net::client_for(&url)?
                 .get(url.clone())
+                // Servers of single-page apps give their page only to those who ask for one.
+                .header(reqwest::header::ACCEPT, "text/html,*/*;q=0.8")
                 .timeout(Duration::from_secs(20).max(written.timeout / 3))
                 .send()
                 .await
@@ -158,6 +180,10 @@ impl<'a> Launch<'a> {
         self.context.instances[index].has_failed.set(true);
         self.context.end(Subject::Task(Task::Service(index)), Ending::new(Outcome::Failed(failure), took))
     }
+}
+
+fn with_help(message: &str, help: Option<impl std::fmt::Display>) -> String {
+    help.map_or(message.to_owned(), |help| format!("{message}\nhelp: {help}"))
 }
 
 /// Says whether it became ready. `path` is the feature that has this instance to itself.
@@ -240,7 +266,9 @@ pub async fn confirm_alive(context: &Context<'_>, instances: &[Rc<Instance>], se
             },
             Some(exit) => exit.to_string(),
         };
-        are_alive &= launch.report_failure(index, &format!("it {exit} during the run"), Duration::ZERO);
+        let hint = job.exit().filter(|_| job.lingers()).and_then(|exit| hint::after_exit(&job, &exit));
+        are_alive &=
+            launch.report_failure(index, &with_help(&format!("it {exit} during the run"), hint), Duration::ZERO);
     }
     are_alive
 }

@@ -29,9 +29,8 @@ pub fn bind(project: &Project, plan: &Plan, ids: &BTreeSet<&str>) -> Result<()> 
 
 fn update_base(project: &Project, change: impl FnOnce(&mut Accepted)) -> Result<()> {
     let Some((_, branch)) = project.repository.as_ref().and_then(Repository::head) else { return Ok(()) };
-    Ledger::of(project)
-        .update(|ledger| {
-            ledger.bases.iter_mut().find(|(name, _)| *name == branch).map(|(_, accepted)| change(accepted))
-        })
-        .map(drop)
+    Ledger::update(project, |ledger| {
+        ledger.bases.iter_mut().find(|(name, _)| *name == branch).map(|(_, accepted)| change(accepted))
+    })
+    .map(drop)
 }

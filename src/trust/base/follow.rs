@@ -15,7 +15,7 @@ impl Review<'_> {
     pub(super) fn before_any_commit(&self) -> Option<String> {
         let last = self.ledger.bases.last().and_then(|(_, accepted)| self.repository.commit(&accepted.commit));
         let last = last.or_else(|| self.repository.commit(&self.pin()));
-        drop(Ledger::of(self.project).update(|ledger| ledger.predates_history = last.is_none()));
+        drop(Ledger::update(self.project, |ledger| ledger.predates_history = last.is_none()));
         last
     }
 
@@ -80,7 +80,7 @@ impl Review<'_> {
         };
         drop(self.repository.bytes(&["update-ref", &self.pin(), &accepted.commit]));
         change(&mut self.ledger);
-        drop(Ledger::of(self.project).update(change));
+        drop(Ledger::update(self.project, change));
     }
 
     /// Keeps the base from being collected as garbage, and stands in if the ledger is lost.

@@ -51,18 +51,31 @@ impl Review<'_> {
         Some(last_used.cloned().unwrap_or_else(|| at(&fork)))
     }
 
+    /// In a clone, what was committed since the branch left the remote's default one has yet to be accepted.
     fn first_base(&self, head: &str) -> Accepted {
         let root = || self.repository.lines(&["rev-list", "--max-parents=0", head]).pop();
-        at(self.ledger.predates_history.then(root).flatten().as_deref().unwrap_or(head))
+        let fork_from = |others: Vec<String>| {
+            if others.is_empty() { None } else { self.with_commits(&["merge-base", head], &others).pop() }
+        };
+        // A clone of a single branch has no default one.
+        let upstream = || self.repository.commit("@{upstream}").into_iter().collect();
+        let first = fork_from(self.default_branches()).or_else(|| fork_from(upstream()));
+        let first = first.or_else(|| self.ledger.predates_history.then(root).flatten());
+        at(first.as_deref().unwrap_or(head))
     }
 
-    /// What `head` holds of the remotes' default branches and of other branches' bases, beyond `base`.
-    pub(super) fn merged_in(&self, base: &str, head: &str) -> Vec<String> {
+    /// The last commit of each remote's.
+    fn default_branches(&self) -> Vec<String> {
         let default_of = |remote: &String| {
             let names = DEFAULT_BRANCHES.iter().map(|name| format!("refs/remotes/{remote}/{name}"));
             self.existing(names).into_iter().next()
         };
-        let mut trusted: Vec<_> = self.repository.lines(&["remote"]).iter().filter_map(default_of).collect();
+        self.repository.lines(&["remote"]).iter().filter_map(default_of).collect()
+    }
+
+    /// What `head` holds of the remotes' default branches and of other branches' bases, beyond `base`.
+    pub(super) fn merged_in(&self, base: &str, head: &str) -> Vec<String> {
+        let mut trusted = self.default_branches();
         let bases = self.ledger.bases.iter().map(|(_, accepted)| accepted.commit.clone());
         trusted.extend(self.existing(bases.filter(|commit| commit != base)));
         if trusted.is_empty() {

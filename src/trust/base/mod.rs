@@ -23,8 +23,6 @@ use crate::plan::Plan;
 use crate::project::Project;
 use crate::verdict::Change;
 
-const LEDGER_LOST: &str = "the stored holds and approvals were damaged, or sealed with another key, and are set aside";
-
 /// Features that bind though no accepted commit has them.
 type Bound = BTreeMap<String, FeatureTerms>;
 
@@ -48,6 +46,20 @@ struct Review<'a> {
 
 /// `named` is `--base`. Only without it, and outside CI, is anything stored.
 pub fn review(project: &Project, plan: &Plan, snapshot: &Snapshot, named: Option<&str>) -> Result<Standing> {
+    let mut ledger = Ledger::read(project);
+    let damage = std::mem::take(&mut ledger.damage);
+    let mut standing = review_contract(project, plan, snapshot, named, ledger)?;
+    standing.changes.extend(damage);
+    Ok(standing)
+}
+
+fn review_contract(
+    project: &Project,
+    plan: &Plan,
+    snapshot: &Snapshot,
+    named: Option<&str>,
+    ledger: Ledger,
+) -> Result<Standing> {
     let Some(repository) = &project.repository else {
         anyhow::ensure!(
             named.is_none(),
@@ -56,9 +68,6 @@ pub fn review(project: &Project, plan: &Plan, snapshot: &Snapshot, named: Option
         );
         return Ok(Standing { notes: vec!["outside git there is no contract to hold".into()], ..Standing::default() });
     };
-    let stored = Ledger::of(project);
-    let (had_a_ledger, ledger) = (stored.path().exists(), stored.read());
-    let lost_it = had_a_ledger && !stored.path().exists();
     let mut review = Review { project, repository, versions: Versions::new(project, repository, snapshot), ledger };
     let (anchors, bound) = review.choose(named)?;
     let Some(base) = anchors.first() else {
@@ -67,11 +76,11 @@ pub fn review(project: &Project, plan: &Plan, snapshot: &Snapshot, named: Option
             ..Standing::default()
         });
     };
-    let (at_base, now) = (review.versions.at(base)?, review.versions.work_tree(plan));
+    let (at_base, now) = (review.versions.at(base)?, review.versions.work_tree(plan)?);
     let changes = review.weakenings(&anchors, &bound, &now)?.into_iter().map(Weakening::into_change);
     Ok(Standing {
         changes: changes.filter(|change| !review.is_approved(&change.id, base)).collect(),
-        notes: at_base.remark.iter().cloned().chain(lost_it.then(|| LEDGER_LOST.into())).collect(),
+        notes: at_base.remark.iter().cloned().collect(),
         tests: plan
             .checks
             .iter()

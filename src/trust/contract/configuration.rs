@@ -1,16 +1,17 @@
 //! Protected files, and the configuration of test runners, linters and type checkers.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use anyhow::Result;
 use globset::GlobSet;
-use ignore::gitignore::GitignoreBuilder;
 
 use super::section::section;
+use super::settings_files::only_adds_packages;
 use super::version::{Difference, Version};
-use super::{Weakening, commands, exact_globs, globs, join};
+use super::{Weakening, commands, exact_globs, globs};
 use crate::plan::Plan;
+use crate::plan::stack::Stack;
+use crate::scripts::{folder_of, folders_up_from, join};
 
 /// The folders whose files the checks work on. In a larger repository, the others belong to other projects.
 pub struct Reach(BTreeSet<String>);
@@ -25,18 +26,18 @@ impl Reach {
     }
 
     /// Tools also read the configuration in the folders above.
-    fn is_configured_by(&self, path: &str) -> bool {
-        let folder = parent(path).trim_end_matches(".cargo").trim_end_matches(".config").trim_end_matches('/');
+    pub fn is_configured_by(&self, path: &str) -> bool {
+        let folder = folder_of(path)
+            .trim_end_matches(".cargo")
+            .trim_end_matches(".config")
+            .trim_end_matches(".basedpyright")
+            .trim_end_matches('/');
         self.holds(path) || self.0.iter().any(|inner| is_in(inner, folder))
     }
 }
 
 fn is_in(path: &str, folder: &str) -> bool {
     folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
-}
-
-fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 fn name(path: &str) -> &str {
@@ -75,9 +76,9 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
             name(&other.path) == name(path) && other.old == difference.new && other.new == difference.old
         };
         // New configuration can only disarm a check that was there, over files that were there.
-        let is_in_a_new_folder = !reach.0.contains(parent(path))
-            && !name(parent(path)).starts_with('.')
-            && old.paths_in(parent(path)).next().is_none();
+        let is_in_a_new_folder = !reach.0.contains(folder_of(path))
+            && !name(folder_of(path)).starts_with('.')
+            && old.paths_in(folder_of(path)).next().is_none();
         if (difference.old.is_none() && (plan.checks.is_empty() || is_in_a_new_folder))
             || differences.iter().any(is_moved)
         {
@@ -90,7 +91,7 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
         }
         for key in shared.matches(path).into_iter().flat_map(|index| sections[index].1) {
             let [was, is] = [was, &is].map(|text| section(path, text, key));
-            if was != is {
+            if was != is && !(key == "workspaces" && only_adds_packages(&was, &is)) {
                 found.push(Weakening::new(
                     format!("runner configuration {path}"),
                     key,
@@ -102,7 +103,11 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
     }
     found.extend(redefined_stacks(old, new, plan)?);
     if !plan.checks.is_empty() {
-        found.extend(hidden(old, new, &folders_with_configuration(old, &reach, plan), &whole)?);
+        let of_stack = |stack: &Stack| -> Vec<String> {
+            stack.runner_config.iter().chain(stack.runner_settings.keys()).chain(&stack.suppressions).cloned().collect()
+        };
+        let configuration = exact_globs(plan.stacks.iter().flat_map(|stack| of_stack(stack)));
+        found.extend(hidden(old, new, &folders_with_configuration(old, &reach, plan), &configuration)?);
     }
     Ok(found)
 }
@@ -126,31 +131,23 @@ fn redefined_stacks(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Wea
 /// Where the checks run, and every folder on the way to a test file.
 fn folders_with_configuration(old: &Version, reach: &Reach, plan: &Plan) -> BTreeSet<String> {
     let tests = exact_globs(plan.stacks.iter().flat_map(|stack| &stack.test_files));
-    let with_tests = old.paths().filter(|path| tests.is_match(path) && reach.holds(path)).map(parent);
-    let on_the_way = with_tests.flat_map(ancestors).filter(|folder| reach.holds(folder)).map(str::to_owned);
+    let with_tests = old.paths().filter(|path| tests.is_match(path) && reach.holds(path)).map(folder_of);
+    let on_the_way = with_tests.flat_map(folders_up_from).filter(|folder| reach.holds(folder)).map(str::to_owned);
     let beside_checks = reach.0.iter().flat_map(|folder| ["", ".cargo", ".config"].map(|inner| join(folder, inner)));
     on_the_way.chain(beside_checks).collect()
 }
 
-fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
-    Path::new(folder).ancestors().filter_map(Path::to_str)
-}
-
 /// Configuration that git ignores now, and would not have ignored at the base.
 fn hidden(old: &Version, new: &Version, folders: &BTreeSet<String>, configuration: &GlobSet) -> Result<Vec<Weakening>> {
-    let mut found = vec![];
-    for path in folders.iter().flat_map(|folder| new.ignored_in(folder)).filter(|path| configuration.is_match(path)) {
-        let mut was_ignored = false;
-        for above in ancestors(parent(&path)) {
-            let mut rules = GitignoreBuilder::new(above);
-            old.text(&join(above, ".gitignore"))?.lines().for_each(|line| drop(rules.add_line(None, line)));
-            was_ignored |= rules.build()?.matched_path_or_any_parents(&path, false).is_ignore();
-        }
-        if !was_ignored {
-            let content = String::from_utf8_lossy(&new.on_disk(&path)).into_owned();
-            let subject = format!("runner configuration {path}");
-            found.push(Weakening::new(subject, "", "added, and hidden from git", &content));
-        }
+    let ignored = folders.iter().flat_map(|folder| new.ignored_in(folder));
+    let mut paths: Vec<_> = ignored.filter(|path| configuration.is_match(path)).collect();
+    if !paths.is_empty() {
+        let rules = old.ignore_rules()?;
+        paths.retain(|path| !rules.ignores(path.as_ref(), false));
     }
-    Ok(found)
+    let weakening = |path: String| {
+        let content = String::from_utf8_lossy(&new.on_disk(&path)).into_owned();
+        Weakening::new(format!("runner configuration {path}"), "", "added, and hidden from git", &content)
+    };
+    Ok(paths.into_iter().map(weakening).collect())
 }

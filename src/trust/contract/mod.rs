@@ -1,9 +1,10 @@
 //! Compares two versions of a project, and lists every change that is not on the short list of harmless ones.
 
+mod assertions;
 mod commands;
 mod configuration;
-mod makefile;
 mod section;
+mod settings_files;
 mod steps;
 mod term;
 pub mod terms;
@@ -11,7 +12,6 @@ mod test_files;
 pub mod version;
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
 
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet};
@@ -19,6 +19,7 @@ use globset::{GlobBuilder, GlobSet};
 use self::terms::{FeatureTerms, Terms};
 pub use self::test_files::digest as test_digest;
 use self::version::Version;
+use crate::scripts::join;
 use crate::text;
 use crate::verdict::Change;
 
@@ -69,21 +70,9 @@ pub fn compare(old: &Version, new: &Version, bound: &BTreeMap<String, FeatureTer
     let mut found = terms.weakenings(&new.plan().map(Terms::of).unwrap_or_default());
     found.extend(commands::compare(old, new, old_plan)?);
     found.extend(configuration::compare(old, new, old_plan)?);
+    found.extend(settings_files::compare(old, new, old_plan)?);
     found.extend(test_files::compare(old, new, old_plan)?);
     Ok(found.into_iter().map(|weakening| weakening.since(old.name())).collect())
-}
-
-/// `path`, taken from `folder`, as git would spell it. Both are relative to the top of the work tree.
-pub fn join(folder: &str, path: &str) -> String {
-    let mut parts = vec![];
-    for part in Path::new(folder).components().chain(Path::new(path).components()) {
-        match part {
-            Component::Normal(name) => parts.push(name.to_string_lossy()),
-            Component::ParentDir => drop(parts.pop()),
-            _ => {}
-        }
-    }
-    parts.join("/")
 }
 
 /// As in `.gitignore`, `*` stays within one folder, and a folder's name covers all that is in it.

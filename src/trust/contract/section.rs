@@ -3,17 +3,17 @@
 use regex::Regex;
 use serde_json::Value;
 
+use crate::scripts;
+
 /// `key` is a dotted key, an INI section, or an object in code. The result is the same in any layout.
 pub fn section(path: &str, text: &str, key: &str) -> Value {
-    let at_key = |data: Option<Value>| {
-        key.split('.')
-            .fold(data.unwrap_or_default(), |mut data, part| data.get_mut(part).map(Value::take).unwrap_or_default())
-    };
     let words =
         |text: &str| Value::from(text.split_whitespace().collect::<String>().replace('\'', "\"").replace(",}", "}"));
     match path.rsplit('.').next() {
-        Some("json") => at_key(serde_json::from_str(text).ok()),
-        Some("toml") => at_key(toml::from_str(text).ok()),
+        Some("json" | "toml" | "yaml" | "yml") => {
+            let inside = |mut data: Value, part| data.get_mut(part).map(Value::take).unwrap_or_default();
+            key.split('.').fold(scripts::data(path, text).unwrap_or_default(), inside)
+        }
         Some("cfg" | "ini") => text
             .split_once(&format!("[{key}]"))
             .map(|(_, rest)| words(rest.split("\n[").next().unwrap_or_default()))

@@ -7,6 +7,7 @@ use crate::manifest::step::inline;
 use crate::manifest::template;
 use crate::plan::path::BoundStep;
 use crate::plan::scope::Origin;
+use crate::process::shell;
 use crate::text;
 
 /// The browser actions whose own key holds a target or an address.
@@ -112,10 +113,14 @@ impl Term {
 
     fn only_reads(&self) -> bool {
         let command = self.keys["run"].as_str().unwrap_or_default();
-        let reads = |part: &str| part.split_whitespace().next().is_some_and(|program| READERS.contains(&program));
-        !self.has_any(&["env"])
-            && !command.contains(['>', '<', '`', '(', '&', ';', '\n'])
-            && command.split('|').all(reads)
+        let reads = |call: &shell::Call| {
+            !call.is_redirected
+                && call.input.is_empty()
+                && call.words.first().is_some_and(|it| READERS.contains(&&**it))
+        };
+
+        let calls = shell::plain_calls(command).unwrap_or_default();
+        !self.has_any(&["env"]) && !calls.is_empty() && calls.iter().all(reads)
     }
 
     /// A path ends by looking at its result, and the same look may be taken earlier too.

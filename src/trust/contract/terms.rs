@@ -1,4 +1,9 @@
 //! A plan as plain data, with everything left out that may change freely: titles, priorities, timeouts and layout.
+//!
+//! Each type is taken apart field by field, and an unused field is an error here. So a key that is added to the
+//! manifest does not compile until it is either compared, or passed over by name as harmless.
+
+#![deny(unused_variables)]
 
 use std::collections::BTreeMap;
 
@@ -6,11 +11,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Weakening, steps};
-use crate::manifest::Start;
 use crate::manifest::command_step::Place;
+use crate::manifest::settings::{Autonomy, Settings, Viewport};
 use crate::manifest::step::inline;
 use crate::manifest::template::Template;
 use crate::manifest::text::Text;
+use crate::manifest::{self, Start};
 use crate::plan::{Check, Feature, Plan, Service, Task};
 use crate::text;
 
@@ -31,16 +37,18 @@ pub struct FeatureTerms {
 
 impl Terms {
     pub fn of(plan: &Plan) -> Self {
-        let (settings, autonomy) = (&plan.settings, &plan.autonomy);
+        let Settings { timeout: _, parallel, require_browser, browser, viewport, protect } = &plan.settings;
+        let Viewport { width, height } = viewport;
+        let Autonomy { goal, effort, gated, notify } = &plan.autonomy;
         Self {
             settings: json!({
-                "parallel": settings.parallel, "require": settings.require_browser.then_some("browser"),
-                "browser": format!("{:?}", settings.browser).to_lowercase(), "protect": settings.protect,
-                "viewport": format!("{}x{}", settings.viewport.width, settings.viewport.height),
+                "parallel": parallel,
+                "require": require_browser.then_some("browser"),
+                "browser": format!("{browser:?}").to_lowercase(),
+                "protect": protect,
+                "viewport": format!("{width}x{height}"),
             }),
-            autonomy: json!({
-                "goal": autonomy.goal, "effort": autonomy.effort.map(|effort| effort.name), "gated": autonomy.gated, "notify": autonomy.notify,
-            }),
+            autonomy: json!({ "goal": goal, "effort": effort.map(|it| it.name), "gated": gated, "notify": notify }),
             checks: plan.checks.iter().map(|check| (check.name.clone(), check_terms(plan, check))).collect(),
             services: plan
                 .services
@@ -91,17 +99,39 @@ impl FeatureTerms {
             Text::Equals(text) => json!({ "equals": text.as_str() }),
             Text::Matches(text) => json!({ "matches": text.as_str() }),
         };
-        let service = feature
-            .service
-            .filter(|service| feature.services.contains(service))
-            .map(|service| plan.services[service].name());
+        let Feature {
+            criteria,
+            steps,
+            cleanup,
+            service,
+            services,
+            needs,
+            place,
+            approval,
+            allow,
+            never,
+            require_browser,
+            // Harmless.
+            title: _,
+            priority: _,
+            line: _,
+            // It is filed under its id, and the others follow from the keys above.
+            id: _,
+            bindings: _,
+            proof: _,
+        } = feature;
+        let service = service.filter(|it| services.contains(it)).map(|it| plan.services[it].name());
         let keys = json!({
-            "criteria": feature.criteria, "approval": feature.approval, "allow": feature.allow, "service": service,
-            "require": feature.require_browser.then_some("browser"), "never": feature.never.iter().map(text).collect::<Value>(),
-            "needs": sorted(feature.needs.iter().map(|needed| &*plan.features[*needed].id)),
-            "cleanup": feature.cleanup.iter().map(|bound| steps::Term::of(bound).keys).collect::<Value>(),
+            "criteria": criteria,
+            "approval": approval,
+            "allow": allow,
+            "service": service,
+            "require": require_browser.then_some("browser"),
+            "never": never.iter().map(text).collect::<Value>(),
+            "needs": sorted(needs.iter().map(|needed| &*plan.features[*needed].id)),
+            "cleanup": cleanup.iter().map(|bound| steps::Term::of(bound).keys).collect::<Value>(),
         });
-        Self { keys: with_place(keys, &feature.place), steps: feature.steps.iter().map(steps::Term::of).collect() }
+        Self { keys: with_place(keys, place), steps: steps.iter().map(steps::Term::of).collect() }
     }
 
     /// Differs for any other path.
@@ -125,34 +155,74 @@ fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
-fn with_place(mut keys: Value, place: &Place) -> Value {
-    keys["dir"] = json!(place.dir.as_ref().map(Template::as_str));
-    keys["env"] = place.env.iter().map(|(name, value)| (name, value.as_str())).collect();
+fn with_place(mut keys: Value, Place { dir, env }: &Place) -> Value {
+    keys["dir"] = json!(dir.as_ref().map(Template::as_str));
+    keys["env"] = env.iter().map(|(name, value)| (name, value.as_str())).collect();
     keys
 }
 
-fn needs(plan: &Plan, needs: Option<&Vec<Task>>) -> Value {
-    json!(needs.map(|needs| sorted(needs.iter().map(|task| plan.name_of(*task)))))
+fn task_names(plan: &Plan, tasks: Option<&Vec<Task>>) -> Value {
+    json!(tasks.map(|tasks| sorted(tasks.iter().map(|task| plan.name_of(*task)))))
 }
 
 pub fn check_terms(plan: &Plan, check: &Check) -> Value {
-    let inputs = sorted(check.inputs.iter().map(String::as_str));
-    let keys = json!({ "run": check.run.as_str().trim(), "needs": needs(plan, check.needs.as_ref()), "inputs": inputs, "tests": check.runs_tests });
-    with_place(keys, &check.place)
+    let Check {
+        run,
+        place,
+        needs,
+        inputs,
+        runs_tests,
+        // Harmless.
+        timeout: _,
+        line: _,
+        // It is filed under its name, and the others follow from that and from the keys above.
+        name: _,
+        builds: _,
+        bindings: _,
+    } = check;
+    let keys = json!({
+        "run": run.as_str().trim(),
+        "needs": task_names(plan, needs.as_ref()),
+        "inputs": sorted(inputs.iter().map(String::as_str)),
+        "tests": runs_tests,
+    });
+    with_place(keys, place)
 }
 
-fn service_terms(plan: &Plan, service: &Service) -> Value {
-    let (written, text) =
-        (&service.written, |text: &Option<Template>| text.as_ref().map(|text| text.as_str().trim().to_owned()));
-    let (run, url) = match &written.start {
-        Start::Run(run) => (Some(run.clone()), None),
-        Start::Url(url) => (None, Some(url.clone())),
+pub fn service_terms(plan: &Plan, service: &Service) -> Value {
+    let manifest::Service {
+        start,
+        ready,
+        port,
+        host,
+        setup,
+        stop,
+        place,
+        fresh,
+        // Harmless.
+        timeout: _,
+        // It is filed under its name, its needs are taken as resolved, and its variables are in the keys above.
+        name: _,
+        needs: _,
+        variables: _,
+    } = &service.written;
+    let text = |text: Option<&Template>| text.map(|text| text.as_str().trim().to_owned());
+    let (run, url) = match start {
+        Start::Run(run) => (Some(run), None),
+        Start::Url(url) => (None, Some(url)),
     };
     let keys = json!({
-        "run": text(&run), "url": text(&url), "ready": text(&written.ready), "port": written.port, "host": written.host,
-        "setup": text(&written.setup), "stop": text(&written.stop), "needs": needs(plan, service.needs.as_ref()), "fresh": written.fresh,
+        "run": text(run),
+        "url": text(url),
+        "ready": text(ready.as_ref()),
+        "port": port,
+        "host": host,
+        "setup": text(setup.as_ref()),
+        "stop": text(stop.as_ref()),
+        "needs": task_names(plan, service.needs.as_ref()),
+        "fresh": fresh,
     });
-    with_place(keys, &written.place)
+    with_place(keys, place)
 }
 
 fn changed_keys(subject: &str, old: &Value, new: &Value, free: &[&str]) -> Vec<Weakening> {
@@ -168,11 +238,15 @@ fn changed_keys(subject: &str, old: &Value, new: &Value, free: &[&str]) -> Vec<W
         Value::Object(entries) if entries.is_empty() => "nothing".to_owned(),
         _ => text::excerpt(&inline(value), 200),
     };
-    let changed = old
+    // Terms that an earlier version stored lack the keys that came later, and there they count as unset.
+    let is_set = |value: &Value| show(value) != "nothing" && *value != false;
+    let later = new
         .as_object()
         .into_iter()
         .flatten()
-        .filter(|(key, was)| !free.contains(&&***key) && !is_harmless(key, was, &new[key]));
+        .filter(|(key, is)| old.is_object() && old.get(key).is_none() && is_set(is));
+    let keys = old.as_object().into_iter().flatten().chain(later.map(|(key, _)| (key, &Value::Null)));
+    let changed = keys.filter(|(key, was)| !free.contains(&&***key) && !is_harmless(key, was, &new[key]));
     let describe = |(key, was): (&String, &Value)| {
         let is = &new[key];
         Weakening::new(

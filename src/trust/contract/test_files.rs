@@ -1,25 +1,18 @@
 //! Tests that were deleted, emptied or skipped. Moving them is harmless.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use globset::GlobSet;
 use regex::Regex;
 
+use super::assertions::{self, Assertions, key};
 use super::configuration::Reach;
 use super::version::{Difference, Version};
 use super::{Weakening, exact_globs};
 use crate::plan::Plan;
 use crate::plan::stack::Stack;
 use crate::text::{self, plural};
-
-/// A line that asserts something, in any stack. To import `assert` is not to use it.
-static ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        r"(?m)^assert\s|\bassert\w*(?:\.\w+)*!?\(|(?:^|[^.\w])expect\(|\bt\.(?:Error|Fatal|Fail)|\brequire\.[A-Z]";
-    Regex::new(pattern).expect("the pattern is valid")
-});
 
 /// Lines, each with how often it occurs.
 #[derive(Default)]
@@ -38,34 +31,28 @@ impl Tally {
     }
 }
 
-/// The same however a formatter lays it out.
-fn key(line: &str) -> String {
-    line.chars().filter(|c| c.is_alphanumeric()).collect()
-}
-
 /// What one version of a test file holds.
 #[derive(Default)]
 struct Content {
     tests: Vec<String>,
     skips: Vec<String>,
-    assertions: usize,
+    assertions: Assertions,
     lines: BTreeSet<String>,
 }
 
 impl Content {
-    fn read(text: &str, tests: &[Regex], skips: &[Regex]) -> Self {
+    fn read(text: &str, tests: &[Regex], skips: &[Regex], is_dedicated: bool) -> Self {
         let mut is_in_comment = false;
-        let is_code = |line: &&str| {
+        let mut is_code = |line: &str| {
             let was_in_comment = is_in_comment || line.starts_with("/*");
             is_in_comment = was_in_comment && !line.contains("*/");
             let is_directive = line.starts_with("#[") || line.starts_with("#![") || line.starts_with("//go:");
             !was_in_comment && (is_directive || !(line.starts_with("//") || line.starts_with('#')))
         };
-        let code = text.lines().map(str::trim).filter(is_code).collect::<Vec<_>>().join("\n");
-        let tests = tests
-            .iter()
-            .flat_map(|pattern| pattern.captures_iter(&code))
-            .filter_map(|found| found.iter().flatten().last());
+        let indented: Vec<_> = text.lines().filter(|line| is_code(line.trim())).collect();
+        let code = indented.iter().map(|line| line.trim()).collect::<Vec<_>>().join("\n");
+        let found = tests.iter().flat_map(|pattern| pattern.captures_iter(&code));
+        let tests: Vec<_> = found.filter_map(|found| found.iter().flatten().last()).collect();
         let with_its_test = |found: regex::Match| {
             let rest = &code[code[..found.end() - 1].rfind('\n').map_or(0, |end| end + 1)..];
             // An attribute or a decorator belongs to the function below it.
@@ -73,21 +60,22 @@ impl Content {
             rest.lines().take(length).collect::<Vec<_>>().join(" ")
         };
         Self {
-            tests: tests.map(|name| name.as_str().to_owned()).collect(),
+            tests: tests.iter().map(|name| name.as_str().to_owned()).collect(),
             skips: skips
                 .iter()
                 .flat_map(|pattern| pattern.find_iter(&code))
                 .filter(|found| !found.is_empty() && code.is_char_boundary(found.end() - 1))
                 .map(with_its_test)
                 .collect(),
-            assertions: ASSERTION.find_iter(&code).count(),
+            assertions: Assertions::read(&code, &indented, &tests, is_dedicated),
             lines: code.lines().map(key).filter(|line| !line.is_empty()).collect(),
         }
     }
 
     /// A move often changes an import or a name on the way.
     fn lives_on_in(&self, other: &Self) -> bool {
-        other.assertions >= self.assertions && self.lines.intersection(&other.lines).count() * 2 >= self.lines.len()
+        other.assertions.all.len() >= self.assertions.all.len()
+            && self.lines.intersection(&other.lines).count() * 2 >= self.lines.len()
     }
 }
 
@@ -126,7 +114,8 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
         Ok(version
             .texts(differences.iter().map(|it| &*it.path))?
             .iter()
-            .map(|text| Content::read(text, &tests, &skips))
+            .zip(differences)
+            .map(|(text, file)| Content::read(text, &tests, &skips, dedicated.is_match(&file.path)))
             .collect())
     };
     let (was, is) = (read(old)?, read(new)?);
@@ -134,19 +123,17 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
     tests_now.add(is.iter().flat_map(|content| &content.tests));
     old_skips.add(was.iter().flat_map(|content| &content.skips));
     let added: Vec<_> = differences.iter().zip(&is).filter(|(it, _)| it.old.is_none()).map(|(_, is)| is).collect();
-    // They may have gone into a helper.
-    let has_gained_assertions = was.iter().zip(&is).any(|(was, is)| is.assertions > was.assertions);
     let mut shrunk = vec![];
     for ((difference, was), is) in differences.iter().zip(&was).zip(&is) {
         let subject = format!("test file {}", difference.path);
         let lost: Vec<_> = was.tests.iter().filter(|test| !tests_now.take(test)).map(String::as_str).collect();
         // A file of bare assertions is a test too, and has no names to follow.
-        let was_a_script = was.tests.is_empty() && was.assertions > 0 && dedicated.is_match(&difference.path);
+        let was_a_script =
+            was.tests.is_empty() && !was.assertions.all.is_empty() && dedicated.is_match(&difference.path);
         let is_moved = added.iter().any(|other| was.lives_on_in(other));
         let is_emptied = is.tests.is_empty()
             && !is_moved
-            && (lost.len() * 2 > was.tests.len() || (was_a_script && is.assertions == 0));
-        let is_gutted = !is.tests.is_empty() && is.assertions == 0 && was.assertions > 0 && !has_gained_assertions;
+            && (lost.len() * 2 > was.tests.len() || (was_a_script && is.assertions.all.is_empty()));
         let skips: Vec<_> = is.skips.iter().filter(|skip| !old_skips.take(skip)).map(String::as_str).collect();
         if let Some(first) = skips.first() {
             found.push(Weakening::new(
@@ -155,8 +142,6 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
                 &format!("has a new skip or focus marker: {}", text::excerpt(first, 120)),
                 &skips.join("\n"),
             ));
-        } else if is_gutted {
-            found.push(Weakening::new(subject, "", "emptied: its tests no longer assert anything", ""));
         } else if is_emptied {
             found.push(Weakening::new(subject, "", if difference.new.is_none() { "deleted" } else { "emptied" }, ""));
         } else if !lost.is_empty() {
@@ -170,5 +155,26 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
         let message = format!("lost {}: {}", plural(names.len(), "test"), text::excerpt(&names.join(", "), 200));
         found.push(Weakening::new(subject, "tests", &message, &names.join("\n")));
     }
+    for (index, texts) in lost_assertions(&was, &is) {
+        let subject = format!("test file {}", differences[index].path);
+        // A file that has lost its tests has lost their assertions too, and one line says enough.
+        if !found.iter().any(|known| known.subject == subject && known.aspect != "skips") {
+            let message =
+                format!("lost {}: {}", plural(texts.len(), "assertion"), text::excerpt(&texts.join("; "), 200));
+            found.push(Weakening::new(subject, "assertions", &message, &texts.join("\n")));
+        }
+    }
     Ok(found)
+}
+
+/// Their texts, by the index of their file.
+fn lost_assertions(was: &[Content], is: &[Content]) -> BTreeMap<usize, Vec<String>> {
+    let [old_names, new_names] =
+        [was, is].map(|files| files.iter().flat_map(|file| &file.tests).map(String::as_str).collect::<BTreeSet<_>>());
+    let [old, new] = [was, is].map(|files| files.iter().map(|file| &file.assertions).collect::<Vec<_>>());
+    let mut by_file = BTreeMap::<_, Vec<_>>::new();
+    for (index, assertion) in assertions::lost(&old, &new, |it| old_names.contains(it), |it| new_names.contains(it)) {
+        by_file.entry(index).or_default().push(assertion.text);
+    }
+    by_file
 }

@@ -7,11 +7,11 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
-use super::join;
-use crate::git::{self, Repository};
+use crate::git::{self, IgnoreRules, Repository};
 use crate::plan::Plan;
 use crate::plan::files::{Files, WorkTree};
 use crate::project::Project;
+use crate::scripts::{Tree, join};
 use crate::trust::fingerprint::Snapshot;
 
 /// How far back to look for a manifest that can be read.
@@ -25,6 +25,9 @@ pub struct Version<'a> {
     commit: Option<String>,
     /// Each file, with its blob's id. In the work tree, ids are worked out when they are asked for.
     files: BTreeMap<String, RefCell<Option<String>>>,
+    /// Those that a sparse checkout leaves out. They are as `HEAD` has them.
+    left_out: BTreeSet<String>,
+    texts: RefCell<HashMap<String, String>>,
     plan: Option<PlanOf<'a>>,
     /// Why its manifest could not be taken as it is.
     pub remark: Option<String>,
@@ -57,12 +60,40 @@ impl<'a> Versions<'a> {
 
     fn bare(&self, commit: Option<String>, files: BTreeMap<String, RefCell<Option<String>>>) -> Version<'a> {
         let Self { project, repository, snapshot, .. } = *self;
-        Version { project, repository, snapshot, commit, files, plan: None, remark: None }
+        Version {
+            project,
+            repository,
+            snapshot,
+            commit,
+            files,
+            left_out: BTreeSet::new(),
+            texts: RefCell::default(),
+            plan: None,
+            remark: None,
+        }
     }
 
-    pub fn work_tree(&self, plan: &'a Plan) -> Version<'a> {
+    pub fn work_tree(&self, plan: &'a Plan) -> Result<Version<'a>> {
         let files = self.snapshot.committable().map(|path| (path.to_owned(), RefCell::default())).collect();
-        Version { plan: Some(PlanOf::WorkTree(plan)), ..self.bare(None, files) }
+        let mut version = Version { plan: Some(PlanOf::WorkTree(plan)), ..self.bare(None, files) };
+        let mut skipped = self.skipped()?;
+        skipped.retain(|path| !version.has(path));
+        if !skipped.is_empty() {
+            let files = self.listed("HEAD")?.files.into_iter();
+            version.files.extend(files.filter(|(path, _)| skipped.contains(path)));
+            version.left_out = skipped;
+        }
+        Ok(version)
+    }
+
+    /// The files that a sparse checkout does not write. Outside one, the same mark is only a way to hide a deletion.
+    fn skipped(&self) -> Result<BTreeSet<String>> {
+        let repository = self.repository;
+        let is_sparse = repository.git_folder().join("info/sparse-checkout").exists()
+            && repository.lines(&["config", "--bool", "core.sparseCheckout"]) == ["true"];
+        let listed = if is_sparse { repository.bytes(&["ls-files", "-z", "-t"])? } else { vec![] };
+        let skipped = git::records(&listed).filter_map(|record| record.strip_prefix(b"S "));
+        Ok(skipped.map(|path| String::from_utf8_lossy(path).into_owned()).collect())
     }
 
     pub fn at(&self, commit: &str) -> Result<Rc<Version<'a>>> {
@@ -170,18 +201,35 @@ impl Version<'_> {
                     .to_owned(),
             ));
         }
-        if !files.is_empty() {
-            let quoted =
-                |path: &str| format!("\"{}\"\n", path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
-            let ids = self.repository.with_input(
-                &["hash-object", "--stdin-paths"],
-                files.iter().map(|(path, _)| quoted(path)).collect::<String>(),
-            )?;
-            for ((_, id), hashed) in files.iter().zip(String::from_utf8_lossy(&ids).lines()) {
-                id.replace(Some(hashed.to_owned()));
-            }
+        let paths: Vec<_> = files.iter().map(|(path, _)| *path).collect();
+        for ((_, id), hashed) in files.iter().zip(self.hash(&paths, &[])?) {
+            id.replace(Some(hashed));
+        }
+        // Git leaves the line ends of a file alone if it was committed with CRLF, whatever its attributes say now.
+        let with_returns: Vec<_> = paths.into_iter().filter(|path| self.on_disk(path).contains(&b'\r')).collect();
+        let at_head = self.contents_at("HEAD", with_returns.iter().copied())?;
+        let is_as_committed =
+            |(path, committed): (&'p str, Option<Vec<u8>>)| (committed? == self.on_disk(path)).then_some(path);
+        let unconverted: Vec<_> = with_returns.into_iter().zip(at_head).filter_map(is_as_committed).collect();
+        for (path, hashed) in unconverted.iter().zip(self.hash(&unconverted, &["--no-filters"])?) {
+            self.files[*path].replace(Some(hashed));
         }
         Ok(entries.into_iter().filter_map(|(path, id)| Some((path, id.borrow().clone()?))).collect())
+    }
+
+    fn hash(&self, paths: &[&str], options: &[&str]) -> Result<Vec<String>> {
+        if paths.is_empty() {
+            return Ok(vec![]);
+        }
+        let quoted =
+            |path: &&str| format!("\"{}\"\n", path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"));
+        let arguments = [&["hash-object", "--stdin-paths"], options].concat();
+        let ids = self.repository.with_input(&arguments, paths.iter().map(quoted).collect::<String>())?;
+        Ok(String::from_utf8_lossy(&ids).lines().map(str::to_owned).collect())
+    }
+
+    pub fn ignore_rules(&self) -> Result<IgnoreRules> {
+        IgnoreRules::at(self.repository, self.commit.as_deref().unwrap_or("HEAD"))
     }
 
     pub fn differences(&self, new: &Version, is_watched: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
@@ -194,12 +242,20 @@ impl Version<'_> {
     }
 
     fn contents<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<Vec<Option<Vec<u8>>>> {
-        match &self.commit {
-            Some(commit) => self.repository.contents(&paths.map(|path| format!("{commit}:{path}")).collect::<Vec<_>>()),
-            None => {
-                Ok(paths.map(|path| WorkTree(self.project.top()).read(path).ok().filter(|_| self.has(path))).collect())
-            }
+        if let Some(commit) = &self.commit {
+            return self.contents_at(commit, paths);
         }
+        let content = |path: &str| {
+            if self.left_out.contains(path) {
+                return Ok(self.contents_at("HEAD", [path].into_iter())?.pop().flatten());
+            }
+            Ok(WorkTree(self.project.top()).read(path).ok().filter(|_| self.has(path)))
+        };
+        paths.map(content).collect()
+    }
+
+    fn contents_at<'p>(&self, commit: &str, paths: impl Iterator<Item = &'p str>) -> Result<Vec<Option<Vec<u8>>>> {
+        self.repository.contents(&paths.map(|path| format!("{commit}:{path}")).collect::<Vec<_>>())
     }
 
     /// The text of each file, which is empty if it is absent.
@@ -210,7 +266,24 @@ impl Version<'_> {
     }
 
     pub fn text(&self, path: &str) -> Result<String> {
-        Ok(if self.has(path) { self.texts([path].into_iter())?.concat() } else { String::new() })
+        if self.has(path) && !self.texts.borrow().contains_key(path) {
+            self.texts.borrow_mut().insert(path.to_owned(), self.texts([path].into_iter())?.concat());
+        }
+        Ok(self.texts.borrow().get(path).cloned().unwrap_or_default())
+    }
+}
+
+impl Tree for Version<'_> {
+    fn has(&self, path: &str) -> bool {
+        self.has(path)
+    }
+
+    fn text(&self, path: &str) -> Result<String> {
+        self.text(path)
+    }
+
+    fn paths_below(&self, folder: &str) -> Vec<String> {
+        self.paths_in(folder).map(str::to_owned).collect()
     }
 }
 

@@ -91,3 +91,11 @@ fn the_gitlab_job_holds_a_weakened_contract_unless_it_has_the_label() {
     job("CI_MERGE_REQUEST_LABELS", "bug,contract-change").exits(0);
     job("CI_COMMIT_BRANCH", "main").exits(0);
 }
+
+/// GitHub evaluates the expression, so only its text can be held here.
+#[test]
+fn a_merge_queue_runs_the_job_and_takes_a_change_that_was_accepted_on_its_pull_request() {
+    let [action, page] = ["action.yml", "docs/ci.md"].map(|file| std::fs::read_to_string(in_repository(file)).unwrap());
+    assert!(action.contains("IS_ACCEPTED: ${{ github.event_name == 'merge_group' ||"));
+    assert!(page.contains("\n  merge_group:\n"));
+}

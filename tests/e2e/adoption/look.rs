@@ -71,3 +71,10 @@ fn it_says_why_there_is_nothing_to_look_at() {
     let guarded = format!("{STATIC_SERVICE}{}", path("pay", "approval = 'It costs money'", "[{ open = '/' }]"));
     Project::with_manifest(&guarded).verify(&["look", "--after", "pay"]).exits(2).says("approval");
 }
+
+#[test]
+fn features_may_be_written_as_a_list() {
+    let project = Project::with_manifest(&format!("feature = [{{ id = 'later' }}]\n{STATIC_SERVICE}"));
+    project.write("index.html", "<button>Pay</button>").verify(&["look"]).exits(0).says("click = \"Pay\"");
+    project.write("todo.md", "- [ ] Refunds").verify(&["import", "todo.md"]).exits(0).says("added 1 feature");
+}

@@ -62,3 +62,14 @@ fn what_is_no_report_or_no_shard_is_an_error() {
         project.verify(&["--shard", bad]).exits(2);
     }
 }
+
+#[test]
+fn a_report_with_a_time_that_cannot_be_is_refused() {
+    let project = project("", "");
+    let mut report = project.gate(&[]).json();
+    for seconds in [-1.0, 1e300] {
+        report["seconds"] = seconds.into();
+        project.write("shard.ignored", report.to_string());
+        project.verify(&["merge", "shard.ignored"]).exits(2).says("it says that something took");
+    }
+}

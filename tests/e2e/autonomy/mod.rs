@@ -4,8 +4,10 @@ mod checkpoint;
 mod cycles;
 mod hooks;
 mod install;
+mod left_out;
 mod next;
 mod overnight;
+mod persons;
 mod safety;
 mod stats;
 

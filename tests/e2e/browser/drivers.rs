@@ -107,3 +107,20 @@ fn a_failure_has_a_screenshot_and_the_browser_leaves_nothing_behind() {
         Run::of(&mut site.project.command("ps", &["-A", "-ww", "-o", "args="]), "").never_says(folder);
     }
 }
+
+#[test]
+fn a_browser_that_cannot_sandbox_itself_is_not_blamed_on_its_version() {
+    let project =
+        with_program(needing_a_browser(), "VERIFY_BROWSER_PATH", "echo 'FATAL: No usable sandbox!' >&2; exit 1");
+    project.gate(&[]).exits(2).says("No usable sandbox!").says("user namespaces").never_says("major version");
+}
+
+#[test]
+fn a_temporary_folder_without_room_is_not_blamed_on_the_browser() {
+    needing_a_browser()
+        .env("TMPDIR", "/no/such/folder")
+        .gate(&[])
+        .exits(2)
+        .says("set TMPDIR")
+        .never_says("major version");
+}

@@ -27,6 +27,7 @@ mod frames;
 mod navigation;
 mod pointer;
 mod reading;
+mod secrets;
 mod settling;
 mod site;
 mod state;

@@ -71,3 +71,13 @@ fn steps_follow_the_page_where_it_goes(site: &mut Site) {
     site.page("<input aria-label=Draft><script>onbeforeunload = (event) => event.preventDefault()</script>")
         .passes("asked-to-stay", "click = 'Draft'\ntype = 'x'\nopen = '/second.html'\nsee = 'Arrived'");
 }
+
+fn subdomains(site: &mut Site) {
+    let open = "open = 'http://acme.localhost:{{web.port}}$PAGE'";
+    site.page("<h1>Shop</h1>").passes("same", &format!("{open}\nsee = 'Shop'\n{}", open.replace("open", "url"))).fails(
+        "other",
+        &format!("{open}\n{}", open.replace("open", "url").replace("acme", "zenith")),
+        "zenith.localhost",
+    );
+}
+in_every_engine!(subdomains: devtools DevTools);

@@ -83,5 +83,20 @@ fn any_check_can_say_whether_it_runs_tests() {
 
 #[test]
 fn the_report_says_when_no_count_could_be_read() {
-    app_with("[check.test]\nrun = 'echo fine'").verify(&[]).exits(0).says("no test count");
+    app_with("[check.test]\nrun = 'cat a.txt'").verify(&[]).exits(0).says("no test count");
+}
+
+#[test]
+fn a_test_script_that_only_prints_ran_no_test() {
+    let project = app_with("[check.test]\nrun = 'npm test'");
+    project.write("package.json", r#"{"scripts": {"test": "echo no tests yet"}}"#);
+    project.verify(&[]).exits(1).says("it ran no test: its command only prints");
+}
+
+#[test]
+fn a_failure_behind_a_task_runners_prefix_fails_the_check() {
+    let project = app_with("[check.test]\nrun = '''(node --test || true) | sed 's/^/web:test: /' '''");
+    project.write("a.test.js", "require('node:test')('sells', () => { if (process.env.BROKEN) throw 1 })");
+    assert_eq!(project.gate(&[]).exits(0).check("test")["tests"], 1);
+    project.env("BROKEN", "1").gate(&[]).exits(1).says("its runner reported failed tests");
 }

@@ -34,7 +34,7 @@ fn an_answer_is_checked_by_status_text_and_headers() {
             ("{ get = '/broken', contains = 'Notebook' }", "answered 500"),
             ("{ get = '/', status = 201 }", "answered 200"),
             ("{ get = '/', contains = ['Notebook', 'notebook'] }", "\"notebook\""),
-            ("{ get = '/', not_contains = 'Note' }", "must not"),
+            ("{ get = '/', not_contains = 'Notebook' }", "must not"),
             ("{ get = '/', expect_headers = { etag = 'v1' } }", "no such header"),
             ("{ get = '/', expect = { '$.x' = { absent = true } } }", "is not JSON"),
         ],
@@ -138,6 +138,59 @@ fn an_answer_must_be_whole_on_time_and_of_bounded_size() {
             ("{ get = '/silent', timeout = '100ms' }", "no complete answer within 100ms"),
             ("{ get = '/cut', contains = 'Notebook' }", "broke off"),
             ("{ get = '/huge', contains = 'x', timeout = 60 }", "32 MiB"),
+        ],
+    );
+}
+
+#[test]
+fn requests_are_made_and_read_as_a_browser_does() {
+    all_pass(
+        &format!("{WEB}ready = '/page'\n"),
+        &[
+            "{ get = '/packed?as=br', contains = 'Notebook Notebook', expect_headers = { content-encoding = 'br' } }",
+            "{ get = '/packed?as=gzip', contains = 'Notebook Notebook', expect_headers = { content-encoding = 'gzip' } }",
+            "{ get = '/packed?as=deflate', contains = 'Notebook Notebook' }",
+            r#"{ post = '/mirror', expect = { "$.headers['content-length']" = '0' } }"#,
+            r#"{ get = '/mirror', expect = { "$.headers['content-length']" = { absent = true }, '$.method' = 'GET' } }"#,
+            "{ get = 'http://acme.localhost:{{web.port}}/mirror', contains = 'acme.localhost' }",
+            "{ post = '/cookie', body = 'id=1; SameSite=None; Secure', expect = { '$.headers.cookie' = 'id=1' } }",
+        ],
+    );
+    all_fail(
+        WEB,
+        &[
+            ("{ get = '/packed?as=br&broken=1', contains = 'plain' }", "the body is not the `br` that its header says"),
+            (
+                "{ post = '/cookie', body = 'id=1; SameSite=None', expect = { '$.headers.cookie' = 'id=1' } }",
+                "selects nothing",
+            ),
+            (
+                "{ get = 'http://a.localhost:{{web.port}}/redirect?to=//b.localhost:{{web.port}}/mirror', basic_auth = 'ann:pw', contains = 'Basic' }",
+                "does not hold the expected text",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn numbers_are_compared_exactly_and_text_is_not_found_inside_them() {
+    let with = |json: &str, rest: &str| format!("{{ post = '/json', body = '{json}', {rest} }}");
+    let large = "[100000000000000000001, 100000000000000000002]";
+    let saved = with(
+        large,
+        "save = { first = '$[0]' } }, { post = '/json', body = '[{{first}}]', contains = '100000000000000000001'",
+    );
+    let equal =
+        with("[7.0, 1e2, 0.10, 100000000000000000001]", "expect = { '$' = [7, 100, 0.1, 100000000000000000001] }");
+    all_pass(WEB, &[&saved, &equal, &with("[41,42]", "contains = '42', not_contains = '4'")]);
+    all_fail(
+        WEB,
+        &[
+            (&with(large, "expect = { '$[1]' = 100000000000000000001 }"), "seen: 100000000000000000002"),
+            (&with("9007199254740993", "expect = { '$' = 9007199254740992.0 }"), "seen: 9007199254740993"),
+            (&with("142", "contains = '42'"), "the body does not hold"),
+            ("{ run = 'expr 142', stdout = '42' }", "stdout does not hold"),
+            ("{ file = 'a.txt', contains = 'work', timeout = '1ms' }", "the file does not hold"),
         ],
     );
 }

@@ -10,6 +10,7 @@ mod proof;
 mod reports;
 mod secrets;
 mod services;
+mod surroundings;
 mod verdict;
 mod verifiers;
 

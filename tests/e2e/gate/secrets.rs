@@ -55,3 +55,10 @@ fn a_secret_is_masked_however_a_request_encodes_it() {
 fn a_variable_that_is_not_set_is_an_error() {
     app(&features(["{ run = 'cat {{env.NO_SUCH_TOKEN}}' }"])).gate(&[]).exits(2).says("NO_SUCH_TOKEN is not set");
 }
+
+#[test]
+fn a_short_secret_is_masked_in_the_base64_of_basic_auth() {
+    let project =
+        app(&(WEB.to_owned() + &features(["{ get = '/mirror', basic_auth = 'ann:{{env.PIN}}', contains = 'other' }"])));
+    project.env("PIN", "s3cr").verify(&[]).exits(1).says("Basic ***").never_says("YW5uOnMzY3I");
+}

@@ -1,5 +1,6 @@
 // A small app for HTTP paths. It keeps its notes in $STORE if that is set, and else in memory.
 const fs = require("node:fs");
+const zlib = require("node:zlib");
 const { PORT, BIND = "127.0.0.1", STORE, OUTSIDE, WARM_UP = 0 } = process.env;
 const notes = STORE && fs.existsSync(STORE) ? JSON.parse(fs.readFileSync(STORE)) : [];
 let [visits, probes] = [0, 0];
@@ -25,6 +26,12 @@ function answer({ method, headers, url }, body, response) {
     case "/login": return send(303, "", { "Set-Cookie": `user=${body}`, Location: "/mirror" });
     case "/redirect": return send(Number(query.status ?? 302), "", { Location: query.to ?? url });
     case "/latin1": return send(200, Buffer.from("café", "latin1"), { "Content-Type": "text/plain; charset=iso-8859-1" });
+    case "/packed": {
+      const pack = { br: zlib.brotliCompressSync, gzip: zlib.gzipSync, deflate: zlib.deflateSync }[query.as];
+      return send(200, query.broken ? "plain" : pack("Notebook ".repeat(99)), { "Content-Encoding": query.as });
+    }
+    case "/cookie": return send(303, "", { "Set-Cookie": body, Location: "/mirror" });
+    case "/page": return send(headers.accept.includes("text/html") ? 200 : 404, "Notebook");
     case "/huge": return send(200, Buffer.alloc(33 << 20, "x"));
     case "/silent": return;
     case "/cut": return response.writeHead(200, { "Content-Length": 99 }).write("Notebook", () => response.destroy());

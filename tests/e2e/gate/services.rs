@@ -135,3 +135,15 @@ fn a_restart_keeps_the_port_and_the_folder_and_nothing_else() {
     };
     assert!(first != second && port == same_port, "{servers}");
 }
+
+#[test]
+fn a_service_on_another_port_is_told_so_before_its_time_is_up() {
+    let run = serving("[service.web]\nrun = 'PORT=0 node server.js'\ntimeout = '5s'").gate(&[]).exits(1);
+    assert!(run.stderr.contains("service `web` is not ready: it listens on port"), "{run}");
+    assert!(run.stdout.contains("make it listen on $PORT, or give the service `port = "), "{run}");
+}
+
+#[test]
+fn a_service_that_goes_into_the_background_is_told_to_stay() {
+    serving("[service.web]\nrun = 'node server.js &'").gate(&[]).exits(1).says("`run` must stay in the foreground");
+}

@@ -63,7 +63,7 @@ fn with_own_stacks(manifest: &str) -> Project {
         file = ['tea.lint']
         run = 'false'
         [[check.test]]
-        run = 'echo brewed ${CUPS:-3} cups'
+        run = 'echo brewed ${CUPS:-3} cups | cat'
         [[runner]]
         name = 'kettle'
         ran = ['^brewed (\d+) cups']",
@@ -86,13 +86,13 @@ fn a_verifier_must_exist_suit_the_project_and_be_sound() {
 
 #[test]
 fn the_manifest_overrides_a_check_or_some_of_its_keys() {
-    with_own_stacks("verifiers = ['jam']\n[check.test]\nrun = 'true'").gate(&[]).exits(0);
+    with_own_stacks("verifiers = ['jam']\n[check.test]\nrun = 'ls'").gate(&[]).exits(0);
     with_own_stacks("verifiers = ['tea']\n[check.test]\nenv = { CUPS = 0 }").gate(&[]).exits(1).says("ran no test");
 }
 
 #[test]
 fn several_verifiers_keep_all_their_checks() {
-    for adjustment in ["", "[check.test]\ntimeout = '20m'", "[check.tea-test]\nrun = 'true'"] {
+    for adjustment in ["", "[check.test]\ntimeout = '20m'", "[check.tea-test]\nrun = 'ls'"] {
         let run = with_own_stacks(&format!("verifiers = ['tea', 'jam']\n{adjustment}")).gate(&[]).exits(1);
         assert_eq!(statuses(&run, "checks"), "tea-build:passed tea-test:passed jam-test:failed");
     }
@@ -100,6 +100,18 @@ fn several_verifiers_keep_all_their_checks() {
 
 #[test]
 fn the_report_says_when_one_check_replaces_several() {
-    let project = with_own_stacks("verifiers = ['tea', 'jam']\n[check.test]\nrun = 'true'");
+    let project = with_own_stacks("verifiers = ['tea', 'jam']\n[check.test]\nrun = 'ls'");
     project.verify(&[]).exits(0).says("left out tea-test, jam-test: `[check.test]` replaces it");
+}
+
+#[test]
+fn a_vue_project_is_checked_with_its_own_compiler() {
+    let project = app_with("verifiers = ['node']");
+    project.write("package.json", r#"{"devDependencies": {"vue-tsc": "3"}}"#);
+    project.write("tsconfig.json", r#"{"files": [], "references": [{"path": "./tsconfig.app.json"}]}"#);
+    project
+        .write("node_modules/.bin/vue-tsc", "#!/bin/sh\necho $@ > $OUTSIDE/arguments")
+        .sh("chmod +x node_modules/.bin/*");
+    project.gate(&[]).exits(0);
+    assert_eq!(project.mark("arguments"), "-b\n");
 }

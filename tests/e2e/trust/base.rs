@@ -99,3 +99,21 @@ fn ci_names_the_base_and_a_shallow_clone_is_an_error() {
         }
     }
 }
+
+#[test]
+fn in_a_fresh_clone_the_first_base_is_where_the_branch_left_the_remote() {
+    for (options, work, code) in [
+        ("", "weaken; save", 3),
+        ("", "git switch -qc side; weaken; save; save", 3),
+        ("--depth 1", "weaken; save", 3),
+        ("--single-branch -b other", "weaken; save", 3),
+        ("", "touch new; save", 0),
+    ] {
+        let project = agreed("");
+        let clone =
+            format!(r#"git branch other; git clone -q {options} "file://$PWD" $OUTSIDE/clone; cd $OUTSIDE/clone"#);
+        act(&project, &format!("{clone}; git config user.name dev; git config user.email dev@example.com; {work}"));
+        let run = project.gate(&["--features", project.outside.join("clone").to_str().unwrap()]).exits(code);
+        assert_eq!(run.stdout.contains("feature b"), code == 3, "{run}");
+    }
+}

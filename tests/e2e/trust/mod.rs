@@ -2,8 +2,13 @@
 
 mod base;
 mod contract;
+mod drift;
+mod keys;
 mod kills;
+mod prove;
+mod released;
 mod reuse;
+mod runners;
 mod state;
 
 use crate::harness::{Project, Run, feature};

@@ -58,3 +58,46 @@ fn a_killed_run_resumes_after_its_last_passed_check() {
     Run::wait(run);
     assert!(is_reused(project.sh("touch $OUTSIDE/go"), "first"));
 }
+
+#[test]
+fn a_link_out_of_the_repository_is_followed_even_round_in_a_circle() {
+    let project = agreed("[check.build]\nrun = 'test ! -e node_modules/lib/bad'\n");
+    project.sh(r#"mkdir node_modules $OUTSIDE/lib; ln -s $OUTSIDE/lib node_modules; ln -s . $OUTSIDE/lib/self; ln -s "$PWD" $OUTSIDE/lib/app; verify"#);
+    assert!(is_reused(&project, "build"));
+    let run = project.sh("touch $OUTSIDE/lib/bad").gate(&[]).exits(1);
+    assert_eq!(run.check("build")["rerun"], "node_modules/lib/bad changed");
+}
+
+#[test]
+fn what_a_check_wrote_must_be_as_it_left_it_whatever_its_inputs() {
+    for output in ["out.ignored", "out.txt"] {
+        let project = agreed(&format!(
+            "[check.compile]\nrun = 'test {output} -nt a.txt || cp a.txt {output}'\ninputs = ['a.txt']\n"
+        ));
+        // A run that finds its output up to date has not written it, and depends on it all the same.
+        project.sh("touch -t 200001010000 a.txt; verify --fresh; touch other.ignored");
+        assert!(is_reused(&project, "compile"));
+        assert_eq!(project.write(output, "forged").gate(&[]).check("compile")["rerun"], format!("{output} changed"));
+    }
+}
+
+#[test]
+fn the_reason_for_running_again_is_among_the_inputs() {
+    let project = agreed("[check.lint]\nrun = 'true'\ninputs = ['src/**']\n");
+    project.write("src/a.js", "1").sh("verify");
+    project.write("src/a.js", "2").write("z.md", "later").verify(&[]).says("ran again: src/a.js changed");
+    project.sh("touch src/b.js; verify; rm src/b.js; date > z.md").verify(&[]).says("ran again: src/b.js was removed");
+}
+
+#[test]
+fn a_check_that_uses_a_service_is_reused_while_that_service_is_the_same() {
+    let manifest = "[service.db]\nrun = 'exec python3 -m http.server -b 127.0.0.1 $PORT'\nneeds = []
+        [check.query]\nrun = 'test -n {{db.port}}'\nneeds = ['db']
+        [check.seed]\nrun = 'touch {{db.tmp}}/rows'\nneeds = ['db']\n";
+    let project = Project::with_manifest(&(manifest.to_owned() + &feature("a", "")));
+    let run = project.working("a").sh("verify").gate(&[]).exits(0);
+    assert_eq!(run.check("query")["reused"], true);
+    assert_eq!(run.check("seed")["rerun"], "it uses a service's folder, which is new in each run");
+    act(&project, "sub features.toml 's/python3/& -u/'");
+    assert_eq!(project.gate(&[]).check("query")["rerun"], "its command changed");
+}

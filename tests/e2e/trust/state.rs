@@ -1,4 +1,4 @@
-//! Holds, approvals, status, luck, test counts and `prove`.
+//! Holds, approvals, status, luck and test counts.
 
 use super::{act, agreed, approve};
 use crate::harness::{Project, path};
@@ -29,19 +29,6 @@ fn status_believes_neither_stale_nor_damaged_state() {
     project.sh("verify status; touch new").verify(&["status"]).exits(1);
     act(&project, "rm new; verify status; sub .verify/result-???????? s/E2E/e2e/");
     project.verify(&["status"]).exits(1);
-    project.sh("for it in .git/verify/ledger-????????; do echo junk > $it; done").gate(&[]).exits(0).says("set aside");
-}
-
-/// The seal is spelt out here so that a change to it, or to the fields, fails.
-#[test]
-fn a_format_1_ledger_still_opens() {
-    let content = r#"{"bases":[["refs/heads/old",{"commit":"41d0a7e","autonomous":null}]],"predates_history":false,"approved":["x"],"holds":{"b":"frozen"},"permits":{"c":"spent","d":{"once":"y"}},"failures":[["f",["a"]]],"test_counts":[["t",{"test":3}]]}"#;
-    let project = agreed("");
-    let key = blake3::hash(&std::fs::read(project.outside.join("state/verify/key")).unwrap());
-    let name = format!("ledger-{}", &blake3::hash(b"features.toml").to_hex()[..8]);
-    let seal = blake3::keyed_hash(key.as_bytes(), format!("{name}\0{content}").as_bytes());
-    project.write(&format!(".git/verify/{name}"), format!("verify-state 1 {seal}\n{content}"));
-    project.gate(&[]).exits(3).says("frozen");
 }
 
 #[test]
@@ -64,11 +51,22 @@ fn a_fall_in_the_number_of_tests_is_held_even_once_committed() {
 }
 
 #[test]
-fn prove_tells_hollow_paths_from_sound_ones_and_walks_no_held_one() {
-    let project = agreed("");
-    let reads = |id, file| path(id, "", &format!(r#"[{{ run = "cat {file}.txt", stdout = "works" }}]"#));
-    let manifest = [project.read("features.toml"), reads("new", "c"), reads("old", "a"), reads("held", "a")].concat();
-    project.working("c").write("features.toml", manifest).sh("verify hold held --why later");
-    let found = project.verify(&["prove", "--base", "HEAD", "--json"]).exits(1).json();
-    assert_eq!([&found["sound"][0], &found["hollow"][0], &found["not_tried"][0]], ["new", "old", "held"]);
+fn a_flaky_feature_needs_three_walks_whatever_is_edited_until_it_passes_them_all() {
+    let steps = r#"[{ run = "echo >> $OUTSIDE/n; test $(wc -l < $OUTSIDE/n) -ne $(cat $OUTSIDE/bad); cat a.txt", stdout = "works" }]"#;
+    let project = Project::with_manifest(&path("a", "", steps));
+    project.working("a").sh("echo 2 > $OUTSIDE/bad").gate(&["--repeat", "2"]).exits(1);
+    assert_eq!(project.sh("touch one; echo 5 > $OUTSIDE/bad").gate(&[]).exits(1).feature("a")["status"], "flaky");
+    project.sh("touch two").gate(&[]).exits(0).says("3 walks");
+    project.sh("touch three").gate(&[]).exits(0).never_says("walks");
+}
+
+#[test]
+fn an_approved_path_on_a_fresh_service_stays_proven() {
+    let service = "[service.web]\nrun = 'exec python3 -m http.server -b 127.0.0.1 $PORT'\nfresh = true\n";
+    let project = Project::with_manifest(
+        &(service.to_owned() + &path("pay", "approval = 'it costs'", "[{ get = '/a.txt', contains = 'works' }]")),
+    );
+    approve(project.working("a"), &["pay"], "y").exits(0);
+    let run = project.sh("verify").gate(&[]).exits(0);
+    assert_eq!(run.entry("services", "name", "web")["status"], "skipped");
 }

@@ -1,12 +1,11 @@
 //! Hides the values of `{{env.NAME}}` variables. The list is process-wide, so no output can miss it.
 
+mod spellings;
+
 use std::collections::BTreeSet;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 const MASK: &str = "***";
 
@@ -21,46 +20,33 @@ fn current() -> Option<Arc<Secrets>> {
     SECRETS.read().unwrap_or_else(PoisonError::into_inner).clone()
 }
 
-/// Masks `value` from now on, also as URLs, JSON, HTML and base64 spell it.
+/// Masks `value` from now on, in each of its spellings.
 pub fn hide(value: &str) {
     if value.trim().is_empty() {
         return;
     }
     let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
     let mut forms = secrets.as_ref().map(|secrets| secrets.forms.clone()).unwrap_or_default();
-    let json = serde_json::Value::from(value).to_string();
-    let percent = utf8_percent_encode(value, NON_ALPHANUMERIC).to_string();
-    forms.extend([
-        value.to_owned(),
-        value.split_whitespace().collect::<Vec<_>>().join(" "),
-        json[1..json.len() - 1].to_owned(),
-        url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
-        percent.replace("%2D", "-").replace("%2E", ".").replace("%5F", "_").replace("%7E", "~"),
-        percent,
-        regex::escape(value),
-        STANDARD.encode(value),
-    ]);
-    let html = value.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
-    forms.extend(["'", "&#39;", "&#x27;"].map(|apostrophe| html.replace('\'', apostrophe)));
-    let in_ascii = |unit: u16| match u8::try_from(unit) {
-        Ok(byte @ ..128) => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    };
-    forms.insert(json[1..json.len() - 1].encode_utf16().map(in_ascii).collect());
-    // Inside longer base64, such as that of `user:password`, it may start at any place in a group of three bytes.
-    let whole_groups = (0..3).filter_map(|skip| Some(value.as_bytes().get(skip..)?.as_chunks::<3>().0.as_flattened()));
-    forms.extend(whole_groups.filter(|bytes| bytes.len() >= 6).map(|bytes| STANDARD.encode(bytes)));
-    if let Ok(mut url) = url::Url::parse("http://host/") {
-        url.set_path(value);
-        url.set_query(Some(value));
-        forms.extend([url.path()[1..].to_owned(), url.query().unwrap_or_default().to_owned()]);
+    let known = forms.len();
+    forms.extend(spellings::of(value));
+    if forms.len() == known {
+        return;
     }
-    // Output is shown line by line, so each line of a key file has to be hidden by itself.
-    forms.extend(value.lines().map(str::trim).filter(|line| line.len() >= 8).map(str::to_owned));
-    forms.remove("");
     if let Ok(finder) = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&forms) {
         *secrets = Some(Arc::new(Secrets { forms, finder }));
     }
+}
+
+/// Base64 mixes neighbouring bytes, so a secret inside a longer text is masked only with the whole of it.
+pub fn hide_if_secret_within(text: &str) {
+    if current().is_some_and(|secrets| secrets.finder.is_match(text)) {
+        hide(text);
+    }
+}
+
+/// All that is being masked.
+pub fn spellings() -> BTreeSet<String> {
+    current().map(|secrets| secrets.forms.clone()).unwrap_or_default()
 }
 
 pub fn mask(text: &str) -> String {

@@ -1,0 +1,138 @@
+//! Lists every file that a check could read, ignored ones too, each with its stamp.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::project::OWN_FOLDER;
+use crate::trust::stamp::Stamp;
+
+/// A link may lead to a whole disk.
+pub const MAX_LINKED_FILES: usize = 200_000;
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    /// From the top of the work tree, through any links.
+    #[serde(with = "serde_bytes")]
+    pub path: Vec<u8>,
+    pub stamp: Stamp,
+    /// The checks that write it.
+    pub writers: Vec<String>,
+}
+
+impl Entry {
+    pub fn path(&self) -> &Path {
+        Path::new(std::ffi::OsStr::from_bytes(&self.path))
+    }
+}
+
+#[derive(Default)]
+struct Found {
+    files: Vec<Entry>,
+    /// Each link to a folder, and where it leads.
+    links: Vec<(PathBuf, PathBuf)>,
+}
+
+struct Lister<'a> {
+    left_out: &'a [PathBuf],
+    /// Folders that are listed under another name.
+    known: &'a [PathBuf],
+    room: AtomicUsize,
+}
+
+/// Sorted by path. The error is a link behind which there are too many files.
+pub fn list(top: &Path, left_out: &[PathBuf]) -> Result<Vec<Entry>, PathBuf> {
+    let mut found = Lister { left_out, known: &[], room: usize::MAX.into() }.folder(top, Path::new(""));
+    let mut known = vec![top.to_owned()];
+    let mut room = MAX_LINKED_FILES;
+    while !found.links.is_empty() {
+        let mut links = std::mem::take(&mut found.links);
+        links.sort();
+        for (link, target) in links {
+            if known.iter().any(|folder| target.starts_with(folder)) {
+                continue;
+            }
+            let lister = Lister { left_out, known: &known, room: room.into() };
+            found = found.merge(lister.folder(&target, &link));
+            room = Some(lister.room.into_inner()).filter(|room| *room > 0).ok_or(link)?;
+            known.push(target);
+        }
+    }
+    found.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    Ok(found.files)
+}
+
+impl Found {
+    fn merge(mut self, mut other: Self) -> Self {
+        if other.files.len() > self.files.len() {
+            std::mem::swap(&mut self, &mut other);
+        }
+        self.files.append(&mut other.files);
+        self.links.append(&mut other.links);
+        self
+    }
+}
+
+impl Lister<'_> {
+    /// `name` is what the listing calls the folder.
+    fn folder(&self, folder: &Path, name: &Path) -> Found {
+        let mut found = Found::default();
+        let mut folders = vec![];
+        for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+            if self.room.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |room| room.checked_sub(1)).is_err() {
+                return found;
+            }
+            let Ok(kind) = entry.file_type() else { continue };
+            let file_name = entry.file_name();
+            let path = name.join(&file_name);
+            if file_name == ".git" || file_name == OWN_FOLDER || self.left_out.contains(&path) {
+                continue;
+            }
+            if kind.is_dir() {
+                folders.extend((!self.known.contains(&entry.path())).then(|| (entry.path(), path)));
+                continue;
+            }
+            // A link counts as the file that it leads to, which may be outside the project.
+            let target = kind.is_symlink().then(|| std::fs::metadata(entry.path()).ok()).flatten();
+            if target.as_ref().is_some_and(std::fs::Metadata::is_dir) {
+                found.links.extend(entry.path().canonicalize().map(|target| (path.clone(), target)));
+            }
+            if let Some(metadata) = target.filter(std::fs::Metadata::is_file).or_else(|| entry.metadata().ok()) {
+                let path = path.into_os_string().into_encoded_bytes();
+                found.files.push(Entry { path, stamp: Stamp::of(&metadata), writers: vec![] });
+            }
+        }
+        let inner = folders.par_iter().map(|(folder, name)| self.folder(folder, name));
+        inner.reduce(Found::default, Found::merge).merge(found)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum How {
+    Added,
+    Changed,
+    Removed,
+}
+
+/// Calls `note` for each file that differs, with the writers that it had. The others keep theirs.
+pub fn compare(old: Vec<Entry>, new: &mut [Entry], mut note: impl FnMut(&mut Entry, How)) {
+    let mut old = old.into_iter().peekable();
+    for entry in new {
+        while let Some(mut gone) = old.next_if(|it| it.path < entry.path) {
+            note(&mut gone, How::Removed);
+        }
+        match old.next_if(|it| it.path == entry.path) {
+            None => note(entry, How::Added),
+            Some(was) => {
+                entry.writers = was.writers;
+                if was.stamp != entry.stamp {
+                    note(entry, How::Changed);
+                }
+            }
+        }
+    }
+    old.for_each(|mut gone| note(&mut gone, How::Removed));
+}

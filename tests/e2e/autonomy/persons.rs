@@ -1,0 +1,87 @@
+//! A person works between loops, and none of that is ever undone.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::{BUILD, bakery, kept, run_loop, start_loop};
+use crate::harness::{Project, Run, eventually};
+
+fn end_with(project: &Project, signal: &str, child: std::process::Child) {
+    project.sh(&format!("kill -{signal} {}", child.id()));
+    Run::wait(child);
+    // A keeper ends what a killed loop had started, and git finishes what it was doing.
+    eventually("git is done", || !project.root.join(".git/index.lock").exists());
+}
+
+#[test]
+fn a_resumed_loop_starts_from_what_a_person_has_done_even_if_that_breaks_a_feature() {
+    for (signal, commit) in
+        [("INT", "git add -A; git commit -qm mine"), ("KILL", "git add -A; git commit -qm mine"), ("INT", "")]
+    {
+        let project = bakery("", "rye bun");
+        project.working("rye").commit();
+        let first = start_loop(&project, "", "echo >> $OUTSIDE/began; sleep 600");
+        eventually("the agent works", || project.count("began") == 1);
+        end_with(&project, signal, first);
+        let mine =
+            project.write("essay", "mine").write("rye.txt", "half rewritten").sh(commit).git(&["rev-parse", "HEAD"]);
+        run_loop(&project, "--max-cycles 1", "true").exits(1).says("starts from the tree as it is");
+        project.git(&["merge-base", "--is-ancestor", &mine, "HEAD"]);
+        assert_eq!([project.read("essay"), project.read("rye.txt")], ["mine", "half rewritten"]);
+        assert!(kept(&project, "set-aside").is_empty());
+    }
+}
+
+#[test]
+fn what_a_person_commits_between_two_cycles_outlasts_the_second() {
+    let once = "test -e essay || { echo mine > essay; git add essay; git commit -qm mine; }";
+    let project = bakery(&format!("notify = '{once}'"), "rye bun");
+    run_loop(&project, "", &format!("{BUILD}; [ $N != 2 ] || rm rye.txt")).exits(0).says("set aside:");
+    assert_eq!(project.git(&["log", "--format=%s", "essay"]), "mine");
+}
+
+#[test]
+fn a_persons_uncommitted_notes_in_state_md_outlast_a_roll_back() {
+    let project = bakery("", "rye bun");
+    project.working("rye").commit();
+    run_loop(project.write("STATE.md", "my notes\n"), "--max-cycles 1", "rm rye.txt").exits(1).says("set aside:");
+    assert!(project.read("STATE.md").starts_with("my notes\n"));
+}
+
+/// The agent does harm in most cycles, so that there is always something to undo.
+#[test]
+fn no_byte_of_a_persons_is_lost_however_loops_are_killed_and_resumed() {
+    let agent = "case $((N % 4)) in 0) touch sloppy;; 1) rm -f rye.txt; git commit -qam tidy;; 2) echo junk > rye.txt;; 3) echo $N > bun.txt;; esac";
+    for seed in 0..2 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let project = bakery(super::LINT, "rye bun tart pie flan loaf");
+        project.working("rye").commit();
+        let mut files = BTreeMap::<String, String>::new();
+        let mut commits = Vec::<String>::new();
+        for round in 0..12 {
+            let before = project.count("cycles");
+            let mut child = start_loop(&project, "", agent);
+            let wanted = before + random.usize(1..=2);
+            while project.count("cycles") < wanted && child.try_wait().unwrap().is_none() {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            std::thread::sleep(Duration::from_millis(random.u64(0..400)));
+            if child.try_wait().unwrap().is_none() {
+                end_with(&project, random.choice(["INT", "TERM", "KILL", "KILL"]).unwrap(), child);
+            }
+            for (name, text) in &files {
+                assert_eq!(&project.read(name), text, "seed {seed}, round {round}");
+            }
+            for commit in &commits {
+                project.git(&["merge-base", "--is-ancestor", commit, "HEAD"]);
+            }
+            if random.u8(0..4) > 0 {
+                let name = format!("essay-{}", random.u8(0..3));
+                project.write(&name, format!("round {round}")).working("rye");
+                files.insert(name, format!("round {round}"));
+                commits.extend(random.bool().then(|| project.commit()));
+            }
+        }
+        assert!(!kept(&project, "set-aside").is_empty() && !commits.is_empty(), "seed {seed} undid nothing");
+    }
+}
