@@ -1,25 +1,27 @@
-//! A completion gate. Data moves one way: manifest → plan → run → events → verdict → reports.
+//! A completion gate. Each module imports only those listed after it, and `tests/architecture.rs` holds that.
 
-mod adopt;
+mod front;
+
 mod autonomy;
-mod browser;
-mod cli;
-mod event;
-mod gate;
-mod git;
-mod manifest;
-mod net;
-mod plan;
-mod process;
-mod project;
-mod report;
-mod run;
-mod scripts;
-mod secrets;
-mod store;
-mod text;
-mod trust;
-mod verdict;
-mod words;
 
-pub use cli::main;
+mod app;
+
+mod report;
+
+mod verdict;
+
+mod trust;
+
+mod engine;
+
+mod drivers;
+
+mod plan;
+
+mod manifest;
+
+mod model;
+
+mod sys;
+
+pub use front::main;

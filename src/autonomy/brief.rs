@@ -2,14 +2,14 @@
 
 use std::fmt::Write;
 
-use super::policy;
 use super::queue::Queue;
-use crate::manifest::step;
+use super::setback::failed_tasks;
+use crate::model::report::{Report, Verdict};
+use crate::model::step;
 use crate::plan::Feature;
 use crate::plan::proof::Proof;
 use crate::report::terminal;
-use crate::text::{self, excerpt};
-use crate::verdict::{Report, Verdict};
+use crate::sys::text::{self, excerpt};
 
 /// In bytes, which bound tokens in any script. With the fixed text they come to about 6,000.
 const GOAL_BYTES: usize = 400;
@@ -100,9 +100,8 @@ fn describe_feature(out: &mut String, queue: &Queue, feature: &Feature) {
 fn failures(report: &Report, feature: Option<&Feature>) -> Vec<String> {
     let own = report.features.iter().find(|result| feature.is_some_and(|feature| feature.id == result.id));
     let own = own.and_then(|result| Some((format!("feature `{}`", result.id), result.failure.as_ref()?)));
-    let tasks =
-        policy::failed_tasks(report).take(2).map(|(kind, task, failure)| (format!("{kind} `{}`", task.name), failure));
-    let shorten = |(subject, failure): (String, &crate::event::Failure)| {
+    let tasks = failed_tasks(report).take(2).map(|(kind, task, failure)| (format!("{kind} `{}`", task.name), failure));
+    let shorten = |(subject, failure): (String, &crate::model::report::FailureReport)| {
         let mut failure = failure.clone();
         failure.outline.truncate(12);
         // The cause is at the end of a log, and the brief is cut at the end.

@@ -4,19 +4,21 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::desk::{self, Desk, LastCheckpoint, Run};
+use super::commits::Commits;
 use super::journal::{self, Entry};
-use super::queue::{Board, Queue, Situation};
-use super::vault::Vault;
+use super::queue::{Claims, Queue, Situation};
+use super::work_state::{self, LastCheckpoint, Run, WorkState};
 use super::{now, state_file, summary};
-use crate::gate::{Gate, Options};
-use crate::process::log::Captured;
-use crate::process::{Exit, Job, Orders, Stdin, shell};
-use crate::project::Project;
-use crate::text;
-use crate::trust::ledger::Ledger;
-use crate::trust::record::Record;
-use crate::verdict::{Report, Verdict};
+use crate::app::{App, Options, gate, prove};
+use crate::model::report::{Report, Verdict};
+use crate::model::template::Template;
+use crate::plan::project::Project;
+use crate::report;
+use crate::sys::process::log::Captured;
+use crate::sys::process::{Exit, Job, Orders, Stdin};
+use crate::sys::{git, shell, text};
+use crate::trust::state::{LastRun, State};
+use crate::verdict::prove::Answer;
 
 const NOTIFY_LIMIT: Duration = Duration::from_secs(20);
 const LISTED_FILES: usize = 20;
@@ -28,64 +30,62 @@ pub struct Checkpoint {
     pub refusal: Option<String>,
 }
 
-pub async fn take(gate: &Gate<'_>, outlook: Option<&str>) -> Result<Checkpoint> {
-    finish(gate, judge(gate).await?, outlook, || Ok(())).await
+pub async fn take(app: &App<'_>, outlook: Option<&str>) -> Result<Checkpoint> {
+    finish(app, judge(app).await?, outlook, || Ok(())).await
 }
 
 /// The rest of a checkpoint, once the gate has judged. `leave` may end runs, whose paths have been tried by then.
 pub async fn finish(
-    gate: &Gate<'_>,
+    app: &App<'_>,
     report: Report,
     outlook: Option<&str>,
     leave: impl FnOnce() -> Result<()>,
 ) -> Result<Checkpoint> {
-    prove_for_runs(gate, &report).await?;
-    journal::end_segment(gate.project, now())?;
+    prove_for_runs(app, &report).await?;
+    journal::end_segment(app.project, now())?;
     leave()?;
-    let (report, refusal) = record(gate, report, "Checkpoint").await?;
-    Ok(Checkpoint { lines: announce(gate, report.verdict, outlook).await, report, refusal })
+    let (report, refusal) = record(app, report, "Checkpoint").await?;
+    Ok(Checkpoint { lines: announce(app, report.verdict, outlook).await, report, refusal })
 }
 
 /// A full run. That the gate could not judge is a result here, since the work must be kept all the same.
-pub async fn judge(gate: &Gate<'_>) -> Result<Report> {
-    let lock = gate.lock().await?;
-    match gate.judge(&lock).await {
-        Err(error) if gate.interrupt.is_cancelled() => Err(error),
+pub async fn judge(app: &App<'_>) -> Result<Report> {
+    let lock = app.lock().await?;
+    match gate::judge(app, &lock).await {
+        Err(error) if app.interrupt.is_cancelled() => Err(error),
         judged => Ok(judged.unwrap_or_else(|error| Report::error(&format!("{error:#}")))),
     }
 }
 
-pub fn proven(report: &Report) -> impl Iterator<Item = &String> {
-    report.features.iter().filter(|feature| feature.evidence.is_some()).map(|feature| &feature.id)
-}
-
 /// Writes `STATE.md` and commits. Gives the report of what was committed, and why nothing was if git refused.
-pub async fn record(gate: &Gate<'_>, mut report: Report, subject: &str) -> Result<(Report, Option<String>)> {
-    let (project, at, count) = (gate.project, now(), proven(&report).count());
-    Desk::of(project).update(|desk| {
-        desk.sessions.values_mut().for_each(|session| session.pace.reset(at, count));
-        desk.checkpoint = Some(LastCheckpoint { at, proven: count });
+pub async fn record(app: &App<'_>, mut report: Report, subject: &str) -> Result<(Report, Option<String>)> {
+    let project = app.project;
+    let at = now();
+    let count = report.proven().count();
+    WorkState::of(project).update(|work| {
+        work.sessions.values_mut().for_each(|session| session.pace.reset(at, count));
+        work.checkpoint = Some(LastCheckpoint { at, proven: count });
     })?;
-    journal::credit(project, proven(&report))?;
+    journal::credit(project, report.proven())?;
     // The work matters more than the notes on it.
     if let Err(error) = write_state_file(project) {
-        gate.observer.note(&format!("{error:#}"));
+        app.observer.note(&format!("{error:#}"));
     }
     let total = text::plural(report.features.len(), "feature");
     let message = format!("{subject}: {}, {count} of {total} proven", report.verdict.word());
-    let refusal = match Vault::of(project) {
-        Ok(vault) => {
-            let refusal = vault.commit(&message).await?;
-            if refusal.is_none() && Desk::of(project).read().runs.is_empty() {
-                vault.forget_ignored()?;
+    let refusal = match Commits::of(project) {
+        Ok(commits) => {
+            let refusal = commits.commit(&message).await?;
+            if refusal.is_none() && WorkState::of(project).read().runs.is_empty() {
+                commits.forget_ignored()?;
             }
             refusal
         }
         Err(error) => Some(format!("{error:#}")),
     };
     // A commit hook may have reformatted the code that was judged.
-    if report.verdict == Verdict::Done && Record::of(project).read().current(project)?.is_none() {
-        report = judge(gate).await?;
+    if report.verdict == Verdict::Done && LastRun::of(project).read().current(project)?.is_none() {
+        report = judge(app).await?;
     }
     Ok((report, refusal))
 }
@@ -93,10 +93,10 @@ pub async fn record(gate: &Gate<'_>, mut report: Report, subject: &str) -> Resul
 /// Enters autonomous mode. `STATE.md` is written before any work begins.
 pub fn start(project: &Project, owner: &str, claimant: Option<String>, queue: &Queue) -> Result<()> {
     // Starting twice must not move the code that new paths are tried on.
-    if !Desk::of(project).read().runs.contains_key(owner) {
+    if !WorkState::of(project).read().runs.contains_key(owner) {
         let commit = project.repository.as_ref().and_then(|repository| repository.commit("HEAD"));
         let run = Run { started: now(), commit, proven: queue.proven(), claimant, ..Run::default() };
-        desk::begin_run(project, owner, run)?;
+        work_state::begin_run(project, owner, run)?;
         journal::disregard_proven(project)?;
     }
     state_file::update(project, queue, now())
@@ -108,17 +108,17 @@ pub fn write_state_file(project: &Project) -> Result<()> {
 }
 
 /// The five lines, which `notify` gets too.
-pub async fn announce(gate: &Gate<'_>, verdict: Verdict, outlook: Option<&str>) -> String {
-    let mut lines = match Situation::read(gate.project) {
+pub async fn announce(app: &App<'_>, verdict: Verdict, outlook: Option<&str>) -> String {
+    let mut lines = match Situation::read(app.project) {
         Ok(situation) => {
-            summary::five_lines(&situation.queue(), &Board::of(gate.project).read(), now(), Some(verdict), outlook)
+            summary::five_lines(&situation.queue(), &Claims::of(app.project).read(), now(), Some(verdict), outlook)
         }
         Err(error) => {
             let outlook = outlook.map(|outlook| format!("now: {}\n", text::excerpt(outlook, 300))).unwrap_or_default();
             format!("error: {}\n{outlook}", text::excerpt(&format!("{error:#}"), 300))
         }
     };
-    let left_out = Vault::left_out(gate.project);
+    let left_out = Commits::left_out(app.project);
     if !left_out.is_empty() {
         lines = format!(
             "{}; left on disk, not committed: {}\n",
@@ -126,16 +126,17 @@ pub async fn announce(gate: &Gate<'_>, verdict: Verdict, outlook: Option<&str>) 
             summary::listed(&left_out, LISTED_FILES)
         );
     }
-    notify(gate, &lines).await;
+    notify(app, &lines).await;
     lines
 }
 
 /// Gives `message` to the manifest's `notify` command. Its failure is said, and stops nothing.
-pub async fn notify(gate: &Gate<'_>, message: &str) {
-    let Some(script) = gate.project.autonomy().notify else { return };
+pub async fn notify(app: &App<'_>, message: &str) {
+    let Some(script) = app.project.autonomy().notify else { return };
     let output = Captured::default();
     let notifying = async {
-        let command = shell::command(&script, &gate.project.root, vec![], |_| Ok(None)).map_err(anyhow::Error::msg)?;
+        let parts = Template::new(script).for_shell(|_| anyhow::Ok(None))?;
+        let command = shell::command(parts, &app.project.root, vec![]).map_err(anyhow::Error::msg)?;
         let job =
             Job::start(&Orders { stdin: Stdin::Text(message.to_owned()), ..command.into() }, output.sink(), None)?;
         let exit = tokio::time::timeout(NOTIFY_LIMIT, job.exited()).await?;
@@ -143,7 +144,7 @@ pub async fn notify(gate: &Gate<'_>, message: &str) {
         Ok(())
     };
     if let Err(error) = notifying.await {
-        gate.observer.note(&format!(
+        app.observer.note(&format!(
             "`notify` failed: {error:#} {}",
             text::excerpt(&String::from_utf8_lossy(&output.take()), 200)
         ));
@@ -151,38 +152,42 @@ pub async fn notify(gate: &Gate<'_>, message: &str) {
 }
 
 /// Tries the paths that autonomous sessions have written, once each, on the code that they began with.
-pub async fn prove_for_runs(gate: &Gate<'_>, report: &Report) -> Result<()> {
-    for (owner, run) in Desk::of(gate.project).read().runs.into_iter().filter(|(owner, _)| owner != desk::LOOP) {
-        for id in proven(report).filter(|id| !run.proved.contains(*id)) {
+pub async fn prove_for_runs(app: &App<'_>, report: &Report) -> Result<()> {
+    for (owner, run) in
+        WorkState::of(app.project).read().runs.into_iter().filter(|(owner, _)| owner != work_state::LOOP)
+    {
+        for id in report.proven().filter(|id| !run.proved.contains(*id)) {
             if let Some(commit) = &run.commit {
-                prove(gate, commit, id).await?;
+                prove(app, commit, id).await?;
             }
-            Desk::of(gate.project).update(|desk| desk.runs.get_mut(&owner).map(|run| run.proved.insert(id.clone())))?;
+            WorkState::of(app.project)
+                .update(|work| work.runs.get_mut(&owner).map(|run| run.proved.insert(id.clone())))?;
         }
     }
     Ok(())
 }
 
 /// Queues a feature for review if its path was written since `commit`, and passes there too.
-pub async fn prove(gate: &Gate<'_>, commit: &str, id: &str) -> Result<()> {
-    let (options, _lock) = (Options { only: vec![id.to_owned()], ..gate.options.clone() }, gate.lock().await?);
-    let base = crate::git::short(commit);
+pub async fn prove(app: &App<'_>, commit: &str, id: &str) -> Result<()> {
+    let _lock = app.lock().await?;
+    let options = &Options { only: vec![id.to_owned()], ..app.options.clone() };
+    let base = git::short(commit);
     let not_tried = |why: &str| format!("its path could not be tried on {base}: {}", text::excerpt(why, 120));
-    let doubt = match (Gate { options: &options, interrupt: gate.interrupt.clone(), ..*gate }).prove(commit).await {
-        Err(error) if gate.interrupt.is_cancelled() => return Err(error),
+    let doubt = match Box::pin(prove::prove(&App { options, ..app.clone() }, commit)).await {
+        Err(error) if app.interrupt.is_cancelled() => return Err(error),
         Err(error) => not_tried(&error.to_string()),
-        Ok(findings) => match findings.could_not_tell.first() {
-            Some(doubt) => not_tried(&doubt.why),
-            None if findings.hollow.is_empty() => return Ok(()),
-            None => format!("its new path also passes on {base}, so it may test nothing"),
+        Ok(findings) => match findings.answers.first() {
+            Some((_, Answer::CouldNotTell(doubt))) => not_tried(&report::prove::why(doubt)),
+            Some((_, Answer::Hollow)) => format!("its new path also passes on {base}, so it may test nothing"),
+            _ => return Ok(()),
         },
     };
-    Board::of(gate.project).update(|board| drop(board.review.insert(id.to_owned(), doubt)))
+    Claims::of(app.project).update(|claims| drop(claims.review.insert(id.to_owned(), doubt)))
 }
 
 /// The agent's honest way out, and the loop's after three strikes.
 pub fn hold(project: &Project, id: &str, why: &str) -> Result<()> {
-    if Ledger::update(project, |ledger| ledger.holds.insert(id.to_owned(), text::excerpt(why, 500)))?.is_none() {
+    if State::of(project).hold(id, text::excerpt(why, 500))? {
         journal::add(project, Entry::Held { feature: id.to_owned() });
     }
     Ok(())

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Time;
-use super::desk::Desk;
-use crate::project::Project;
-use crate::trust::record::Record;
+use super::work_state::WorkState;
+use crate::plan::project::Project;
+use crate::trust::state::{LastRun, State, StateFile};
 
 const FORMAT: u32 = 1;
 /// A full journal replaces the one before it, so there are at most two.
@@ -54,7 +54,7 @@ struct Line {
 
 /// Only statistics depend on it, so a journal that cannot be written stops nothing.
 pub fn add(project: &Project, entry: Entry) {
-    let path = project.lasting_file("journal");
+    let path = State::of(project).path(StateFile::Journal);
     if path.metadata().is_ok_and(|it| it.len() > MAX_BYTES) {
         drop(std::fs::rename(&path, path.with_extension("old")));
     }
@@ -71,8 +71,8 @@ pub fn add(project: &Project, entry: Entry) {
 
 /// Notes those of `proven` that are news, even if it was the agent's own run of the gate that first saw them pass.
 pub fn credit<'a>(project: &Project, proven: impl Iterator<Item = &'a String>) -> Result<()> {
-    Desk::of(project).update(|desk| {
-        for feature in proven.filter(|id| desk.accounted_for.insert((*id).clone())) {
+    WorkState::of(project).update(|work| {
+        for feature in proven.filter(|id| work.accounted_for.insert((*id).clone())) {
             add(project, Entry::Proven { feature: feature.clone() });
         }
     })
@@ -80,22 +80,22 @@ pub fn credit<'a>(project: &Project, proven: impl Iterator<Item = &'a String>) -
 
 /// What was proven before an agent began is not its achievement.
 pub fn disregard_proven(project: &Project) -> Result<()> {
-    let earlier = Record::of(project).read().ever_proven;
-    Desk::of(project).update(|desk| desk.accounted_for.extend(earlier))
+    let earlier = LastRun::of(project).read().ever_proven;
+    WorkState::of(project).update(|work| work.accounted_for.extend(earlier))
 }
 
 /// For a checkpoint or a resume point. Only autonomous work has segments.
 pub fn end_segment(project: &Project, now: Time) -> Result<()> {
-    Desk::of(project).update(|desk| {
-        let last = std::mem::replace(&mut desk.segment_began, now);
-        if let Some(started) = desk.runs.values().map(|run| run.started).min() {
+    WorkState::of(project).update(|work| {
+        let last = std::mem::replace(&mut work.segment_began, now);
+        if let Some(started) = work.runs.values().map(|run| run.started).min() {
             add(project, Entry::Segment { seconds: now.saturating_sub(last.max(started)) });
         }
     })
 }
 
 pub fn read(project: &Project) -> Vec<Entry> {
-    let path = project.lasting_file("journal");
+    let path = State::of(project).path(StateFile::Journal);
     let bytes = [path.with_extension("old"), path].map(|path| std::fs::read(path).unwrap_or_default()).concat();
     let lines = bytes.split(|byte| *byte == b'\n').filter_map(|line| serde_json::from_slice::<Line>(line).ok());
     lines.filter(|line| line.format == FORMAT).map(|line| line.entry).collect()

@@ -2,17 +2,18 @@
 
 pub mod brief;
 pub mod checkpoint;
+mod commits;
 pub mod cycles;
-pub mod desk;
 pub mod hook;
 pub mod journal;
 mod policy;
 pub mod queue;
+mod setback;
 mod state_file;
 pub mod stats;
 pub mod summary;
 mod transcript;
-mod vault;
+pub mod work_state;
 
 use std::time::{Duration, SystemTime};
 

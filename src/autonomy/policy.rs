@@ -1,89 +1,17 @@
 //! The rules that the loop, the hooks and checkpoints share. They are pure: facts and the time go in, a decision comes out.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::queue::{Queue, Standing};
+use super::setback::Setback;
 use super::{SEGMENT, Time};
-use crate::event::Failure;
-use crate::verdict::{Change, FeatureReport, Report, Status, TaskReport, Verdict};
+use crate::model::report::{Change, FeatureReport, Report, Status, Verdict};
 
 pub const STRIKES: usize = 3;
-/// Failures that keep differing are no wall, but they are not progress for ever either.
-const MAX_TRIES: usize = 12;
 const PROVEN_PER_CHECKPOINT: usize = 3;
 const GO_CONTEXT_LIMIT: u64 = 100_000;
-
-/// Counts tries that end in the same way.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Strikes {
-    endings: Vec<String>,
-}
-
-impl Strikes {
-    /// Returns how often it has now ended like this.
-    pub fn add(&mut self, ending: &str) -> usize {
-        // Ports, times, temporary names and `{{unique}}` differ from one walk to the next.
-        static VARYING: LazyLock<Option<Regex>> = LazyLock::new(|| {
-            let patterns = [
-                r"verify-\w+",
-                r":\d+:\d+(\.\d+)?",
-                r"\b[\d.]+ ?(ms|s|seconds)\b",
-                r"\b[a-z][a-z0-9]{9}\b",
-                r"\b[0-9a-f-]{7,}\b",
-                r"\d{4,}",
-            ];
-            Regex::new(&format!("(?-u:{})", patterns.join("|"))).ok()
-        });
-        let steady = VARYING.as_ref().map_or(ending.into(), |varying| varying.replace_all(ending, "#"));
-        let digest = blake3::hash(steady.as_bytes()).to_hex()[..12].to_owned();
-        self.endings.push(digest.clone());
-        self.endings.iter().filter(|earlier| **earlier == digest).count()
-    }
-
-    pub fn tries(&self) -> usize {
-        self.endings.len()
-    }
-
-    pub fn is_exhausted(&self) -> bool {
-        self.tries() >= MAX_TRIES
-    }
-}
-
-pub fn failed_tasks(report: &Report) -> impl Iterator<Item = (&'static str, &TaskReport, &Failure)> {
-    let tasks = report
-        .checks
-        .iter()
-        .map(|check| ("check", check))
-        .chain(report.services.iter().map(|service| ("service", service)));
-    tasks.filter_map(|(kind, task)| Some((kind, task, task.failure.as_ref()?)))
-}
-
-/// How work on a feature ended, in words that stay the same while the cause does.
-pub fn ending(report: &Report, id: Option<&str>) -> String {
-    let feature = report.features.iter().find(|feature| Some(&*feature.id) == id);
-    if let Some(failure) = feature.and_then(|feature| feature.failure.as_ref()) {
-        return format!("step {}: {}", failure.step.unwrap_or(0), failure.message);
-    }
-    let task = |(kind, task, failure): (_, &TaskReport, &Failure)| {
-        format!(
-            "{kind} `{}`: {} {}",
-            task.name,
-            failure.message,
-            failure.logs.iter().flat_map(|log| log.lines.clone()).collect::<Vec<_>>().join(" ")
-        )
-    };
-    let changes = report.contract.iter().map(|change| format!("{}: {}", change.subject, change.message));
-    let reason = feature
-        .filter(|feature| feature.status != Status::Blocked)
-        .and_then(|feature| feature.reason.clone())
-        .or(report.reason.clone());
-    failed_tasks(report).map(task).chain(changes).chain(reason).collect::<Vec<_>>().join("; ")
-}
 
 pub fn fails_checks(report: &Report) -> bool {
     report.checks.iter().any(|check| check.status == Status::Failed)
@@ -123,15 +51,17 @@ pub fn harm(report: &Report, passing: &BTreeSet<String>, inherited: &BTreeSet<St
 }
 
 impl Harm {
-    pub fn describe(&self, report: &Report) -> String {
+    pub fn setback(&self, report: &Report) -> Setback {
         match self {
-            Self::Gate => format!("the gate could no longer judge: {}", report.reason.as_deref().unwrap_or_default()),
+            Self::Gate => {
+                Setback::said(report.reason.clone().unwrap_or_default()).under("the gate could no longer judge")
+            }
             Self::Contract(changes) => {
                 let changes: Vec<_> = changes.iter().map(|it| format!("{}: {}", it.subject, it.message)).collect();
-                format!("it weakened the contract: {}", changes.join("; "))
+                Setback::said(changes.join("; ")).under("it weakened the contract")
             }
-            Self::Paths(ids) => format!("it broke `{}`: {}", ids.join("`, `"), ending(report, Some(&ids[0]))),
-            Self::Checks => format!("the checks stayed failing: {}", ending(report, None)),
+            Self::Paths(ids) => Setback::of(report, Some(&ids[0])).under(&format!("it broke `{}`", ids.join("`, `"))),
+            Self::Checks => Setback::of(report, None).under("the checks stayed failing"),
         }
     }
 
@@ -198,7 +128,7 @@ pub struct Pace {
 }
 
 /// One tool call, and how things stand after it.
-pub struct Beat<'a> {
+pub struct ToolCall<'a> {
     pub now: Time,
     pub call: &'a str,
     pub is_edit: bool,
@@ -226,28 +156,31 @@ impl Pace {
         *self = Self { since: now, proven, quarters: self.quarters, ..Self::default() };
     }
 
-    pub fn beat(&mut self, beat: &Beat) -> Vec<Nudge> {
+    pub fn note_call(&mut self, tool_call: &ToolCall) -> Vec<Nudge> {
         if self.since == 0 {
-            self.reset(beat.now, beat.proven);
+            self.reset(tool_call.now, tool_call.proven);
         }
         let mut nudges = vec![];
         self.calls += 1;
-        if beat.is_on_duty && self.calls.is_multiple_of(beat.calls_per_recitation) {
+        if tool_call.is_on_duty && self.calls.is_multiple_of(tool_call.calls_per_recitation) {
             nudges.push(Nudge::Recite);
         }
-        let is_due = beat.proven >= self.proven + PROVEN_PER_CHECKPOINT || beat.now >= self.since + SEGMENT.as_secs();
-        if beat.is_on_duty && is_due && !std::mem::replace(&mut self.has_called_for_checkpoint, true) {
+        let is_due =
+            tool_call.proven >= self.proven + PROVEN_PER_CHECKPOINT || tool_call.now >= self.since + SEGMENT.as_secs();
+        if tool_call.is_on_duty && is_due && !std::mem::replace(&mut self.has_called_for_checkpoint, true) {
             nudges.push(Nudge::Checkpoint);
         }
         // Running the tests again after an edit is not going round in circles.
-        self.recent_calls.retain(|earlier| !beat.is_edit || earlier == beat.call);
-        self.recent_calls.push(beat.call.to_owned());
+        self.recent_calls.retain(|earlier| !tool_call.is_edit || earlier == tool_call.call);
+        self.recent_calls.push(tool_call.call.to_owned());
         self.recent_calls.drain(..self.recent_calls.len().saturating_sub(8));
-        if self.recent_calls.iter().filter(|earlier| *earlier == beat.call).count() == STRIKES {
+        if self.recent_calls.iter().filter(|earlier| *earlier == tool_call.call).count() == STRIKES {
             self.recent_calls.clear();
             nudges.push(Nudge::Repeated);
         }
-        if let Some(quarters) = beat.context.map(|(tokens, window)| (tokens.saturating_mul(4) / window.max(1)).min(3)) {
+        if let Some(quarters) =
+            tool_call.context.map(|(tokens, window)| (tokens.saturating_mul(4) / window.max(1)).min(3))
+        {
             match quarters {
                 _ if quarters <= self.quarters => {}
                 1 => nudges.push(Nudge::Delegate),
@@ -265,38 +198,39 @@ impl Pace {
 mod tests {
     use super::*;
 
-    fn beat(now: Time, call: &str) -> Beat<'_> {
-        Beat { now, call, is_edit: false, proven: 0, calls_per_recitation: 50, context: None, is_on_duty: true }
+    fn tool_call(now: Time, call: &str) -> ToolCall<'_> {
+        ToolCall { now, call, is_edit: false, proven: 0, calls_per_recitation: 50, context: None, is_on_duty: true }
     }
 
     #[test]
     fn a_checkpoint_is_called_for_once_after_35_minutes_and_a_reset_starts_the_clock_again() {
         let mut pace = Pace::default();
         pace.reset(1000, 0);
-        assert_eq!(pace.beat(&beat(1000 + 2099, "a")), []);
-        assert_eq!(pace.beat(&beat(1000 + 2100, "b")), [Nudge::Checkpoint]);
-        assert_eq!(pace.beat(&beat(1000 + 2200, "c")), []);
+        assert_eq!(pace.note_call(&tool_call(1000 + 2099, "a")), []);
+        assert_eq!(pace.note_call(&tool_call(1000 + 2100, "b")), [Nudge::Checkpoint]);
+        assert_eq!(pace.note_call(&tool_call(1000 + 2200, "c")), []);
         pace.reset(4000, 0);
-        assert_eq!(pace.beat(&beat(4000 + 2099, "d")), []);
-        assert_eq!(pace.beat(&Beat { proven: 3, ..beat(4000 + 2099, "e") }), [Nudge::Checkpoint]);
+        assert_eq!(pace.note_call(&tool_call(4000 + 2099, "d")), []);
+        assert_eq!(pace.note_call(&ToolCall { proven: 3, ..tool_call(4000 + 2099, "e") }), [Nudge::Checkpoint]);
     }
 
     #[test]
     fn the_same_call_three_times_is_flagged_unless_edits_come_between() {
         let mut pace = Pace::default();
         for edit in ["one", "two", "three"] {
-            assert_eq!(pace.beat(&Beat { is_edit: true, ..beat(1, edit) }), []);
-            assert_eq!(pace.beat(&beat(1, "test")), []);
+            assert_eq!(pace.note_call(&ToolCall { is_edit: true, ..tool_call(1, edit) }), []);
+            assert_eq!(pace.note_call(&tool_call(1, "test")), []);
         }
-        assert_eq!(pace.beat(&beat(1, "test")), []);
-        assert_eq!(pace.beat(&beat(1, "test")), [Nudge::Repeated]);
+        assert_eq!(pace.note_call(&tool_call(1, "test")), []);
+        assert_eq!(pace.note_call(&tool_call(1, "test")), [Nudge::Repeated]);
     }
 
     #[test]
     fn each_quarter_of_the_context_is_remarked_on_once() {
         let mut pace = Pace::default();
-        let nudges = [24, 25, 30, 50, 75, 99, 10, 26]
-            .map(|tokens| pace.beat(&Beat { context: Some((tokens, 100)), ..beat(1, &tokens.to_string()) }).pop());
+        let nudges = [24, 25, 30, 50, 75, 99, 10, 26].map(|tokens| {
+            pace.note_call(&ToolCall { context: Some((tokens, 100)), ..tool_call(1, &tokens.to_string()) }).pop()
+        });
         assert_eq!(
             nudges,
             [
@@ -310,14 +244,5 @@ mod tests {
                 Some(Nudge::Delegate)
             ]
         );
-    }
-
-    #[test]
-    fn ports_times_and_random_values_do_not_make_a_failure_new() {
-        let mut strikes = Strikes::default();
-        assert_eq!(strikes.add("no \"Milk k3j4h5g6f7\" at 127.0.0.1:40123 in 1.2s, /tmp/verify-Ab3dEf, 12:00:01"), 1);
-        assert_eq!(strikes.add("no \"Milk qwertyuiop\" at 127.0.0.1:39877 in 980ms, /tmp/verify-zzZ9aa, 12:03:44"), 2);
-        assert_eq!(strikes.add("it answered 404"), 1);
-        assert_eq!(strikes.add("it answered 500"), 1);
     }
 }

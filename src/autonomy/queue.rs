@@ -6,18 +6,16 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{SEGMENT, Time};
+use crate::model::report::{FeatureReport, Report, Status};
+use crate::plan::project::Project;
 use crate::plan::proof::Proof;
 use crate::plan::{Feature, Plan};
-use crate::project::Project;
-use crate::store::sealed::Sealed;
-use crate::trust::ledger::{Ledger, Permit};
-use crate::trust::record::Record;
-use crate::verdict::{FeatureReport, Report, Status};
+use crate::trust::state::{LastRun, Ledger, Permit, Sealed, State, StateFile};
 
 /// Shared by every session in every work tree.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Board {
+pub struct Claims {
     sessions: BTreeMap<String, Presence>,
     /// Paths that an agent wrote and that a person should read, each with the reason.
     pub review: BTreeMap<String, String>,
@@ -50,16 +48,16 @@ pub struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    pub fn new(plan: &'a Plan, record: &'a Record, ledger: &Ledger) -> Self {
-        let report = record.report.as_ref();
+    pub fn new(plan: &'a Plan, last_run: &'a LastRun, ledger: &Ledger) -> Self {
+        let report = last_run.report.as_ref();
         let results: HashMap<_, _> =
             report.iter().flat_map(|report| &report.features).map(|result| (&*result.id, result)).collect();
         let mut standings = vec![Standing::Open; plan.features.len()];
         for index in plan.walk_order.iter().copied() {
-            let (feature, is_held) =
-                (&plan.features[index], |needed: &&usize| matches!(standings[**needed], Standing::Held(_)));
-            let (result, is_permitted) =
-                (results.get(&*feature.id), matches!(ledger.permits.get(&feature.id), Some(Permit::Once(_))));
+            let feature = &plan.features[index];
+            let is_held = |needed: &&usize| matches!(standings[**needed], Standing::Held(_));
+            let result = results.get(&*feature.id);
+            let is_permitted = matches!(ledger.permits.get(&feature.id), Some(Permit::Once(_)));
             standings[index] =
                 match (ledger.holds.get(&feature.id), &feature.approval, feature.needs.iter().find(is_held)) {
                     (Some(why), ..) => Standing::Held(why.clone()),
@@ -72,7 +70,7 @@ impl<'a> Queue<'a> {
                     }
                     (.., Some(needed)) => Standing::Held(format!("it needs `{}`", plan.features[*needed].id)),
                     _ if result.is_some_and(|result| result.path_passed) => Standing::AwaitsChecks,
-                    _ if record.ever_proven.contains(&feature.id) => Standing::Regressed,
+                    _ if last_run.ever_proven.contains(&feature.id) => Standing::Regressed,
                     _ => Standing::Open,
                 };
         }
@@ -123,23 +121,23 @@ impl<'a> Queue<'a> {
 /// What a `Queue` is made from.
 pub struct Situation {
     pub plan: Plan,
-    pub record: Record,
+    pub last_run: LastRun,
     pub ledger: Ledger,
 }
 
 impl Situation {
     pub fn read(project: &Project) -> Result<Self> {
-        Ok(Self { plan: project.plan()?, record: Record::of(project).read(), ledger: Ledger::read(project) })
+        Ok(Self { plan: project.plan()?, last_run: LastRun::of(project).read(), ledger: State::of(project).ledger() })
     }
 
     pub fn queue(&self) -> Queue<'_> {
-        Queue::new(&self.plan, &self.record, &self.ledger)
+        Queue::new(&self.plan, &self.last_run, &self.ledger)
     }
 }
 
-impl Board {
+impl Claims {
     pub fn of(project: &Project) -> Sealed<Self> {
-        Sealed::lasting(project.lasting_file("board"))
+        State::of(project).open(StateFile::Claims)
     }
 
     /// The sessions that are alive, each with its claim.
@@ -227,13 +225,14 @@ mod tests {
     #[test]
     fn a_claim_expires_unless_its_session_is_at_work() {
         let plan = Plan::from_text("[autonomy]\neffort = 'power'\n[[feature]]\nid = 'a'\ncriteria = ['x']");
-        let (record, mut board) = (Record::default(), Board::default());
-        let queue = Queue::new(&plan, &record, &Ledger::default());
-        assert!(board.claim(&queue, "ann", 0).is_some());
-        assert!(board.claim(&queue, "bob", 7199).is_none());
-        assert!(board.claim(&queue, "bob", 7200).is_some());
-        board.renew("bob", 14_000);
-        board.renew("ann", 14_000);
-        assert!(board.claim(&queue, "ann", 15_000).is_none());
+        let last_run = LastRun::default();
+        let mut claims = Claims::default();
+        let queue = Queue::new(&plan, &last_run, &Ledger::default());
+        assert!(claims.claim(&queue, "ann", 0).is_some());
+        assert!(claims.claim(&queue, "bob", 7199).is_none());
+        assert!(claims.claim(&queue, "bob", 7200).is_some());
+        claims.renew("bob", 14_000);
+        claims.renew("ann", 14_000);
+        assert!(claims.claim(&queue, "ann", 15_000).is_none());
     }
 }

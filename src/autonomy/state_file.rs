@@ -4,12 +4,12 @@ use std::io::ErrorKind;
 
 use anyhow::{Context, Result};
 
-use super::desk::Desk;
-use super::queue::{Board, Queue};
+use super::queue::{Claims, Queue};
+use super::work_state::WorkState;
 use super::{Time, summary, timestamp};
-use crate::project::{Project, STATE_FILE};
-use crate::store::write_atomically;
-use crate::text::excerpt;
+use crate::plan::project::{Project, STATE_FILE};
+use crate::sys::files::write_atomically;
+use crate::sys::text::excerpt;
 
 const BEGIN: &str = "<!-- verify: begin -->";
 const END: &str = "<!-- verify: end -->";
@@ -20,7 +20,7 @@ pub fn update(project: &Project, queue: &Queue, now: Time) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::NotFound => vec![],
         read => read.with_context(|| format!("cannot read {STATE_FILE}"))?,
     };
-    let block = block(queue, &Desk::of(project).read(), &Board::of(project).read(), now);
+    let block = block(queue, &WorkState::of(project).read(), &Claims::of(project).read(), now);
     let positions = |marker: &'static str| {
         old.windows(marker.len()).enumerate().filter(move |(_, it)| *it == marker.as_bytes()).map(|(at, _)| at)
     };
@@ -33,10 +33,11 @@ pub fn update(project: &Project, queue: &Queue, now: Time) -> Result<()> {
     if new == old { Ok(()) } else { write_atomically(&path, &new) }
 }
 
-fn block(queue: &Queue, desk: &Desk, board: &Board, now: Time) -> String {
-    let (autonomy, run) = (&queue.plan.autonomy, desk.runs.values().min_by_key(|run| run.started));
+fn block(queue: &Queue, work: &WorkState, claims: &Claims, now: Time) -> String {
+    let autonomy = &queue.plan.autonomy;
+    let run = work.runs.values().min_by_key(|run| run.started);
     let or_none = |items: Vec<String>| if items.is_empty() { "none".to_owned() } else { items.join("; ") };
-    let claimed = |id: &str| board.sessions(now).any(|(_, claim)| claim == Some(id));
+    let claimed = |id: &str| claims.sessions(now).any(|(_, claim)| claim == Some(id));
     let current = queue.ready().find(|feature| claimed(&feature.id)).or(queue.ready().next());
     let approvals = queue
         .plan
@@ -45,12 +46,12 @@ fn block(queue: &Queue, desk: &Desk, board: &Board, now: Time) -> String {
         .filter_map(|feature| Some(format!("walking `{}` ({})", feature.id, feature.approval.as_ref()?)));
     let next = match current {
         Some(feature) => format!("make `{0}` pass; `verify next` prints its brief", feature.id),
-        None if queue.proven() == queue.plan.features.len() && summary::for_review(queue, board).is_empty() => {
+        None if queue.proven() == queue.plan.features.len() && summary::for_review(queue, claims).is_empty() => {
             "none".into()
         }
         None => "a person reads what is waiting for review".into(),
     };
-    let checkpoint = desk.checkpoint.as_ref().map(|last| {
+    let checkpoint = work.checkpoint.as_ref().map(|last| {
         let verdict = queue.report.map_or("not judged", |report| report.verdict.word());
         format!("{}, {verdict}, {} of {} proven", timestamp(last.at), last.proven, queue.plan.features.len())
     });
@@ -68,7 +69,7 @@ fn block(queue: &Queue, desk: &Desk, board: &Board, now: Time) -> String {
             "Approval-gated actions",
             or_none(autonomy.gated.iter().map(|pattern| format!("`{pattern}`")).chain(approvals).collect()),
         ),
-        ("Waiting for review", or_none(summary::for_review(queue, board))),
+        ("Waiting for review", or_none(summary::for_review(queue, claims))),
         ("Latest checkpoint", checkpoint.unwrap_or_else(|| "none".into())),
     ];
     let lines =

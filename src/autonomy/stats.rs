@@ -42,7 +42,8 @@ fn ratio(part: Option<u64>, whole: u64) -> Option<f64> {
 impl Spread {
     fn of(mut values: Vec<u64>) -> Option<Self> {
         values.sort_unstable();
-        let (count, longest) = (values.len(), *values.last()?);
+        let count = values.len();
+        let longest = *values.last()?;
         Some(Self {
             count,
             longest,
@@ -61,8 +62,13 @@ pub fn compute(journal: &[Entry], paths: &[PathBuf]) -> Result<Stats> {
     let add = |total: &mut Option<u64>, more: Option<u64>| {
         *total = total.iter().copied().chain(more).reduce(u64::saturating_add);
     };
-    let (mut turns, mut holds, mut calls, mut repeats, mut seconds, mut tokens, mut segments) =
-        (0, 0, 0, 0, None, None, vec![]);
+    let mut turns = 0;
+    let mut holds = 0;
+    let mut calls = 0;
+    let mut repeats = 0;
+    let mut seconds = None;
+    let mut tokens = None;
+    let mut segments = vec![];
     let [mut proven, mut stuck, mut aided, mut recovered] = [const { BTreeSet::new() }; 4];
     for entry in journal {
         match entry {
@@ -72,7 +78,8 @@ pub fn compute(journal: &[Entry], paths: &[PathBuf]) -> Result<Stats> {
                 add(&mut tokens, *spent);
             }
             Entry::Calls { calls: made, repeats: repeated } => {
-                (calls, repeats) = (made.saturating_add(calls), repeated.saturating_add(repeats));
+                calls = made.saturating_add(calls);
+                repeats = repeated.saturating_add(repeats);
             }
             Entry::Segment { seconds } => segments.push(*seconds),
             Entry::Proven { feature } => {
@@ -86,7 +93,8 @@ pub fn compute(journal: &[Entry], paths: &[PathBuf]) -> Result<Stats> {
     }
     // Transcripts tell of the same work as the journal, and tell it better.
     if !transcripts.is_empty() {
-        (calls, repeats) = (transcripts.iter().map(|it| it.calls).sum(), transcripts.iter().map(|it| it.repeats).sum());
+        calls = transcripts.iter().map(|it| it.calls).sum();
+        repeats = transcripts.iter().map(|it| it.repeats).sum();
         tokens = transcripts.iter().filter_map(|it| it.tokens).reduce(u64::saturating_add).or(tokens);
     }
     let proven = proven.len() as u64;

@@ -1,9 +1,10 @@
 //! The five lines: proven, in progress, next, held, and what happens now. They report, and never ask.
 
 use super::Time;
-use super::queue::{Board, Queue, Standing};
-use crate::text::{excerpt, plural};
-use crate::verdict::Verdict;
+use super::queue::{Claims, Queue, Standing};
+use super::setback::failed_tasks;
+use crate::model::report::Verdict;
+use crate::sys::text::{excerpt, plural};
 
 const LISTED: usize = 4;
 
@@ -17,29 +18,35 @@ pub fn listed(items: &[String], most: usize) -> String {
 }
 
 /// Says who else is at work, even if they have claimed nothing. Alone, there is nothing to say.
-pub fn other_sessions(board: &Board, session: &str, now: Time) -> Option<String> {
+pub fn other_sessions(claims: &Claims, session: &str, now: Time) -> Option<String> {
     let describe =
         |(name, claim): (&str, Option<&str>)| format!("{} ({})", excerpt(name, 40), claim.unwrap_or("no claim"));
-    let others: Vec<_> = board.sessions(now).filter(|(name, _)| *name != session).map(describe).collect();
+    let others: Vec<_> = claims.sessions(now).filter(|(name, _)| *name != session).map(describe).collect();
     (!others.is_empty()).then(|| {
         format!("Other sessions are at work, so leave their features and files alone: {}", listed(&others, LISTED))
     })
 }
 
 /// All that waits for a person, one line each.
-pub fn for_review(queue: &Queue, board: &Board) -> Vec<String> {
+pub fn for_review(queue: &Queue, claims: &Claims) -> Vec<String> {
     let held = queue.held().map(|(id, why)| format!("{id} ({})", excerpt(why, 160)));
     let changes = queue
         .report
         .iter()
         .flat_map(|report| &report.contract)
         .map(|it| format!("{} ({})", it.subject, excerpt(&it.message, 160)));
-    let hollow = board.review.iter().map(|(id, why)| format!("{id} ({why})"));
+    let hollow = claims.review.iter().map(|(id, why)| format!("{id} ({why})"));
     changes.chain(held).chain(hollow).collect()
 }
 
 /// `verdict` is `None` if there is none for this code. `outlook` replaces the usual last line.
-pub fn five_lines(queue: &Queue, board: &Board, now: Time, verdict: Option<Verdict>, outlook: Option<&str>) -> String {
+pub fn five_lines(
+    queue: &Queue,
+    claims: &Claims,
+    now: Time,
+    verdict: Option<Verdict>,
+    outlook: Option<&str>,
+) -> String {
     let total = plural(queue.plan.features.len(), "feature");
     let proven = match (verdict, queue.proven()) {
         (Some(_), proven) => format!("{proven} of {total}"),
@@ -51,19 +58,15 @@ pub fn five_lines(queue: &Queue, board: &Board, now: Time, verdict: Option<Verdi
             .features()
             .any(|(feature, standing)| feature.id == id && !matches!(standing, Standing::Proven | Standing::Held(_)))
     };
-    let claims: Vec<_> =
-        board.sessions(now).filter_map(|(session, claim)| Some((claim.filter(|id| is_open(id))?, session))).collect();
-    let working: Vec<_> = claims.iter().map(|(id, session)| format!("{id} ({})", excerpt(session, 40))).collect();
+    let open_claims: Vec<_> =
+        claims.sessions(now).filter_map(|(session, claim)| Some((claim.filter(|id| is_open(id))?, session))).collect();
+    let working: Vec<_> = open_claims.iter().map(|(id, session)| format!("{id} ({})", excerpt(session, 40))).collect();
     let next = queue
         .ready()
-        .find(|feature| claims.iter().all(|(id, _)| *id != feature.id))
+        .find(|feature| open_claims.iter().all(|(id, _)| *id != feature.id))
         .map_or("nothing", |feature| &feature.id);
     let failed = || {
-        queue
-            .report
-            .into_iter()
-            .flat_map(super::policy::failed_tasks)
-            .map(|(kind, task, _)| format!("{kind} {} fails; ", task.name))
+        queue.report.into_iter().flat_map(failed_tasks).map(|(kind, task, _)| format!("{kind} {} fails; ", task.name))
     };
     let reason = || excerpt(queue.report.and_then(|report| report.reason.as_deref()).unwrap_or_default(), 160);
     let outlook = outlook.map_or_else(
@@ -79,6 +82,7 @@ pub fn five_lines(queue: &Queue, board: &Board, now: Time, verdict: Option<Verdi
         },
         |outlook| excerpt(outlook, 300),
     );
-    let (working, held) = (listed(&working, LISTED), listed(&for_review(queue, board), LISTED));
+    let working = listed(&working, LISTED);
+    let held = listed(&for_review(queue, claims), LISTED);
     format!("proven: {proven}\nin progress: {working}\nnext: {next}\nheld: {held}\nnow: {outlook}\n")
 }

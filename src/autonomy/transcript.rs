@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::policy::{Beat, Nudge, Pace};
+use super::policy::{Nudge, Pace, ToolCall};
 
 const TAIL_BYTES: u64 = 512 << 10;
 const USUAL_WINDOW: u64 = 200_000;
@@ -60,7 +60,8 @@ pub fn is_edit(tool: &str) -> bool {
 
 fn is_human(record: &Value) -> bool {
     let origin_is_human = |holder: &Value| holder["origin"]["kind"].as_str().map(|kind| kind == "human");
-    let (content, payload) = (&record["message"]["content"], &record["payload"]);
+    let content = &record["message"]["content"];
+    let payload = &record["payload"];
     match record["type"].as_str() {
         Some("attachment") => {
             let attachment = &record["attachment"];
@@ -117,8 +118,10 @@ fn all_tokens(usage: &Value) -> Option<u64> {
 impl Transcript {
     pub fn read(path: &Path) -> Result<Self> {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let (mut transcript, mut seen, mut usage, mut pace) =
-            (Self::default(), HashSet::new(), BTreeMap::new(), Pace::default());
+        let mut transcript = Self::default();
+        let mut seen = HashSet::new();
+        let mut usage = BTreeMap::new();
+        let mut pace = Pace::default();
         // Codex gives a subagent a file of its own, in which the user is the parent agent.
         let mut is_subagent = false;
         for line in BufReader::new(file).split(b'\n') {
@@ -146,8 +149,9 @@ impl Transcript {
             for (_, tool, arguments) in
                 calls(&record).into_iter().filter(|(id, ..)| id.as_str().is_none_or(|id| seen.insert(id.to_owned())))
             {
-                let (call, is_edit) = (&format!("{tool}{arguments}"), is_edit(tool.as_str().unwrap_or_default()));
-                let beat = Beat {
+                let call = &format!("{tool}{arguments}");
+                let is_edit = is_edit(tool.as_str().unwrap_or_default());
+                let tool_call = ToolCall {
                     now: 1,
                     call,
                     is_edit,
@@ -156,7 +160,7 @@ impl Transcript {
                     context: None,
                     is_on_duty: false,
                 };
-                transcript.repeats += u64::from(pace.beat(&beat).contains(&Nudge::Repeated));
+                transcript.repeats += u64::from(pace.note_call(&tool_call).contains(&Nudge::Repeated));
                 transcript.calls += 1;
                 transcript.runs.last_mut().into_iter().for_each(|run| *run += 1);
             }
@@ -169,7 +173,8 @@ impl Transcript {
 /// The first answer that `find` gives, going back from the end of the file.
 fn search_tail<T>(path: &Path, find: impl Fn(&Value) -> Option<T>) -> Option<T> {
     let length = path.metadata().ok().filter(std::fs::Metadata::is_file)?.len();
-    let (mut file, mut tail) = (File::open(path).ok()?, vec![]);
+    let mut file = File::open(path).ok()?;
+    let mut tail = vec![];
     file.seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES))).and_then(|_| file.read_to_end(&mut tail)).ok()?;
     let lines = String::from_utf8_lossy(&tail);
     lines
@@ -183,7 +188,8 @@ fn search_tail<T>(path: &Path, find: impl Fn(&Value) -> Option<T>) -> Option<T> 
 /// The tokens in the context now, and the size of the window.
 pub fn context(path: &Path) -> Option<(u64, u64)> {
     let (tokens, window) = search_tail(path, |record| {
-        let (message, info) = (&record["message"], &record["payload"]["info"]);
+        let message = &record["message"];
+        let info = &record["payload"]["info"];
         let claude = sum(&message["usage"], &INPUT)
             .filter(|_| record["isSidechain"] != true && message["model"] != "<synthetic>");
         let codex = || {

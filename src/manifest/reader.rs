@@ -1,23 +1,28 @@
 //! Typed access to parsed TOML. A wrong value is recorded as a problem and read as `None`.
 
-use std::cell::RefCell;
 use std::time::Duration;
 
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::source::{Named, Problems, Source, Span};
-use super::template::{self, Template};
+use super::source::{Problems, Source};
+use super::table::Table;
+use crate::model::span::{Named, Span};
+use crate::model::template::{self, Template};
 
 const MAX_DURATION: Duration = Duration::from_hours(24 * 30);
 
 /// Parses `source` and gives its top-level table to `read`.
 pub fn document<T>(source: &Source, problems: &Problems, read: impl FnOnce(&Table) -> T) -> Option<T> {
+    root(source, problems, |node| node.table(|table| Some(read(table))))
+}
+
+pub fn root<T>(source: &Source, problems: &Problems, read: impl FnOnce(Node) -> Option<T>) -> Option<T> {
     match DeTable::parse(&source.text) {
         Ok(table) => {
             let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
-            Node { key: "", key_span: (0, 0), value: &root, problems }.table(|table| Some(read(table)))
+            read(Node { key: "", key_span: (0, 0), value: &root, problems })
         }
         Err(error) => {
             let span = error.span().unwrap_or(0..0);
@@ -37,6 +42,12 @@ pub fn document<T>(source: &Source, problems: &Problems, read: impl FnOnce(&Tabl
             None
         }
     }
+}
+
+/// Gives `look` a table with nothing in it, whose problems go nowhere.
+pub fn with_empty_table<T>(look: impl FnOnce(Node) -> T) -> T {
+    let empty = Spanned::new(0..0, DeValue::Table(DeTable::new()));
+    look(Node { key: "", key_span: (0, 0), value: &empty, problems: &Problems::default() })
 }
 
 /// A value, and the key that it stands under.
@@ -72,8 +83,17 @@ impl<'a> Node<'a> {
         self.value.get_ref().is_table()
     }
 
-    pub fn is_list(self) -> bool {
+    fn is_list(self) -> bool {
         self.value.get_ref().is_array()
+    }
+
+    /// Of a list or a table.
+    pub fn is_empty(self) -> bool {
+        match self.value.get_ref() {
+            DeValue::Array(items) => items.is_empty(),
+            DeValue::Table(entries) => entries.is_empty(),
+            _ => false,
+        }
     }
 
     pub fn has(self, key: &str) -> bool {
@@ -164,12 +184,9 @@ impl<'a> Node<'a> {
         if !self.is_table() {
             return self.expected("a table");
         }
-        let table = Table { node: self, entries: self.entries(), asked: RefCell::default() };
+        let table = Table::new(self);
         let value = read(&table);
-        let asked = table.asked.borrow();
-        for entry in table.entries.iter().filter(|entry| !asked.contains(&entry.key)) {
-            self.problems.unknown("key", &entry.key_name(), asked.iter().copied());
-        }
+        table.refuse_unknown_keys();
         value
     }
 
@@ -221,39 +238,5 @@ pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
         Some(Duration::ZERO) => Err("must be more than zero"),
         Some(duration) if duration > MAX_DURATION => Err("is longer than the limit of 30 days"),
         Some(duration) => Ok(duration),
-    }
-}
-
-pub struct Table<'a> {
-    pub node: Node<'a>,
-    entries: Vec<Node<'a>>,
-    asked: RefCell<Vec<&'a str>>,
-}
-
-impl<'a> Table<'a> {
-    pub fn get(&self, key: &'a str) -> Option<Node<'a>> {
-        self.asked.borrow_mut().push(key);
-        self.entries.iter().find(|entry| entry.key == key).copied()
-    }
-
-    pub fn read<T>(&self, key: &'a str, read: impl FnOnce(Node<'a>) -> Option<T>) -> Option<T> {
-        self.get(key).and_then(read)
-    }
-
-    pub fn require<T>(&self, key: &'a str, read: impl FnOnce(Node<'a>) -> Option<T>) -> Option<T> {
-        self.get(key).or_else(|| self.node.refuse(format!("`{key}` is missing"), None)).and_then(read)
-    }
-
-    pub fn list<T>(&self, key: &'a str, read: impl FnMut(Node<'a>) -> Option<T>) -> Vec<T> {
-        self.get(key).map(Node::items).unwrap_or_default().into_iter().filter_map(read).collect()
-    }
-
-    pub fn map<T>(&self, key: &'a str, read: impl FnMut(Node<'a>) -> Option<T>) -> Vec<T> {
-        self.get(key).map(Node::entries).unwrap_or_default().into_iter().filter_map(read).collect()
-    }
-
-    /// Every `{{variable}}` under these keys.
-    pub fn variables(&self, keys: &[&str]) -> Vec<Named> {
-        self.entries.iter().filter(|entry| keys.contains(&entry.key)).flat_map(|entry| entry.variables()).collect()
     }
 }

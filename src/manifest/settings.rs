@@ -3,7 +3,38 @@
 use std::time::Duration;
 
 use super::reader::{self, Node};
+use super::schema;
+use super::shapes::{self, DURATION, FLAG, GLOB, STRING};
 use super::source::{Problems, Source};
+use super::table::{Shape, Table};
+
+pub const SETTINGS: Shape<Settings> =
+    Shape { read: |node| node.table(|table| Some(Settings::read(table))), schema: || schema::of_table(Settings::read) };
+
+pub const AUTONOMY: Shape<Autonomy> =
+    Shape { read: |node| node.table(|table| Some(Autonomy::read(table))), schema: || schema::of_table(Autonomy::read) };
+
+const BROWSERS: [(&str, BrowserKind); 3] =
+    [("chromium", BrowserKind::Chromium), ("chrome", BrowserKind::Chromium), ("firefox", BrowserKind::Firefox)];
+const BROWSER: Shape<BrowserKind> = Shape { read: |node| node.choice(&BROWSERS), schema: || schema::choice(&BROWSERS) };
+
+const REQUIREMENTS: [(&str, bool); 2] = [("browser", true), ("any", false)];
+const REQUIREMENT: Shape<bool> =
+    Shape { read: |node| node.choice(&REQUIREMENTS), schema: || schema::choice(&REQUIREMENTS) };
+
+const SIDE: Shape<u32> = shapes::number::<_, 100, 10_000>();
+const VIEWPORT: Shape<Viewport> = Shape {
+    read: Viewport::read,
+    schema: || {
+        let pair = serde_json::json!({ "type": "array", "items": (SIDE.schema)() });
+        schema::any_of([schema::string(), pair, schema::of_table(Viewport::read_table)])
+    },
+};
+
+const EFFORT: Shape<Effort> = Shape {
+    read: |node| node.choice(&EFFORTS.map(|effort| (effort.name, effort))),
+    schema: || schema::choice(&EFFORTS.map(|effort| (effort.name, effort))),
+};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -43,56 +74,49 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub fn read(node: Node) -> Option<Self> {
+    fn read(table: &Table) -> Self {
         let usual = Self::default();
-        let browsers =
-            [("chromium", BrowserKind::Chromium), ("chrome", BrowserKind::Chromium), ("firefox", BrowserKind::Firefox)];
-        node.table(|table| {
-            Some(Self {
-                timeout: table.read("timeout", Node::duration).unwrap_or(usual.timeout),
-                parallel: table.read("parallel", Node::flag).unwrap_or(usual.parallel),
-                require_browser: table.read("require", read_require).unwrap_or(usual.require_browser),
-                browser: table.read("browser", |node| node.choice(&browsers)).unwrap_or(usual.browser),
-                viewport: table.read("viewport", Viewport::read).unwrap_or(usual.viewport),
-                protect: table.list("protect", read_glob),
-            })
-        })
+        Self {
+            timeout: table.key("timeout").about("How long a step waits (5s)").one(&DURATION).unwrap_or(usual.timeout),
+            parallel: table.key("parallel").about("Walk paths side by side").one(&FLAG).unwrap_or(usual.parallel),
+            require_browser: read_require(table).unwrap_or(usual.require_browser),
+            browser: table.key("browser").one(&BROWSER).unwrap_or(usual.browser),
+            viewport: table.key("viewport").about(r#"Such as "1280x720""#).one(&VIEWPORT).unwrap_or(usual.viewport),
+            protect: table.key("protect").about("Globs of files that are part of the contract").list(&GLOB),
+        }
     }
 }
 
 impl Viewport {
     /// `"390x844"`, `[390, 844]` or `{ width = 390, height = 844 }`.
     fn read(node: Node) -> Option<Self> {
-        const PIXELS: std::ops::RangeInclusive<i64> = 100..=10_000;
-        let side = |node: Node| node.number(PIXELS);
-        let (width, height) = match node.items()[..] {
-            [width, height] => side(width).zip(side(height)),
-            _ if node.is_table() => node.table(|table| table.require("width", side).zip(table.require("height", side))),
-            _ => {
-                let side =
-                    |text: &str| text.trim().parse().ok().filter(|pixels: &u32| PIXELS.contains(&i64::from(*pixels)));
-                let sides =
-                    node.str()?.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
-                sides.or_else(|| {
-                    node.refuse("`viewport` is a size such as \"1280x720\", from 100 to 10000 pixels a side", None)
-                })
-            }
-        }?;
-        Some(Self { width, height })
+        match node.items()[..] {
+            [width, height] => Self::of((SIDE.read)(width), (SIDE.read)(height)),
+            _ if node.is_table() => node.table(Self::read_table),
+            _ => Self::parse(node.str()?).or_else(|| {
+                node.refuse("`viewport` is a size such as \"1280x720\", from 100 to 10000 pixels a side", None)
+            }),
+        }
+    }
+
+    fn read_table(table: &Table) -> Option<Self> {
+        Self::of(table.key("width").required().one(&SIDE), table.key("height").required().one(&SIDE))
+    }
+
+    fn parse(written: &str) -> Option<Self> {
+        let side = |text: &str| text.trim().parse().ok().filter(|pixels| (100..=10_000).contains(pixels));
+        let (width, height) = written.split_once(['x', 'X', '×'])?;
+        Self::of(side(width), side(height))
+    }
+
+    fn of(width: Option<u32>, height: Option<u32>) -> Option<Self> {
+        Some(Self { width: width?, height: height? })
     }
 }
 
-/// Whether only a browser path counts as proof.
-pub fn read_require(node: Node) -> Option<bool> {
-    node.choice(&[("browser", true), ("any", false)])
-}
-
-pub fn read_glob(node: Node) -> Option<String> {
-    let glob = node.string()?;
-    match globset::Glob::new(&glob) {
-        Ok(_) => Some(glob),
-        Err(error) => node.refuse(format!("this is not a glob: {}", error.kind()), None),
-    }
+/// The key `require`: whether only a browser path counts as proof.
+pub fn read_require(table: &Table) -> Option<bool> {
+    table.key("require").about("With `browser`, no other kind of path proves a feature").one(&REQUIREMENT)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -127,20 +151,18 @@ const EFFORTS: [Effort; 5] = [
 ];
 
 impl Autonomy {
-    pub fn read(node: Node) -> Option<Self> {
-        node.table(|table| {
-            Some(Self {
-                goal: table.read("goal", Node::string),
-                effort: table.read("effort", |node| node.choice(&EFFORTS.map(|effort| (effort.name, effort)))),
-                gated: table.list("gated", Node::string),
-                notify: table.read("notify", Node::string),
-            })
-        })
+    fn read(table: &Table) -> Self {
+        Self {
+            goal: table.key("goal").one(&STRING),
+            effort: table.key("effort").one(&EFFORT),
+            gated: table.key("gated").about("Patterns of commands that an agent may not run").list(&STRING),
+            notify: table.key("notify").about("A command that gets each report on stdin").one(&STRING),
+        }
     }
 
     /// Reads this table, whatever is wrong with the others.
     pub fn alone(source: &Source) -> Option<Self> {
-        reader::document(source, &Problems::default(), |top| top.read("autonomy", Self::read))?
+        reader::document(source, &Problems::default(), |top| top.key("autonomy").one(&AUTONOMY))?
     }
 
     pub fn effort(&self) -> Effort {

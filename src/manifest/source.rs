@@ -1,24 +1,15 @@
 //! A TOML file's text, and the diagnostics that point into it.
 
 use std::cell::RefCell;
-use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Result, bail, ensure};
 
-use crate::text;
-
-pub type Span = Range<usize>;
+use crate::model::span::{Named, Span};
+use crate::sys::text;
 
 pub const MAX_BYTES: usize = 16 << 20;
 const MAX_PROBLEMS: usize = 10;
-
-/// A name, with the place where it was written.
-#[derive(Clone, Debug)]
-pub struct Named {
-    pub name: String,
-    pub span: Span,
-}
 
 #[derive(Debug)]
 pub struct Source {
@@ -71,7 +62,7 @@ impl Problems {
         }
         let known: Vec<_> = known.into_iter().collect();
         let help = text::suggest(&name.name, known.iter().copied())
-            .or_else(|| (1..=30).contains(&known.len()).then(|| format!("expected one of `{}`", known.join("`, `"))));
+            .or_else(|| (1..=60).contains(&known.len()).then(|| format!("expected one of `{}`", known.join("`, `"))));
         self.add(&name.span, format!("unknown {kind} `{}`", text::excerpt(&name.name, 80)), help);
     }
 

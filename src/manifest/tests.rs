@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::json;
 
-use super::template::{self, Template};
+use crate::model::template::{self, Template};
 use crate::plan::Plan;
 use crate::plan::files::Files;
 
@@ -41,6 +41,18 @@ fn the_sample_is_sound() {
     assert!(loads(SAMPLE));
 }
 
+#[test]
+fn every_verb_and_each_of_its_keys_is_in_the_docs() {
+    let docs = include_str!("../../docs/steps.md").to_owned() + include_str!("../../docs/manifest.md");
+    for verb in super::verbs::all() {
+        for name in verb.keys().iter().map(|key| key.name) {
+            let is_there =
+                [format!("`{name}`"), format!("`{name} ="), format!(" {name} =")].iter().any(|it| docs.contains(it));
+            assert!(is_there, "`{name}`, of the verb `{}`, has no row in docs/steps.md", verb.name);
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(Config { cases: 300, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
@@ -55,7 +67,8 @@ proptest! {
         cut in 0..6_usize,
         typed in r#"([\[\]{}"'=.,\\\n\r\t$0-]|\{\{|한{1,90}|\u{301}|👩|x{200}){0,4}"#,
     ) {
-        let (start, end) = (SAMPLE.floor_char_boundary(at), SAMPLE.floor_char_boundary(at + cut));
+        let start = SAMPLE.floor_char_boundary(at);
+        let end = SAMPLE.floor_char_boundary(at + cut);
         loads([&SAMPLE[..start], &typed, &SAMPLE[end..]].concat());
     }
 

@@ -5,13 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use super::path::{BoundStep, Expander};
 use super::scope::Scope;
 use super::tasks::Tasks;
-use super::{Feature, Resolving, Task, order, proof};
-use crate::manifest::browser_step::{Action, BrowserStep};
+use super::{Feature, Resolving, Service, order, proof};
 use crate::manifest::settings::Settings;
-use crate::manifest::source::Named;
-use crate::manifest::step::Kind;
-use crate::manifest::template::{self, Part};
+use crate::manifest::verbs::Entry;
 use crate::manifest::{self, Flow, Start};
+use crate::model::browser_step::{Action, BrowserStep};
+use crate::model::event::Task;
+use crate::model::span::Named;
+use crate::model::step::Kind;
+use crate::model::template::{self, Part};
 
 #[deny(unused_variables)]
 pub fn resolve(
@@ -79,11 +81,22 @@ pub fn resolve(
             needs,
             require_browser,
         };
-        check_steps(context, &feature, tasks);
-        feature.services = services_of(&feature, service.is_some(), tasks);
+        check_steps(context, feature.all_steps(), feature.service, &tasks.services);
+        feature.services = services_of(&feature, service.is_some(), &tasks.services, &tasks.order);
         feature
     };
     (written.into_iter().zip(paths).zip(needs).map(resolve_one).collect(), order)
+}
+
+/// Adds steps to a feature that has been resolved. They see no flow, and no value that its own steps save.
+pub fn extend(context: Resolving, feature: &mut Feature, entries: &[Entry], services: &[Service], order: &[Task]) {
+    let names: Vec<_> = services.iter().map(|service| service.name().to_owned()).collect();
+    let mut expander = Expander::new(context, &[], &names);
+    let steps = expander.expand(&mut expander.start(), entries);
+    check_steps(context, steps.iter(), feature.service, services);
+    let uses_its_service = feature.service.is_some_and(|service| feature.services.contains(&service));
+    feature.steps.extend(steps);
+    feature.services = services_of(feature, uses_its_service, services, order);
 }
 
 fn resolve_needs(Resolving { source, problems }: Resolving, features: &[manifest::Feature]) -> Vec<Vec<usize>> {
@@ -116,37 +129,42 @@ fn relative_address(bound: &BoundStep) -> Option<&str> {
     (!starts_with_a_service && !has_scheme).then_some(address)
 }
 
-fn check_steps(Resolving { problems, .. }: Resolving, feature: &Feature, tasks: &Tasks) {
-    for bound in feature.all_steps() {
-        if feature.service.is_none() && relative_address(bound).is_some_and(|address| !address.starts_with("{{")) {
+fn check_steps<'a>(
+    Resolving { problems, .. }: Resolving,
+    steps: impl Iterator<Item = &'a BoundStep>,
+    own_service: Option<usize>,
+    services: &[Service],
+) {
+    let is_already_running = |name: &str| {
+        services.iter().any(|service| service.name() == name && matches!(service.written.start, Start::Url(_)))
+    };
+    for bound in steps {
+        if own_service.is_none() && relative_address(bound).is_some_and(|address| !address.starts_with("{{")) {
             let help = "add a `[service.web]` whose `run` starts the app on $PORT";
             problems.add(&bound.step.span, "this step needs a service, and the manifest has none", Some(help.into()));
         }
-        if let Kind::Restart(name) = &bound.step.kind
-            && tasks
-                .services
-                .iter()
-                .any(|service| service.name() == name.name && matches!(service.written.start, Start::Url(_)))
+        if let Kind::Restart(Named { name, span }) = &bound.step.kind
+            && is_already_running(name)
         {
-            problems.add(&name.span, format!("`{}` is a `url` service, so it cannot be restarted", name.name), None);
+            problems.add(span, format!("`{name}` is a `url` service, so it cannot be restarted"), None);
         }
     }
 }
 
-fn services_of(feature: &Feature, names_its_service: bool, tasks: &Tasks) -> Vec<usize> {
+fn services_of(feature: &Feature, names_its_service: bool, services: &[Service], order: &[Task]) -> Vec<usize> {
     let visits = names_its_service || feature.all_steps().any(|bound| relative_address(bound).is_some());
     let mut used: BTreeSet<_> =
-        feature.service.filter(|service| visits || tasks.services[*service].fresh).into_iter().collect();
+        feature.service.filter(|service| visits || services[*service].fresh).into_iter().collect();
     used.extend(feature.bindings.services());
     for bound in feature.all_steps() {
         used.extend(bound.bindings.services());
         if let Kind::Restart(name) = &bound.step.kind {
-            used.extend(tasks.services.iter().position(|service| service.name() == name.name));
+            used.extend(services.iter().position(|service| service.name() == name.name));
         }
     }
-    let leant_on: Vec<_> = used.iter().flat_map(|service| &tasks.services[*service].leans_on).collect();
+    let leant_on: Vec<_> = used.iter().flat_map(|service| &services[*service].leans_on).collect();
     used.extend(leant_on);
     let in_order =
-        tasks.order.iter().filter_map(|task| if let Task::Service(service) = task { Some(*service) } else { None });
+        order.iter().filter_map(|task| if let Task::Service(service) = task { Some(*service) } else { None });
     in_order.filter(|service| used.contains(service)).collect()
 }

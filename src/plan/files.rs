@@ -1,9 +1,10 @@
 //! Where a plan's files come from: the work tree, or a commit.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use crate::manifest::source::MAX_BYTES;
+use crate::sys::files;
 
 /// Paths are relative to the manifest's folder.
 pub trait Files {
@@ -17,14 +18,7 @@ pub struct WorkTree<'a>(pub &'a Path);
 
 impl Files for WorkTree<'_> {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let path = self.0.join(path);
-        // Opening a pipe would wait for ever.
-        if !path.metadata()?.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let mut bytes = vec![];
-        std::fs::File::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        files::read_up_to(&self.0.join(path), MAX_BYTES)
     }
 
     fn list(&self, folder: &str) -> Vec<String> {

@@ -4,10 +4,12 @@ mod features;
 pub mod files;
 mod order;
 pub mod path;
+pub mod project;
 pub mod proof;
 pub mod scope;
-pub mod stack;
+pub mod scripts;
 mod tasks;
+pub mod verifier;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,13 +21,16 @@ use self::files::Files;
 use self::path::BoundStep;
 use self::proof::Proof;
 use self::scope::Bindings;
-use self::stack::Stack;
-use crate::manifest::command_step::Place;
+use self::verifier::Verifier;
 use crate::manifest::settings::{Autonomy, Settings};
 use crate::manifest::source::{Problems, Source};
-use crate::manifest::template::Template;
-use crate::manifest::text::Text;
 use crate::manifest::{self, Manifest};
+use crate::model::command_step::Place;
+use crate::model::event::Task;
+use crate::model::step::Kind;
+use crate::model::template::Template;
+use crate::model::text::Text;
+use crate::sys::text;
 
 pub struct Plan {
     pub source: Source,
@@ -39,16 +44,10 @@ pub struct Plan {
     pub features: Vec<Feature>,
     /// Indices into `features`, each after those that it needs.
     pub walk_order: Vec<usize>,
-    /// Every known stack, used or not: their test patterns always apply.
-    pub stacks: Vec<Arc<Stack>>,
+    /// Every known verifier, used or not: their test patterns always apply.
+    pub verifiers: Vec<Arc<Verifier>>,
     /// The verifiers' checks that do not run, each with the reason.
     left_out: Vec<(String, String)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Task {
-    Check(usize),
-    Service(usize),
 }
 
 #[derive(Debug)]
@@ -80,7 +79,7 @@ pub struct Service {
     pub fresh: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Feature {
     pub id: String,
     pub line: usize,
@@ -108,27 +107,50 @@ impl Plan {
     /// Reads the manifest called `name`, and whatever it leans on, from `files`.
     pub fn load(files: &dyn Files, name: &str) -> Result<Self> {
         let source = Source::decode(name, &files.read(name).with_context(|| format!("cannot read {name}"))?)?;
-        let Manifest { verifiers, settings, autonomy, checks, services, flows, features } = Manifest::parse(&source)?;
-        let stacks = stack::load_all(files)?;
+        let Manifest { verifiers: listed, settings, autonomy, checks, services, flows, features } =
+            Manifest::parse(&source)?;
+        let verifiers = verifier::load_all(files)?;
         let problems = Problems::default();
         let context = Resolving { source: &source, problems: &problems };
-        let found = stack::checks_for(&verifiers, &stacks, files, &problems);
+        let found = verifier::checks_for(&listed, &verifiers, files, &problems);
         let tasks = tasks::resolve(context, found, checks, services);
         let (features, walk_order) = features::resolve(context, features, &flows, &tasks, &settings);
         problems.finish(&source)?;
         let tasks::Tasks { checks, services, order: task_order, left_out } = tasks;
-        Ok(Self { source, settings, autonomy, checks, services, task_order, features, walk_order, stacks, left_out })
+        Ok(Self { source, settings, autonomy, checks, services, task_order, features, walk_order, verifiers, left_out })
+    }
+
+    /// Ends the path of the feature at `index` with one more step, which stands in no manifest.
+    pub fn add_step(&mut self, index: usize, step: &Source) -> Result<()> {
+        let entries = [manifest::parse_step(step)?];
+        let problems = Problems::default();
+        let context = Resolving { source: step, problems: &problems };
+        features::extend(context, &mut self.features[index], &entries, &self.services, &self.task_order);
+        problems.finish(step)
+    }
+
+    /// Adds a feature with no steps yet, and gives its index.
+    pub fn add_feature(&mut self, id: &str) -> usize {
+        let index = self.features.len();
+        self.features.push(Feature {
+            id: id.to_owned(),
+            service: self.services.len().checked_sub(1),
+            ..Feature::default()
+        });
+        self.walk_order.push(index);
+        index
     }
 
     /// For an id that someone typed.
     pub fn feature(&self, id: &str) -> Result<&Feature> {
-        self.features.iter().find(|feature| feature.id == id).with_context(|| {
-            let hint = crate::text::suggest(id, self.features.iter().map(|feature| &*feature.id));
-            format!(
-                "{} has no feature `{id}`{}",
-                self.source.name,
-                hint.map(|hint| format!("; {hint}")).unwrap_or_default()
-            )
+        self.index_of(id).map(|index| &self.features[index])
+    }
+
+    pub fn index_of(&self, id: &str) -> Result<usize> {
+        self.features.iter().position(|feature| feature.id == id).with_context(|| {
+            let hint = text::suggest(id, self.features.iter().map(|feature| &*feature.id));
+            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            format!("{} has no feature `{id}`{hint}", self.source.name)
         })
     }
 
@@ -181,8 +203,13 @@ impl Feature {
         self.steps.iter().chain(&self.cleanup)
     }
 
+    /// As a trace counts it.
+    pub fn step(&self, number: usize) -> Option<&BoundStep> {
+        self.all_steps().nth(number.checked_sub(1)?)
+    }
+
     pub fn uses_browser(&self) -> bool {
-        self.all_steps().any(|bound| matches!(bound.step.kind, manifest::step::Kind::Browser(_)))
+        self.all_steps().any(|bound| matches!(bound.step.kind, Kind::Browser(_)))
     }
 }
 

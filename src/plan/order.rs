@@ -46,5 +46,5 @@ pub fn sort(count: usize, needs: impl Fn(usize) -> Vec<usize>) -> Result<Vec<usi
 }
 
 pub fn describe_cycle<'a>(names: impl Iterator<Item = &'a str>) -> String {
-    format!("a cycle: {}", crate::text::excerpt(&names.collect::<Vec<_>>().join(" → "), 300))
+    format!("a cycle: {}", crate::sys::text::excerpt(&names.collect::<Vec<_>>().join(" → "), 300))
 }

@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Resolving;
-use super::order;
 use super::scope::{Bindings, Given, Origin, Scope};
+use super::{Resolving, order};
 use crate::manifest::Flow;
-use crate::manifest::source::{Named, Span};
-use crate::manifest::step::{Argument, Entry, Kind, Step};
-use crate::manifest::template;
+use crate::manifest::verbs::{Argument, Entry};
+use crate::model::span::{Named, Span};
+use crate::model::step::{Kind, Step};
+use crate::model::template;
+use crate::model::text::TextFlaw;
 
 const MAX_NESTING: usize = 32;
 const MAX_PATH_STEPS: usize = 10_000;
@@ -111,7 +112,8 @@ impl<'a> Expander<'a> {
         if self.argument_bytes > MAX_PLAN_ARGUMENT_BYTES {
             let message = format!("past a limit: flows' arguments come to over {} MiB", MAX_PLAN_ARGUMENT_BYTES >> 20);
             self.context.problems.add(span, message, None);
-            (path.gave_up, self.steps_left) = (true, 0);
+            path.gave_up = true;
+            self.steps_left = 0;
         }
         !path.gave_up
     }
@@ -131,8 +133,9 @@ impl<'a> Expander<'a> {
             if !self.affords(path, argument_bytes(&step.variables, &bindings), &step.span) {
                 return;
             }
-            let sample =
-                |name: &str| bindings.value(name, &|_, _| Ok(Value::from("1"))).map(|value| template::spell(&value));
+            let sample = |name: &str| {
+                bindings.value(name, &|_, _| Ok::<_, TextFlaw>(Value::from("1"))).map(|value| template::spell(&value))
+            };
             if let Some(why) = step.expectations().into_iter().find_map(|text| text.fill(sample).err()) {
                 let message =
                     format!("with these arguments, the expectation on line {} {why}", source.line(step.span.start));

@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use super::path::BoundStep;
-use crate::manifest::browser_step::BrowserStep;
-use crate::manifest::step::{Kind, Step};
-use crate::process::shell;
+use crate::model::browser_step::BrowserStep;
+use crate::model::step::{Kind, Step};
+use crate::sys::shell;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Proof {
     /// Neither steps nor criteria: a person has to say what is wanted.
+    #[default]
     NothingToGoOn,
     Lacking(Lack),
     Sound,

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::manifest::source::{Named, Problems};
-use crate::manifest::template;
+use crate::manifest::source::Problems;
+use crate::model::span::Named;
+use crate::model::template;
 
 #[derive(Clone, Debug)]
 pub enum Origin {

@@ -4,10 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::scope::{Origin, Scope};
-use super::stack::Found;
-use super::{Check, Resolving, Service, Task, order};
-use crate::manifest::source::Named;
+use super::verifier::Found;
+use super::{Check, Resolving, Service, order};
 use crate::manifest::{self, Start};
+use crate::model::command_step::Place;
+use crate::model::event::Task;
+use crate::model::span::Named;
 
 const MAX_TASKS: usize = 1000;
 
@@ -39,7 +41,8 @@ pub fn resolve(
         problems.add(&name.span, format!("past the limit of {MAX_TASKS} checks and services"), None);
         return Tasks::default();
     }
-    let (check_count, kinds): (_, Vec<_>) = (declared.len(), declared.iter().map(|it| it.kind.clone()).collect());
+    let check_count = declared.len();
+    let kinds: Vec<_> = declared.iter().map(|it| it.kind.clone()).collect();
     let task = |index: usize| index.checked_sub(check_count).map_or(Task::Check(index), Task::Service);
     let find = |own: usize, name: &Named| {
         let is_meant = |index: &usize| {
@@ -106,7 +109,8 @@ fn waits(needs: &[Option<Vec<usize>>], check_count: usize) -> Vec<Vec<usize>> {
         .chain((0..check_count).map(|check| (check, 0..check)))
         .chain(services.map(|service| (service, 0..check_count)));
     for (task, above) in above.filter(|(task, above)| needs[*task].is_none() && !above.is_empty()) {
-        let (mut comes_later, mut open) = (vec![false; needs.len()], vec![task]);
+        let mut comes_later = vec![false; needs.len()];
+        let mut open = vec![task];
         while let Some(earlier) = open.pop() {
             open.extend(awaited_by[earlier].iter().filter(|it| !std::mem::replace(&mut comes_later[**it], true)));
         }
@@ -135,7 +139,9 @@ fn refuse_shared_ports(Resolving { problems, .. }: Resolving, services: &[Servic
 /// With several verifiers, `[check.test]` speaks for the `test` of each: with `run` it replaces them all, and
 /// without it adjusts them all.
 fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declared>, Vec<(String, String)>) {
-    let (mut declared, mut left_out, mut used) = (vec![], vec![], BTreeSet::new());
+    let mut declared = vec![];
+    let mut left_out = vec![];
+    let mut used = BTreeSet::new();
     for Found { name, kind, run: default } in found {
         let named = |name: &str| own.iter().find(|check| check.name.name == name);
         let check = match (named(&name.name).or_else(|| named(&kind)), default) {
@@ -161,7 +167,7 @@ fn apply_overrides(found: Vec<Found>, own: Vec<manifest::Check>) -> (Vec<Declare
                 name,
                 run: Some(run),
                 needs: None,
-                place: manifest::command_step::Place::default(),
+                place: Place::default(),
                 timeout: None,
                 inputs: vec![],
                 tests: None,
@@ -216,7 +222,8 @@ fn wire(services: &mut [Service]) {
     };
     let wired_to: Vec<_> = services.iter().map(named).collect();
     let reach = |from: usize, next: &dyn Fn(usize) -> Vec<usize>| {
-        let (mut reached, mut open) = (BTreeSet::new(), vec![from]);
+        let mut reached = BTreeSet::new();
+        let mut open = vec![from];
         while let Some(service) = open.pop() {
             open.extend(next(service).into_iter().filter(|other| *other != from && reached.insert(*other)));
         }

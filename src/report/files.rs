@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::{html, junit};
-use crate::store;
-use crate::verdict::Report;
+use crate::model::report::Report;
+use crate::sys::files;
 
 /// Both kinds of report show what they are within this many bytes.
 const HEAD_BYTES: u64 = 1024;
@@ -26,7 +26,7 @@ pub struct ReportFile {
 impl ReportFile {
     /// A run that is killed must not leave the last one's green report standing.
     pub fn mark_unfinished(&self) -> Result<()> {
-        if store::is_stream(&self.path) {
+        if files::is_stream(&self.path) {
             return Ok(());
         }
         self.write(&Report::error("this run has not finished"), Path::new(""))
@@ -34,7 +34,7 @@ impl ReportFile {
 
     /// `root` is the manifest's folder.
     pub fn write(&self, report: &Report, root: &Path) -> Result<()> {
-        let is_a_stream = store::is_stream(&self.path);
+        let is_a_stream = files::is_stream(&self.path);
         ensure!(
             is_a_stream || self.may_be_replaced(),
             "{} is not an earlier report, and is left as it is\nhelp: give the report another name",
@@ -44,7 +44,7 @@ impl ReportFile {
             Format::Junit => junit::render(report),
             Format::Html => html::render(report, root).map(String::into_bytes),
         };
-        let written = content.and_then(|content| store::write_atomically(&self.path, &content));
+        let written = content.and_then(|content| files::write_atomically(&self.path, &content));
         if written.is_err() && !is_a_stream {
             // Emptying works even on a full disk, or in a folder that is read-only.
             drop(std::fs::File::options().write(true).truncate(true).open(&self.path));

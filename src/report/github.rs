@@ -5,9 +5,8 @@ use std::io::Write as _;
 use std::path::Path;
 
 use super::terminal;
-use crate::event::Failure;
-use crate::text::excerpt;
-use crate::verdict::{Report, Status, Verdict};
+use crate::model::report::{FailureReport, Report, Status, Verdict};
+use crate::sys::text::excerpt;
 
 /// GitHub shows no more error annotations for one step.
 const MAX_ANNOTATIONS: usize = 10;
@@ -46,7 +45,7 @@ pub fn publish(report: &Report, root: &Path) {
 
 /// What needs attention comes first.
 fn rows(report: &Report) -> Vec<Row<'_>> {
-    let detail = |failure: &Option<Failure>, reason: &Option<String>| {
+    let detail = |failure: &Option<FailureReport>, reason: &Option<String>| {
         failure.as_ref().map(|it| it.message.clone()).or(reason.clone())
     };
     let mut rows = vec![];
@@ -86,7 +85,7 @@ fn annotations(report: &Report, rows: &[Row], root: &Path) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let workspace = std::env::var_os("GITHUB_WORKSPACE").and_then(|path| Path::new(&path).canonicalize().ok());
-    let top = workspace.or_else(|| Some(crate::git::Repository::around(root)?.top));
+    let top = workspace.or_else(|| Some(crate::sys::git::Repository::around(root)?.top));
     let folder = top.and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""));
     let mut out = String::new();
     for row in rows

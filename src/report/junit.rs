@@ -4,9 +4,8 @@ use anyhow::Result;
 use junit_report::{Duration, ReportBuilder, TestCase, TestCaseBuilder, TestSuiteBuilder};
 
 use super::terminal;
-use crate::event::Failure;
-use crate::text;
-use crate::verdict::{Report, Status, TaskReport, Verdict};
+use crate::model::report::{FailureReport, Report, Status, TaskReport, Verdict};
+use crate::sys::text;
 
 pub fn render(report: &Report) -> Result<Vec<u8>> {
     let tasks = |kind: &str, tasks: &[TaskReport]| -> Vec<_> {
@@ -51,9 +50,10 @@ fn case(
     status: Status,
     seconds: f64,
     reason: Option<&str>,
-    failure: Option<&Failure>,
+    failure: Option<&FailureReport>,
 ) -> TestCaseBuilder {
-    let (name, time) = (safe(name), Duration::seconds_f64(seconds));
+    let name = safe(name);
+    let time = Duration::seconds_f64(seconds);
     let message = safe(failure.map(|failure| &*failure.message).or(reason).unwrap_or_default());
     let mut case = match status {
         Status::Passed => TestCaseBuilder::success(&name, time),

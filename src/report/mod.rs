@@ -1,13 +1,17 @@
 //! Ways to show a run. Every one is made from the same `Report`, so none can disagree with the exit code.
 
+pub mod failure;
 pub mod files;
 pub mod github;
 pub mod html;
 pub mod junit;
+mod log;
 pub mod progress;
+pub mod prove;
 pub mod terminal;
+pub mod wording;
 
-use crate::verdict::{Status, Verdict};
+use crate::model::report::{Status, Verdict};
 
 impl Status {
     pub fn word(self) -> &'static str {

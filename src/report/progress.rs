@@ -1,108 +1,133 @@
-//! Progress on stderr: a live line on a terminal, and plain lines elsewhere.
+//! Progress on stderr: a live line on a terminal, plain lines elsewhere, and the log in place of both under `-v`.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indexmap::IndexMap;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::event::{Event, Outcome, Subject};
-use crate::gate::Observer;
-use crate::plan::{Plan, Task};
-use crate::text;
+use super::{log, wording};
+use crate::engine::Observer;
+use crate::model::event::{Event, Subject, Task};
+use crate::plan::Plan;
+use crate::sys::text;
 
 /// After this many plain lines, there is one every `QUIET_TIME`.
 const PLAIN_LINES: usize = 20;
 const QUIET_TIME: Duration = Duration::from_secs(10);
 
 pub struct Progress {
-    spinner: Option<ProgressBar>,
-    running: RefCell<Vec<Subject>>,
-    paths: Cell<usize>,
-    paths_started: Cell<usize>,
-    failures: Cell<usize>,
-    lines: Cell<usize>,
-    last_line: Cell<Instant>,
+    display: Display,
+    run: RefCell<Run>,
+}
+
+enum Display {
+    Live(ProgressBar),
+    Plain(RefCell<Vec<Instant>>),
+    Log,
+}
+
+#[derive(Default)]
+struct Run {
+    /// Each with the number of steps that it has taken.
+    running: IndexMap<Subject, usize>,
+    paths: usize,
+    paths_started: usize,
+    failures: usize,
 }
 
 impl Progress {
     pub fn new() -> Self {
         let is_live = std::io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
-        let spinner = is_live.then(|| {
-            let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_spinner());
-            let spinner = ProgressBar::new_spinner().with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
-            spinner.enable_steady_tick(Duration::from_millis(100));
-            spinner
-        });
-        let last_line = Instant::now().into();
-        Self {
-            spinner,
-            running: RefCell::default(),
-            paths: 0.into(),
-            paths_started: 0.into(),
-            failures: 0.into(),
-            lines: 0.into(),
-            last_line,
-        }
+        let display = if tracing::enabled!(tracing::Level::INFO) {
+            Display::Log
+        } else if is_live {
+            Display::Live(spinner())
+        } else {
+            Display::Plain(RefCell::default())
+        };
+        Self { display, run: RefCell::default() }
     }
+}
 
-    fn name(plan: &Plan, subject: Subject) -> String {
-        match subject {
-            Subject::Task(task @ Task::Check(_)) => format!("running check {}", plan.name_of(task)),
-            Subject::Task(task @ Task::Service(_)) => format!("starting service {}", plan.name_of(task)),
-            Subject::Feature(feature) => format!("walking {}", plan.features[feature].id),
-        }
-    }
+fn spinner() -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let spinner = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
 }
 
 impl Observer for Progress {
     fn begin(&self, paths: usize) {
-        self.paths.set(paths);
-        self.running.take();
-        self.paths_started.set(0);
-        self.failures.set(0);
+        self.run.replace(Run { paths, ..Run::default() });
     }
 
     fn note(&self, note: &str) {
         let write = || drop(writeln!(std::io::stderr(), "{}", text::clean(note)));
-        self.spinner.as_ref().map_or_else(write, |spinner| spinner.suspend(write));
+        match &self.display {
+            Display::Live(spinner) => spinner.suspend(write),
+            _ => write(),
+        }
     }
 
     fn event(&self, plan: &Plan, event: &Event) {
-        let mut running = self.running.borrow_mut();
+        if let Event::ListensElsewhere { service, port } = event {
+            let name = plan.services[*service].name();
+            self.note(&format!("service `{name}` is not ready: {}", wording::use_the_port(*port)));
+        }
+        let mut run = self.run.borrow_mut();
+        run.follow(event);
+        match (&self.display, event) {
+            (Display::Log, _) => log::event(plan, event),
+            (Display::Live(spinner), _) => {
+                let running: Vec<_> =
+                    run.running.iter().map(|(subject, steps)| doing(plan, *subject, *steps)).collect();
+                spinner.set_message(running.join(", ") + &run.tally());
+            }
+            (Display::Plain(printed), Event::Started(subject)) => {
+                let mut printed = printed.borrow_mut();
+                if printed.len() < PLAIN_LINES || printed.last().is_some_and(|last| last.elapsed() > QUIET_TIME) {
+                    printed.push(Instant::now());
+                    self.note(&(doing(plan, *subject, 0) + &run.tally()));
+                }
+            }
+            (Display::Plain(_), _) => {}
+        }
+    }
+}
+
+impl Run {
+    fn follow(&mut self, event: &Event) {
         match event {
             Event::Started(subject) => {
-                running.push(*subject);
-                self.paths_started.update(|paths| paths + usize::from(matches!(subject, Subject::Feature(_))));
+                self.running.insert(*subject, 0);
+                self.paths_started += usize::from(matches!(subject, Subject::Feature(_)));
             }
-            Event::Ended(subject, ending) => {
-                running.retain(|other| other != subject);
-                self.failures.update(|failures| failures + usize::from(matches!(ending.outcome, Outcome::Failed(_))));
-            }
-            Event::Waiting(why) => self.note(why),
-            Event::Note(_) => {}
+            Event::Step { feature, trace } => drop(self.running.insert(Subject::Feature(*feature), trace.number)),
+            Event::Ended(subject, _) => drop(self.running.shift_remove(subject)),
+            Event::ListensElsewhere { .. } => {}
         }
-        let tally = || {
-            let paths =
-                (self.paths_started.get() > 0).then(|| format!(" ({}/{})", self.paths_started.get(), self.paths.get()));
-            let failures = (self.failures.get() > 0).then(|| format!(", {} failed so far", self.failures.get()));
-            paths.into_iter().chain(failures).collect::<String>()
-        };
-        match (&self.spinner, event) {
-            (Some(spinner), _) => {
-                spinner.set_message(
-                    running.iter().map(|subject| Self::name(plan, *subject)).collect::<Vec<_>>().join(", ") + &tally(),
-                );
-            }
-            (None, Event::Started(subject))
-                if self.lines.get() < PLAIN_LINES || self.last_line.get().elapsed() > QUIET_TIME =>
-            {
-                self.lines.update(|lines| lines + 1);
-                self.last_line.set(Instant::now());
-                self.note(&(Self::name(plan, *subject) + &tally()));
-            }
-            _ => {}
+        self.failures += usize::from(event.is_failure());
+    }
+
+    fn tally(&self) -> String {
+        let paths = (self.paths_started > 0).then(|| format!(" ({}/{})", self.paths_started, self.paths));
+        let failures = (self.failures > 0).then(|| format!(", {} failed so far", self.failures));
+        paths.into_iter().chain(failures).collect()
+    }
+}
+
+fn doing(plan: &Plan, subject: Subject, steps_taken: usize) -> String {
+    match subject {
+        Subject::Task(task @ Task::Check(_)) => format!("running check {}", plan.name_of(task)),
+        Subject::Task(task @ Task::Service(_)) => format!("starting service {}", plan.name_of(task)),
+        Subject::Feature(feature) => {
+            let feature = &plan.features[feature];
+            let is_under_way = (1..feature.steps.len()).contains(&steps_taken);
+            let step = if is_under_way { format!(" at step {}", steps_taken + 1) } else { String::new() };
+            format!("walking {}{step}", feature.id)
         }
     }
 }

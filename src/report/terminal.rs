@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::event::Failure;
-use crate::text::{self, plural};
-use crate::verdict::{FeatureReport, Report, Status, TaskReport, Verdict};
+use crate::model::report::{FailureReport, FeatureReport, Report, Status, TaskReport, Verdict};
+use crate::sys::text::{self, plural};
 
 const LISTED_PER_STATUS: usize = 20;
 /// Failures are given in full until the report is this long.
@@ -115,7 +114,7 @@ fn write_failures(out: &mut String, report: &Report) {
 }
 
 /// A failure in plain text. A brief one leaves out the page and most of the logs.
-pub fn describe(subject: &str, failure: &Failure, is_brief: bool) -> String {
+pub fn describe(subject: &str, failure: &FailureReport, is_brief: bool) -> String {
     let step = failure.step.map(|step| format!(" at step {step}")).unwrap_or_default();
     let (summary, details) = failure.message.split_once('\n').unwrap_or((&failure.message, ""));
     let mut out = format!("{subject} failed{step}: {summary}\n  --> {}: {}\n", failure.location, failure.source);

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
-use crate::git::Repository;
+use crate::sys::git::Repository;
 
 /// What the CI system says that it is building.
 #[derive(Default)]

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::stamp::Stamp;
-use crate::git::{self, Repository, as_path};
-use crate::project::{OWN_FOLDER, Project, STATE_FILE};
-use crate::store::sealed;
+use crate::plan::project::{OWN_FOLDER, Project, STATE_FILE};
+use crate::sys::git::{self, Repository, as_path};
+use crate::trust::state::{State, StateFile};
 
 /// Below this many files, reading them all is as quick as remembering them.
 const WORTH_CACHING: usize = 20;
@@ -59,6 +59,12 @@ pub struct Drift {
     pub appeared: Vec<String>,
 }
 
+impl Drift {
+    pub fn has_only_new_files(&self) -> bool {
+        self.tracked.is_empty() && self.untracked.is_empty() && !self.appeared.is_empty()
+    }
+}
+
 impl File {
     pub fn path(&self) -> &Path {
         as_path(&self.path)
@@ -68,12 +74,13 @@ impl File {
 impl Snapshot {
     /// `reports` are left out. Files that have not changed since `earlier`, or else since the last run, are not read.
     pub fn take(project: &Project, reports: &[PathBuf], earlier: Option<&Self>) -> Result<Self> {
-        let (top, now) = (project.top(), SystemTime::now());
+        let top = project.top();
+        let now = SystemTime::now();
         let mut cached = None;
         // Git looks for new files while the known ones are checked.
         let (listed, (earlier, is_unchanged)) = std::thread::scope(|scope| {
             let listing = scope.spawn(|| list(project, reports));
-            let earlier = earlier.unwrap_or_else(|| cached.insert(Self::cached(project)));
+            let earlier = earlier.unwrap_or_else(|| cached.insert(State::of(project).read_cache(StateFile::Hashes)));
             let check = |file: &File| {
                 file.stamp.is_some()
                     && top.join(file.path()).symlink_metadata().ok().map(|it| Stamp::of(&it)) == file.stamp
@@ -81,7 +88,9 @@ impl Snapshot {
             let is_unchanged: Vec<_> = in_parallel(&earlier.files, check);
             (listing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), (earlier, is_unchanged))
         });
-        let (mut files, mut unknown, mut known) = (vec![], vec![], earlier.files.iter().zip(is_unchanged).peekable());
+        let mut files = vec![];
+        let mut unknown = vec![];
+        let mut known = earlier.files.iter().zip(is_unchanged).peekable();
         for (path, kind) in listed? {
             while known.next_if(|(file, _)| file.path < path).is_some() {}
             match known.next_if(|(file, is_unchanged)| *is_unchanged && file.path == path) {
@@ -98,16 +107,10 @@ impl Snapshot {
         Ok(Self { files, has_news })
     }
 
-    fn cached(project: &Project) -> Self {
-        sealed::read_bytes(&project.root.join(OWN_FOLDER).join("hashes"))
-            .and_then(|bytes| postcard::from_bytes(&bytes).ok())
-            .unwrap_or_default()
-    }
-
     /// Keeps the hashes, so that the next snapshot need not read these files again.
     pub fn cache(&self, project: &Project) -> Result<()> {
         if self.has_news && self.files.len() >= WORTH_CACHING {
-            sealed::write_bytes(&project.own_folder()?.join("hashes"), &postcard::to_stdvec(self)?)?;
+            State::of(project).write_cache(StateFile::Hashes, self)?;
         }
         Ok(())
     }

@@ -4,7 +4,7 @@ pub mod base;
 mod ci;
 pub mod contract;
 pub mod fingerprint;
-pub mod ledger;
-pub mod record;
+
 pub mod reuse;
 mod stamp;
+pub mod state;

@@ -1,7 +1,61 @@
 //! Joins the reports of shards. They are `done` only together, on one fingerprint.
 
-use super::{FeatureReport, Report, Status, TaskReport, Verdict};
-use crate::text::excerpt;
+use indexmap::{IndexMap, IndexSet};
+
+use super::ladder::{self, Objection};
+use crate::model::report::{FeatureReport, Report, Status, TaskReport, Verdict};
+use crate::sys::text::excerpt;
+
+pub fn merge(shards: &[Report]) -> Report {
+    let first = shards.first();
+    let fingerprint = first.and_then(|first| first.fingerprint.clone());
+    let contract: IndexSet<_> = shards.iter().flat_map(|shard| &shard.contract).collect();
+    let notes: IndexSet<_> = shards.iter().flat_map(|shard| &shard.notes).collect();
+    let joined = Report {
+        checks: join(shards.iter().map(|it| &it.checks), |it: &TaskReport| (&it.name, it.status)),
+        services: join(shards.iter().map(|it| &it.services), |it: &TaskReport| (&it.name, it.status)),
+        features: join(shards.iter().map(|it| &it.features), |it: &FeatureReport| (&it.id, it.status)),
+        contract: contract.into_iter().cloned().collect(),
+        notes: notes.into_iter().cloned().collect(),
+        fingerprint: fingerprint.filter(|first| shards.iter().all(|shard| shard.fingerprint.as_ref() == Some(first))),
+        unknown_code: shards.iter().find_map(|shard| shard.unknown_code.clone()),
+        base: first.and_then(|first| first.base.clone()),
+        seconds: shards.iter().map(|shard| shard.seconds).fold(0.0, f64::max),
+        ..Report::error("")
+    };
+    let objections =
+        [worst_shard(shards, &joined), gap(&joined), joined.unknown_code.clone().map(Objection::ForeignPart)];
+    let mut report = ladder::conclude(joined, objections);
+    // Evidence holds for one tree on which every check passed.
+    if report.fingerprint.is_none() || report.checks.iter().any(|check| check.status != Status::Passed) {
+        for feature in report.features.iter_mut().filter(|feature| feature.status == Status::Passed) {
+            feature.status = Status::Blocked;
+            feature.evidence = None;
+            feature.reason = Some("the shards do not agree".into());
+        }
+    }
+    report
+}
+
+fn worst_shard(shards: &[Report], joined: &Report) -> Option<Objection> {
+    let with = |verdict| shards.iter().find(|shard| shard.verdict == verdict);
+    if let Some(shard) = with(Verdict::Error) {
+        let why = shard.reason.as_deref().unwrap_or_default();
+        return Some(Objection::Unsound(format!("a shard could not judge: {why}")));
+    }
+    if joined.fingerprint.is_none() {
+        return Some(Objection::Unsound("the shards judged different code".into()));
+    }
+    with(Verdict::Failed).map(|shard| shard.reason.clone().map_or(Objection::WorkLeft, Objection::Unsound))
+}
+
+fn gap(joined: &Report) -> Option<Objection> {
+    let is_unwalked =
+        |it: &&FeatureReport| it.evidence.is_none() && matches!(it.status, Status::Skipped | Status::Passed);
+    let unwalked: Vec<_> = joined.features.iter().filter(is_unwalked).map(|it| &*it.id).collect();
+    let has_gap = !unwalked.is_empty() || joined.features.is_empty();
+    has_gap.then(|| Objection::Gap(format!("no shard walked {}", excerpt(&unwalked.join(", "), 300))))
+}
 
 /// Of several accounts of one thing, the worst counts, and one that left it out counts least.
 fn weight(status: Status) -> u8 {
@@ -15,7 +69,7 @@ fn weight(status: Status) -> u8 {
 }
 
 fn join<'a, T: Clone + 'a>(lists: impl Iterator<Item = &'a Vec<T>>, about: impl Fn(&T) -> (&str, Status)) -> Vec<T> {
-    let mut joined = indexmap::IndexMap::<&str, &T>::new();
+    let mut joined = IndexMap::<&str, &T>::new();
     for item in lists.flatten() {
         let (name, status) = about(item);
         let kept = joined.entry(name).or_insert(item);
@@ -24,66 +78,4 @@ fn join<'a, T: Clone + 'a>(lists: impl Iterator<Item = &'a Vec<T>>, about: impl 
         }
     }
     joined.into_values().cloned().collect()
-}
-
-pub fn merge(shards: &[Report]) -> Report {
-    let checks = join(shards.iter().map(|it| &it.checks), |it: &TaskReport| (&it.name, it.status));
-    let services = join(shards.iter().map(|it| &it.services), |it: &TaskReport| (&it.name, it.status));
-    let mut features = join(shards.iter().map(|it| &it.features), |it: &FeatureReport| (&it.id, it.status));
-    let (mut contract, mut notes) = (vec![], vec![]);
-    for shard in shards {
-        contract.extend(shard.contract.iter().filter(|it| !contract.contains(*it)).cloned().collect::<Vec<_>>());
-        notes.extend(shard.notes.iter().filter(|it| !notes.contains(*it)).cloned().collect::<Vec<_>>());
-    }
-    let fingerprint = shards
-        .first()
-        .and_then(|first| first.fingerprint.clone())
-        .filter(|first| shards.iter().all(|it| it.fingerprint.as_ref() == Some(first)));
-    let uncovered: Vec<_> = features
-        .iter()
-        .filter(|it| it.evidence.is_none() && matches!(it.status, Status::Skipped | Status::Passed))
-        .map(|it| &*it.id)
-        .collect();
-    let with = |verdict| shards.iter().find(|shard| shard.verdict == verdict);
-    let statuses = || checks.iter().chain(&services).map(|it| it.status).chain(features.iter().map(|it| it.status));
-    let unknown_code = shards.iter().find_map(|shard| shard.unknown_code.clone());
-    let (verdict, reason) = if let Some(shard) = with(Verdict::Error) {
-        (Verdict::Failed, Some(format!("a shard could not judge: {}", shard.reason.as_deref().unwrap_or_default())))
-    } else if fingerprint.is_none() {
-        (Verdict::Failed, Some("the shards judged different code".into()))
-    } else if with(Verdict::Failed).is_some() || statuses().any(Status::leaves_work) {
-        (Verdict::Failed, with(Verdict::Failed).and_then(|shard| shard.reason.clone()))
-    } else if !uncovered.is_empty() || features.is_empty() {
-        (Verdict::Failed, Some(format!("no shard walked {}", excerpt(&uncovered.join(", "), 300))))
-    } else if !contract.is_empty() || statuses().any(|status| status == Status::Held) {
-        (Verdict::Held, with(Verdict::Held).and_then(|shard| shard.reason.clone()))
-    } else if unknown_code.is_some() {
-        (Verdict::Failed, unknown_code.clone())
-    } else {
-        (Verdict::Done, None)
-    };
-    // Evidence holds for one tree on which every check passed.
-    if fingerprint.is_none() || checks.iter().any(|check| check.status != Status::Passed) {
-        for feature in features.iter_mut().filter(|feature| feature.status == Status::Passed) {
-            (feature.status, feature.evidence, feature.reason) =
-                (Status::Blocked, None, Some("the shards do not agree".into()));
-        }
-    }
-    let (base, seconds) =
-        (shards.first().and_then(|it| it.base.clone()), shards.iter().map(|it| it.seconds).fold(0.0, f64::max));
-    Report {
-        verdict,
-        exit_code: verdict.exit_code(),
-        reason,
-        unknown_code,
-        fingerprint,
-        base,
-        checks,
-        services,
-        features,
-        contract,
-        notes,
-        seconds,
-        ..Report::error("")
-    }
 }

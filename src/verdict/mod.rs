@@ -1,171 +1,43 @@
-//! The verdict, and the report that every output is made from.
+//! Pure functions from what happened to a verdict. The gate, `merge`, `status` and `prove` all end on one ladder.
 
+mod endings;
 mod judge;
+mod ladder;
 mod merge;
+pub mod prove;
+#[cfg(test)]
+mod tests;
 
-use std::path::PathBuf;
-
-use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
-
-pub use self::judge::{Case, Evidence, Intent, judge, walks};
+pub use self::judge::{Case, judge};
+pub use self::ladder::with_later_holds;
 pub use self::merge::merge;
-use crate::event::Failure;
-use crate::text;
+use crate::plan::Plan;
+use crate::plan::proof::Proof;
 
-/// The version of the JSON report's format.
-const FORMAT: u32 = 1;
-/// No run takes thirty years.
-const MAX_SECONDS: f64 = 1e9;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Error,
-    Failed,
-    Held,
-    Partial,
-    Done,
+/// What was decided about a feature before the run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Intent {
+    /// It must pass this many walks.
+    Walk(usize),
+    /// A person allowed one walk, and it passed on this very code.
+    Stands,
+    Skip,
+    Hold(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Passed,
-    Failed,
-    Flaky,
-    Unproven,
-    Blocked,
-    Held,
-    /// Left out of a selection.
-    Skipped,
-}
-
-/// What every report is made from. It is also the JSON report.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
-    pub format: u32,
-    pub verdict: Verdict,
-    pub exit_code: u8,
-    /// Why it is not `done`, where the entries do not say.
-    pub reason: Option<String>,
-    /// Says what was judged without having been started from this code.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub unknown_code: Option<String>,
-    pub fingerprint: Option<String>,
-    pub base: Option<String>,
-    pub checks: Vec<TaskReport>,
-    pub services: Vec<TaskReport>,
-    pub features: Vec<FeatureReport>,
-    pub contract: Vec<Change>,
-    pub notes: Vec<String>,
-    pub seconds: f64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TaskReport {
-    pub name: String,
-    pub status: Status,
-    pub reused: bool,
-    /// Why it ran, though it had passed before.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub rerun: Option<String>,
-    pub tests: Option<u64>,
-    pub seconds: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct FeatureReport {
-    pub id: String,
-    pub title: Option<String>,
-    pub location: String,
-    pub status: Status,
-    pub evidence: Option<Evidence>,
-    /// Its own path passed, even if a failed check withholds the evidence.
-    pub path_passed: bool,
-    /// These two are kept only for the HTML report.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub steps: Vec<StepReport>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub screenshot: Option<PathBuf>,
-    pub seconds: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub reason: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StepReport {
-    pub source: String,
-    /// `None` if it was not completed.
-    pub seconds: Option<f64>,
-}
-
-/// A way in which the contract is weaker than at its base.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Change {
-    pub subject: String,
-    pub message: String,
-    /// What an approval of exactly this change is stored under.
-    pub id: String,
-}
-
-impl Verdict {
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Self::Done | Self::Partial => 0,
-            Self::Failed => 1,
-            Self::Error => 2,
-            Self::Held => 3,
+/// How often to walk each feature. One that is held, or that needs a held one, is not walked.
+pub fn walks(plan: &Plan, intents: &[Intent]) -> Vec<usize> {
+    let mut walks = vec![0; intents.len()];
+    let mut is_held = vec![false; intents.len()];
+    for index in plan.walk_order.iter().copied() {
+        let feature = &plan.features[index];
+        let waits = feature.proof == Proof::NothingToGoOn || feature.needs.iter().any(|needed| is_held[*needed]);
+        match intents[index] {
+            Intent::Skip => {}
+            Intent::Stands if !waits => {}
+            Intent::Walk(count) if !waits => walks[index] = if feature.steps.is_empty() { 0 } else { count },
+            _ => is_held[index] = true,
         }
     }
-}
-
-impl Status {
-    pub fn leaves_work(self) -> bool {
-        matches!(self, Self::Failed | Self::Flaky | Self::Unproven | Self::Blocked)
-    }
-}
-
-impl Report {
-    /// Reads a JSON report.
-    pub fn parse(json: &str) -> Result<Self> {
-        let report: Self = serde_json::from_str(json)?;
-        ensure!(
-            report.format == FORMAT,
-            "it has format {}, and this version of `verify` reads format {FORMAT}",
-            report.format
-        );
-        let steps = report.features.iter().flat_map(|feature| &feature.steps).filter_map(|step| step.seconds);
-        let tasks = report.checks.iter().chain(&report.services).map(|task| task.seconds);
-        let features = report.features.iter().map(|feature| feature.seconds);
-        for seconds in steps.chain(tasks).chain(features).chain([report.seconds]) {
-            ensure!((0.0..MAX_SECONDS).contains(&seconds), "it says that something took {seconds:?} seconds");
-        }
-        Ok(report)
-    }
-
-    /// For a run that could not judge.
-    pub fn error(message: &str) -> Self {
-        Self {
-            format: FORMAT,
-            verdict: Verdict::Error,
-            exit_code: Verdict::Error.exit_code(),
-            reason: Some(text::clean(message)),
-            unknown_code: None,
-            fingerprint: None,
-            base: None,
-            checks: vec![],
-            services: vec![],
-            features: vec![],
-            contract: vec![],
-            notes: vec![],
-            seconds: 0.0,
-        }
-    }
+    walks
 }

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 
 use super::Settings;
 use crate::autonomy::{FEATURE_VARIABLE, transcript};
-use crate::process::log::Log;
-use crate::process::{Command, Exit, Job, Orders, Stdin};
-use crate::project::Project;
+use crate::plan::project::Project;
+use crate::sys::process::log::Log;
+use crate::sys::process::{Command, Exit, Job, Orders, Stdin};
 
 const KEPT_LOGS: usize = 20;
 
@@ -18,7 +18,7 @@ pub struct Agent {
     log: Log,
 }
 
-pub struct Shift {
+pub struct AgentRun {
     /// `None` if it was cut short.
     pub exit: Option<Exit>,
     pub last_lines: Vec<String>,
@@ -51,11 +51,12 @@ impl Agent {
     }
 
     /// Ends it, with all that it left running.
-    pub async fn finish(self) -> Shift {
+    pub async fn finish(self) -> AgentRun {
         let exit = self.job.exit();
         self.job.stop().await;
-        let (path, last_lines) = (self.log.path(), self.log.last_lines(0, 6));
+        let path = self.log.path();
+        let last_lines = self.log.last_lines(0, 6);
         drop(self);
-        Shift { exit, last_lines, tokens: transcript::tokens_in_output(&path) }
+        AgentRun { exit, last_lines, tokens: transcript::tokens_in_output(&path) }
     }
 }

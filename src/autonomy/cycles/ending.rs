@@ -5,12 +5,13 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::Loop;
-use crate::autonomy::desk::Desk;
-use crate::autonomy::queue::{Board, Situation};
-use crate::autonomy::vault::Vault;
-use crate::autonomy::{policy, summary};
-use crate::text::{self, excerpt, plural};
-use crate::verdict::{Report, Verdict};
+use crate::autonomy::commits::Commits;
+use crate::autonomy::queue::{Claims, Situation};
+use crate::autonomy::setback::failed_tasks;
+use crate::autonomy::summary;
+use crate::autonomy::work_state::WorkState;
+use crate::model::report::{Report, Verdict};
+use crate::sys::text::{self, excerpt, plural};
 
 const LISTED: usize = 30;
 
@@ -34,7 +35,7 @@ impl Loop<'_> {
                 (3, "only the checks are left, and they keep failing".into())
             }
             Verdict::Failed if is_out => (1, "out of cycles or time, with work left".into()),
-            Verdict::Failed if Desk::of(self.gate.project).read().cycles_must_stop => {
+            Verdict::Failed if WorkState::of(self.app.project).read().cycles_must_stop => {
                 (1, "stopped by `verify stop`".into())
             }
             Verdict::Failed => return Ok(None),
@@ -42,7 +43,7 @@ impl Loop<'_> {
     }
 
     pub(super) fn end(&self, report: &Report, exit_code: u8, why: &str) -> Result<Ending> {
-        let situation = Situation::read(self.gate.project)?;
+        let situation = Situation::read(self.app.project)?;
         let queue = situation.queue();
         let mut lines = vec![format!(
             "the loop ended after {} in {}: {why}; {} of {} proven",
@@ -51,12 +52,12 @@ impl Loop<'_> {
             queue.proven(),
             plural(report.features.len(), "feature")
         )];
-        let review: Vec<_> = policy::failed_tasks(report)
+        let review: Vec<_> = failed_tasks(report)
             .map(|(kind, task, failure)| format!("{kind} {} ({})", task.name, excerpt(&failure.message, 160)))
             .chain((self.tally.refusals > 0).then(|| "the work tree (git refused to commit it)".into()))
-            .chain(summary::for_review(&queue, &Board::of(self.gate.project).read()))
+            .chain(summary::for_review(&queue, &Claims::of(self.app.project).read()))
             .collect();
-        let left_out = Vault::left_out(self.gate.project);
+        let left_out = Commits::left_out(self.app.project);
         for (heading, items) in
             [("for review", &review), ("set aside", &self.tally.set_aside), ("left on disk, not committed", &left_out)]
         {

@@ -1,9 +1,9 @@
 //! The loop: next feature, a fresh agent, a checkpoint, until the gate says that nothing is left to do.
 
 mod agent;
+mod conclude;
 mod ending;
-mod settle;
-mod shift;
+mod supervise;
 
 use std::ffi::OsString;
 use std::time::{Duration, Instant};
@@ -11,15 +11,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 pub use self::ending::Ending;
-use super::desk::{self, Cycles, Desk, LOOP, Run};
-use super::policy::Strikes;
-use super::queue::{Board, Situation};
-use super::vault::Vault;
+use super::commits::Commits;
+use super::queue::{Claims, Situation};
+use super::setback::Strikes;
+use super::work_state::{self, Cycles, LOOP, Run, WorkState};
 use super::{brief, checkpoint, journal, now};
-use crate::gate::Gate;
-use crate::project::Project;
-use crate::text::excerpt;
-use crate::verdict::Report;
+use crate::app::App;
+use crate::model::report::Report;
+use crate::plan::project::Project;
+use crate::sys::text::excerpt;
 
 pub struct Settings {
     pub command: Vec<OsString>,
@@ -31,10 +31,10 @@ pub struct Settings {
 }
 
 struct Loop<'a> {
-    gate: &'a Gate<'a>,
+    app: &'a App<'a>,
     settings: &'a Settings,
     say: &'a dyn Fn(&str),
-    vault: Vault<'a>,
+    commits: Commits<'a>,
     state: Cycles,
     started: Instant,
     tally: Tally,
@@ -54,35 +54,36 @@ struct Tally {
 }
 
 /// `say` gets the reports along the way.
-pub async fn run(gate: &Gate<'_>, settings: &Settings, say: &dyn Fn(&str)) -> Result<Ending> {
-    let (project, vault) = (gate.project, Vault::of(gate.project)?);
+pub async fn run(app: &App<'_>, settings: &Settings, say: &dyn Fn(&str)) -> Result<Ending> {
+    let project = app.project;
+    let commits = Commits::of(app.project)?;
     let _alone = lock(project)?;
     project.own_folder()?;
-    Desk::of(project).update(|desk| desk.cycles_must_stop = false)?;
-    let state = recall(project, &vault)?;
-    let mut this = Loop { gate, settings, say, vault, state, started: Instant::now(), tally: Tally::default() };
+    WorkState::of(project).update(|work| work.cycles_must_stop = false)?;
+    let state = recall(project, &commits)?;
+    let mut this = Loop { app, settings, say, commits, state, started: Instant::now(), tally: Tally::default() };
     this.save()?;
     let ending = Box::pin(this.work()).await;
     if this.state.unsettled.is_some() {
-        this.state.left_as = this.vault.digest().ok();
+        this.state.left_as = this.commits.digest().ok();
         this.save()?;
     }
     // An interrupted loop is as a killed one: it resumes.
-    if !gate.interrupt.is_cancelled() {
-        Board::of(project).update(|board| board.leave(&settings.session))?;
-        desk::end_runs(project, |owner| owner == LOOP)?;
+    if !app.interrupt.is_cancelled() {
+        Claims::of(project).update(|claims| claims.leave(&settings.session))?;
+        work_state::end_runs(project, |owner| owner == LOOP)?;
         let told = match &ending {
             Ok(ending) => ending.summary.clone(),
             Err(error) => format!("the loop stopped: {error:#}\n"),
         };
-        checkpoint::notify(gate, &told).await;
+        checkpoint::notify(app, &told).await;
     }
     ending
 }
 
 /// Held for as long as a loop runs in this work tree.
 pub fn lock(project: &Project) -> Result<std::fs::File> {
-    let file = Desk::lock_file(project, "loop")?;
+    let file = WorkState::lock_file(project, "loop")?;
     ensure!(
         !matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock)),
         "a loop is already running in this work tree; `verify stop` ends it"
@@ -91,25 +92,25 @@ pub fn lock(project: &Project) -> Result<std::fs::File> {
 }
 
 /// As much of the last loop's memory as still applies.
-fn recall(project: &Project, vault: &Vault) -> Result<Cycles> {
-    let branch = vault.ready_branch()?;
-    let mut last = Desk::of(project).read().cycles;
+fn recall(project: &Project, commits: &Commits) -> Result<Cycles> {
+    let branch = commits.ready_branch()?;
+    let mut last = WorkState::of(project).read().cycles;
     let left_as = last.left_as.take();
     if last.unsettled.is_some() && last.branch == branch {
         // Only a tree that is just as the loop left it is known to hold nothing but its agent's work.
-        if left_as != Some(vault.digest()?) {
+        if left_as != Some(commits.digest()?) {
             last.forget_checkpoints();
         }
         return Ok(last);
     }
-    let theirs = vault.uncommitted()?;
+    let theirs = commits.uncommitted()?;
     ensure!(
         theirs.is_empty(),
         "the loop would commit work that is not its own: {}\nhelp: commit or stash it first",
         excerpt(&theirs.join(", "), 300)
     );
     let last_head = last.checkpoint.as_ref().map(|point| point.head.clone());
-    if last.branch == branch && last_head == vault.repository.commit("HEAD") {
+    if last.branch == branch && last_head == commits.repository.commit("HEAD") {
         return Ok(last);
     }
     // Someone has worked here since, and going back to an old checkpoint would take that with it.
@@ -118,17 +119,18 @@ fn recall(project: &Project, vault: &Vault) -> Result<Cycles> {
 
 impl Loop<'_> {
     async fn work(&mut self) -> Result<Ending> {
-        let project = self.gate.project;
+        let project = self.app.project;
         let mut report = self.begin().await?;
         loop {
             if let Some((exit_code, why)) = self.reason_to_end(&report)? {
                 return self.end(&report, exit_code, &why);
             }
             let situation = Situation::read(project)?;
-            let (queue, session) = (situation.queue(), &self.settings.session);
+            let queue = situation.queue();
+            let session = &self.settings.session;
             // Work piled on failing checks would be set aside with them, so the feature that broke them goes on.
             let culprit = self.state.red.as_ref().map(|red| &*red.culprit);
-            let claimed = Board::of(project).update(|board| board.claim_first(&queue, session, culprit, now()))?;
+            let claimed = Claims::of(project).update(|claims| claims.claim_first(&queue, session, culprit, now()))?;
             let Some(feature) = claimed else {
                 return match queue.ready().next() {
                     Some(_) => self.end(&report, 1, "other sessions have claimed what is left"),
@@ -137,14 +139,14 @@ impl Loop<'_> {
             };
             let brief = brief::write(&queue, Some(feature), self.state.news.as_deref());
             let limit = self.settings.cycle_timeout.unwrap_or(situation.plan.autonomy.effort().ceiling);
-            if self.employ(&feature.id, brief, limit).await? {
-                report = self.settle(&feature.id, true).await?;
+            if self.run_agent(&feature.id, brief, limit).await? {
+                report = self.conclude(&feature.id, true).await?;
             }
         }
     }
 
     async fn begin(&mut self) -> Result<Report> {
-        let project = self.gate.project;
+        let project = self.app.project;
         let run = Run {
             started: now(),
             deadline: self.settings.max_time.map(|time| now() + time.as_secs()),
@@ -161,34 +163,34 @@ impl Loop<'_> {
             }
             self.state.news = Some("it was interrupted, and its work was kept".into());
             // The base must not catch up with what that cycle did.
-            desk::resume_run(project, LOOP, run)?;
-            return self.settle(&feature, false).await;
+            work_state::resume_run(project, LOOP, run)?;
+            return self.conclude(&feature, false).await;
         }
         // What a killed loop left standing would keep this one from noting what is ignored now.
-        Desk::of(project).update(|desk| desk.runs.remove(LOOP))?;
-        desk::begin_run(project, LOOP, run)?;
-        let report = checkpoint::judge(self.gate).await?;
+        WorkState::of(project).update(|work| work.runs.remove(LOOP))?;
+        work_state::begin_run(project, LOOP, run)?;
+        let report = checkpoint::judge(self.app).await?;
         journal::disregard_proven(project)?;
         self.respect_changes()?;
         self.mark_checkpoint(&report)?;
-        let proven = checkpoint::proven(&report).count();
-        Desk::of(project).update(|desk| desk.runs.get_mut(LOOP).map(|run| run.proven = proven))?;
+        let proven = report.proven().count();
+        WorkState::of(project).update(|work| work.runs.get_mut(LOOP).map(|run| run.proven = proven))?;
         Ok(report)
     }
 
     /// What has changed since the checkpoint, while no cycle ran, is a person's.
     fn respect_changes(&mut self) -> Result<()> {
         if let Some(checkpoint) = &self.state.checkpoint
-            && !self.vault.is_at(checkpoint)?
+            && !self.commits.is_at(checkpoint)?
         {
             self.state.forget_checkpoints();
-            self.state.checkpoint = Some(self.vault.here()?);
+            self.state.checkpoint = Some(self.commits.here()?);
         }
         Ok(())
     }
 
     fn save(&self) -> Result<()> {
-        Desk::of(self.gate.project).update(|desk| desk.cycles = self.state.clone())
+        WorkState::of(self.app.project).update(|work| work.cycles = self.state.clone())
     }
 
     fn time_left(&self) -> Option<Duration> {

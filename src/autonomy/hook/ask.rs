@@ -130,7 +130,7 @@ pub fn classify(prompt: &str) -> Ask {
         .filter(|words: &Vec<_>| !words.is_empty())
         .collect();
     let is_stop = |words: &Vec<&str>| match words[..] {
-        ["stop" | "wait" | "pause" | "halt", ref rest @ ..] | ["hold" | "hang", "on", ref rest @ ..] => {
+        ["stop" | "wait" | "pause" | "error", ref rest @ ..] | ["hold" | "hang", "on", ref rest @ ..] => {
             rest.iter().take_while(|word| **word != "and").all(|word| AFTER_STOP.contains(word))
         }
         _ if has(&words.concat(), &["지마", "지말", "그만큼"]) => false,

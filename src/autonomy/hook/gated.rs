@@ -1,6 +1,6 @@
 //! Finds, in a shell command, a call that an agent may not make.
 
-use crate::process::shell;
+use crate::sys::shell;
 
 /// They run the rest of their arguments as a command.
 const WRAPPERS: [&str; 14] = [
@@ -109,7 +109,7 @@ mod tests {
             "sh <<EOF\ngit push\nEOF",
             "./deploy.sh prod",
             r#"echo "a\\"; git push"#,
-            "git commit -m \"$(cat <<'EOF'\nFit a 5\" screen\nEOF\n)\" && git push",
+            "git commit -m \"$(cat <<'EOF'\nFit a 5\" new_files\nEOF\n)\" && git push",
             "git commit -m \"$(cat <<'EOF'\n1) It's (nearly\nEOF\n)\"\ngit push",
             "cat <<EOF; git push\ntext\nEOF",
             "cat <<A <<B\nit's\nA\n\"\nB\ngit push",
@@ -148,7 +148,7 @@ mod tests {
             "grep 'verify approve' docs",
             "# git push",
             "cat deploy.sh",
-            "git commit -m \"$(cat <<'EOF'\nA 5\" screen; 1) then\ngit push\nEOF\n)\"",
+            "git commit -m \"$(cat <<'EOF'\nA 5\" new_files; 1) then\ngit push\nEOF\n)\"",
             "cat <<EOF\nEOF is not the end\n  EOF\ngit push\nEOF",
             "cat <<'EOF'\n$(git push)\nEOF",
             "echo '$(git push)' \"\\$(git push)\"",

@@ -1,9 +1,8 @@
-//! Answers an agent's hooks. The hosts differ only in `host`; what to say is decided by the moment's file and the policy.
+//! Answers an agent's hooks. What to say is decided by the moment's file and the policy.
 
 mod ask;
+pub mod call;
 mod gated;
-pub mod host;
-pub mod install;
 mod prompt;
 mod tools;
 mod turn;
@@ -12,18 +11,18 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use self::host::{Call, Host, Moment, Reply};
+use self::call::{Call, Moment, Reply};
 use super::checkpoint::{self, Checkpoint};
-use super::desk::{self, Desk, EVERYONE, LOOP, Run, Session};
-use super::queue::{self, Board, Queue};
+use super::queue::{self, Claims, Queue};
+use super::work_state::{self, EVERYONE, LOOP, Run, Session, WorkState};
 use super::{FEATURE_VARIABLE, Time, journal, now, transcript};
-use crate::gate::Gate;
+use crate::app::App;
+use crate::model::report::Report;
 use crate::plan::Feature;
-use crate::project::Project;
-use crate::text::excerpt;
+use crate::plan::project::Project;
+use crate::sys::text::excerpt;
 use crate::trust::fingerprint::Snapshot;
-use crate::trust::record::Record;
-use crate::verdict::Report;
+use crate::trust::state::LastRun;
 
 /// Starts what sends an agent back. Some hosts submit that as a prompt, and it must not count as a person's.
 const SENT_BACK: &str = "[verify] ";
@@ -43,10 +42,9 @@ pub enum Slow {
 
 pub struct Hook<'a> {
     project: &'a Project,
-    host: Host,
     call: &'a Call,
     now: Time,
-    desk: Desk,
+    work: WorkState,
     session: Session,
     is_in_loop: bool,
     /// Hosts run the hooks of parallel tool calls side by side, and each changes the session.
@@ -54,18 +52,17 @@ pub struct Hook<'a> {
 }
 
 impl<'a> Hook<'a> {
-    pub fn new(project: &'a Project, host: Host, call: &'a Call) -> Self {
-        let lock = (call.moment != Moment::BeforeTool).then(|| Desk::lock_file(project, "hook").ok()).flatten();
+    pub fn new(project: &'a Project, call: &'a Call) -> Self {
+        let lock = (call.moment != Moment::BeforeTool).then(|| WorkState::lock_file(project, "hook").ok()).flatten();
         // Some network file systems have no locks.
         drop(lock.as_ref().map(std::fs::File::lock));
-        let desk = Desk::of(project).read();
-        let session = desk.sessions.get(&call.session).cloned().unwrap_or_default();
+        let work = WorkState::of(project).read();
+        let session = work.sessions.get(&call.session).cloned().unwrap_or_default();
         Self {
             project,
-            host,
             call,
             now: now(),
-            desk,
+            work,
             session,
             lock,
             is_in_loop: std::env::var_os(FEATURE_VARIABLE).is_some(),
@@ -97,17 +94,19 @@ impl<'a> Hook<'a> {
     }
 
     /// Never fails and never outlasts `limit`: at worst the person is told that the work is not verified.
-    pub async fn answer_slowly(&mut self, slow: Slow, gate: &Gate<'_>, limit: Duration) -> Reply {
+    pub async fn answer_slowly(&mut self, slow: Slow, app: &App<'_>, limit: Duration) -> Reply {
         let answering = async {
             match slow {
-                Slow::EndTurn => self.end_turn(gate).await,
-                Slow::WindDown => self.wind_down(gate).await,
+                Slow::EndTurn => self.end_turn(app).await,
+                Slow::WindDown => self.wind_down(app).await,
             }
         };
         let why = match tokio::time::timeout(limit, Box::pin(answering)).await {
             Ok(Ok(reply)) => return reply,
             Ok(Err(error)) => excerpt(&format!("{error:#}"), 400),
-            Err(_) => format!("the gate did not finish within the hook's {}; run `verify`", crate::text::limit(limit)),
+            Err(_) => {
+                format!("the gate did not finish within the hook's {}; run `verify`", crate::sys::text::limit(limit))
+            }
         };
         Reply::Tell(format!("verify: the work is not verified: {why}"))
     }
@@ -119,28 +118,28 @@ impl<'a> Hook<'a> {
             return Ok(());
         }
         self.session.fingerprint = self.fingerprint().ok();
-        desk::note_ignored(self.project)?;
+        work_state::note_ignored(self.project)?;
         if self.run().is_some() { Ok(()) } else { journal::disregard_proven(self.project) }
     }
 
     /// A session that is gone must not keep its claim, nor hold the base still.
     fn part(&self) -> Result<()> {
-        Board::of(self.project).update(|board| board.leave(&self.call.session))?;
-        desk::end_runs(self.project, |owner| owner == self.call.session).map(drop)
+        Claims::of(self.project).update(|claims| claims.leave(&self.call.session))?;
+        work_state::end_runs(self.project, |owner| owner == self.call.session).map(drop)
     }
 
     fn save(&mut self) -> Result<()> {
         let is_due = self.session.renewed + SECONDS_BETWEEN_RENEWALS <= self.now;
         if is_due && !self.is_in_loop && self.call.moment != Moment::SessionStart {
-            Board::of(self.project).update(|board| board.renew(&self.name_on(board), self.now))?;
+            Claims::of(self.project).update(|claims| claims.renew(&self.name_on(claims), self.now))?;
             self.session.renewed = self.now;
         }
         self.session.seen = self.now;
-        Desk::of(self.project).update(|desk| desk.keep_session(&self.call.session, self.session.clone()))
+        WorkState::of(self.project).update(|work| work.keep_session(&self.call.session, self.session.clone()))
     }
 
     fn run(&self) -> Option<&Run> {
-        if self.is_in_loop { self.desk.runs.get(LOOP) } else { self.desk.run_of(&self.call.session) }
+        if self.is_in_loop { self.work.runs.get(LOOP) } else { self.work.run_of(&self.call.session) }
     }
 
     fn fingerprint(&self) -> Result<String> {
@@ -149,7 +148,7 @@ impl<'a> Hook<'a> {
     }
 
     fn proven(&self) -> usize {
-        Record::of(self.project).read().report.map_or(0, |report| checkpoint::proven(&report).count())
+        LastRun::of(self.project).read().report.map_or(0, |report| report.proven().count())
     }
 
     /// The agent's own `verify next` or `verify start` may not have known the host's id for the session.
@@ -162,42 +161,42 @@ impl<'a> Hook<'a> {
         std::iter::once(self.call.session.clone()).chain(others.into_iter().flatten()).collect()
     }
 
-    fn name_on(&self, board: &Board) -> String {
-        let with_a_claim = self.names().into_iter().find(|name| board.claim_of(name, self.now).is_some());
+    fn name_on(&self, claims: &Claims) -> String {
+        let with_a_claim = self.names().into_iter().find(|name| claims.claim_of(name, self.now).is_some());
         with_a_claim.unwrap_or_else(|| self.call.session.clone())
     }
 
     fn claim(&self) -> Option<String> {
-        let board = Board::of(self.project).read();
-        board.claim_of(&self.name_on(&board), self.now).map(str::to_owned)
+        let claims = Claims::of(self.project).read();
+        claims.claim_of(&self.name_on(&claims), self.now).map(str::to_owned)
     }
 
     /// A second claim under another of its names would keep that feature from the session itself.
     fn claim_next<'q>(&self, queue: &Queue<'q>) -> Result<Option<&'q Feature>> {
-        Board::of(self.project).update(|board| {
-            let name = self.name_on(board);
-            self.names().iter().filter(|other| **other != name).for_each(|other| board.leave(other));
-            board.claim(queue, &name, self.now)
+        Claims::of(self.project).update(|claims| {
+            let name = self.name_on(claims);
+            self.names().iter().filter(|other| **other != name).for_each(|other| claims.leave(other));
+            claims.claim(queue, &name, self.now)
         })
     }
 
     fn leave_autonomous_mode(&self) -> Result<bool> {
-        Board::of(self.project).update(|board| self.names().iter().for_each(|name| board.leave(name)))?;
-        desk::end_runs(self.project, |owner| owner == self.call.session || owner == EVERYONE)
+        Claims::of(self.project).update(|claims| self.names().iter().for_each(|name| claims.leave(name)))?;
+        work_state::end_runs(self.project, |owner| owner == self.call.session || owner == EVERYONE)
     }
 
     /// `judged` spares a run of the gate.
     async fn leave_at_a_checkpoint(
         &self,
-        gate: &Gate<'_>,
+        app: &App<'_>,
         judged: Option<Report>,
         outlook: Option<&str>,
     ) -> Result<Checkpoint> {
         let report = match judged {
             Some(report) => report,
-            None => checkpoint::judge(gate).await?,
+            None => checkpoint::judge(app).await?,
         };
-        checkpoint::finish(gate, report, outlook, || self.leave_autonomous_mode().map(drop)).await
+        checkpoint::finish(app, report, outlook, || self.leave_autonomous_mode().map(drop)).await
     }
 
     fn context(&self) -> Option<(u64, u64)> {

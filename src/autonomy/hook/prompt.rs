@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::ask::{self, Ask};
-use super::host::{Moment, Reply};
+use super::call::Reply;
 use super::{Hook, SENT_BACK};
-use crate::autonomy::desk::Turn;
-use crate::autonomy::policy::{self, Strikes};
-use crate::autonomy::queue::{Board, Situation};
-use crate::autonomy::{brief, checkpoint, summary, transcript};
+use crate::autonomy::queue::{Claims, Situation};
+use crate::autonomy::setback::Strikes;
+use crate::autonomy::work_state::Turn;
+use crate::autonomy::{brief, checkpoint, policy, summary, transcript};
 
 const PROMPTS_AFTER_REVIEW: usize = 5;
 
@@ -22,9 +22,13 @@ impl Hook<'_> {
         if self.session.turn == Turn::Over && self.session.seen != 0 {
             self.session.fingerprint = self.fingerprint().ok();
         }
-        let (ask, proven, session) = (ask::classify(prompt), self.proven(), &mut self.session);
+        let ask = ask::classify(prompt);
+        let proven = self.proven();
+        let session = &mut self.session;
         session.pace.reset(self.now, proven);
-        (session.strikes, session.undelivered, session.turn_started) = (Strikes::default(), None, self.now);
+        session.strikes = Strikes::default();
+        session.undelivered = None;
+        session.turn_started = self.now;
         session.turn = if ask == Ask::Stop { Turn::MayEnd } else { Turn::Open };
         session.review_wanted = if ask::calls_for_review(prompt) {
             PROMPTS_AFTER_REVIEW + 1
@@ -39,9 +43,7 @@ impl Hook<'_> {
             Ask::Work if !self.session.has_pointer => self.pointer().map_or(Reply::Nothing, Reply::Context),
             _ => Reply::Nothing,
         };
-        if let (Reply::Context(text) | Reply::Announce(text), false) =
-            (&reply, self.host.takes_context_at(Moment::Prompt))
-        {
+        if let (Reply::Context(text) | Reply::Announce(text), false) = (&reply, self.call.takes_context) {
             self.session.undelivered = Some(text.clone());
         }
         Ok(reply)
@@ -49,11 +51,14 @@ impl Hook<'_> {
 
     fn pointer(&mut self) -> Option<String> {
         self.session.has_pointer = true;
-        let (situation, board) = (Situation::read(self.project).ok()?, Board::of(self.project).read());
+        let situation = Situation::read(self.project).ok()?;
+        let claims = Claims::of(self.project).read();
         let queue = situation.queue();
-        let next = board.next(&queue, &self.name_on(&board), self.now)?;
-        let others = summary::other_sessions(&board, &self.name_on(&board), self.now).unwrap_or_default();
-        let (id, proven, total) = (&next.id, queue.proven(), queue.plan.features.len());
+        let next = claims.next(&queue, &self.name_on(&claims), self.now)?;
+        let others = summary::other_sessions(&claims, &self.name_on(&claims), self.now).unwrap_or_default();
+        let id = &next.id;
+        let proven = queue.proven();
+        let total = queue.plan.features.len();
         Some(format!(
             "verify: {proven} of {total} features are proven, and the next is `{id}`. If that is the work meant, `verify next` prints its brief. {others}"
         ))
@@ -64,7 +69,8 @@ impl Hook<'_> {
             Ok(situation) => situation,
             Err(error) => return Ok(Reply::Announce(format!("verify: autonomous mode did not start: {error:#}"))),
         };
-        let (queue, tokens) = (situation.queue(), self.context().map(|(tokens, _)| tokens));
+        let queue = situation.queue();
+        let tokens = self.context().map(|(tokens, _)| tokens);
         let missing = policy::missing_for_go(&queue, tokens, self.session.review_wanted > 0);
         if !missing.is_empty() {
             return Ok(Reply::Announce(format!(

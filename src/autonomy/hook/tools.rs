@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::host::Reply;
+use super::call::Reply;
 use super::{Answer, Hook, Slow, gated};
-use crate::autonomy::desk::Turn;
-use crate::autonomy::policy::{Beat, Nudge};
+use crate::app::App;
+use crate::autonomy::policy::{Nudge, ToolCall};
 use crate::autonomy::queue::Situation;
+use crate::autonomy::work_state::Turn;
 use crate::autonomy::{FEATURE_VARIABLE, transcript};
-use crate::gate::Gate;
-use crate::text::excerpt;
+use crate::sys::text::excerpt;
 
 impl Hook<'_> {
     pub(super) fn before_tool(&self) -> Reply {
@@ -26,7 +26,7 @@ impl Hook<'_> {
         let mut input = self.call.tool_input.clone();
         input.as_object_mut().map(|input| input.shift_remove("description"));
         let is_on_duty = self.is_in_loop || self.run().is_some() || self.claim().is_some();
-        let beat = Beat {
+        let tool_call = ToolCall {
             now: self.now,
             call: &blake3::hash(format!("{}{input}", self.call.tool).as_bytes()).to_hex()[..12],
             is_edit: transcript::is_edit(&self.call.tool),
@@ -35,7 +35,7 @@ impl Hook<'_> {
             context: self.context(),
             is_on_duty,
         };
-        let nudges = self.session.pace.beat(&beat);
+        let nudges = self.session.pace.note_call(&tool_call);
         self.session.calls =
             (self.session.calls.0 + 1, self.session.calls.1 + u64::from(nudges.contains(&Nudge::Repeated)));
         if nudges.contains(&Nudge::WindDown) && self.run().is_some() && !self.is_in_loop {
@@ -69,7 +69,8 @@ impl Hook<'_> {
     pub(super) fn recitation(&self) -> Option<String> {
         let situation = (self.run().is_some() || self.is_in_loop || self.claim().is_some())
             .then(|| Situation::read(self.project).ok())??;
-        let (queue, total) = (situation.queue(), situation.plan.features.len());
+        let queue = situation.queue();
+        let total = situation.plan.features.len();
         let goal = excerpt(situation.plan.autonomy.goal.as_deref().unwrap_or("evidence for every feature"), 400);
         let start = self.run().map(|run| format!(" The run began with {} proven.", run.proven)).unwrap_or_default();
         let current = std::env::var(FEATURE_VARIABLE)
@@ -85,11 +86,11 @@ impl Hook<'_> {
         ))
     }
 
-    pub(super) async fn wind_down(&mut self, gate: &Gate<'_>) -> Result<Reply> {
+    pub(super) async fn wind_down(&mut self, app: &App<'_>) -> Result<Reply> {
         let outlook = "the context window is 75% full, so autonomous mode has ended; go on in a fresh session";
         self.session.turn = Turn::MayEnd;
         self.save()?;
-        let taken = self.leave_at_a_checkpoint(gate, None, Some(outlook)).await?;
+        let taken = self.leave_at_a_checkpoint(app, None, Some(outlook)).await?;
         let kept = taken.refusal.unwrap_or_else(|| "A checkpoint is committed.".into());
         Ok(Reply::Announce(format!("verify: {kept} End the turn now.\n{}", taken.lines)))
     }

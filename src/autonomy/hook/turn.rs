@@ -2,19 +2,20 @@
 
 use anyhow::Result;
 
-use super::host::Reply;
+use super::call::Reply;
 use super::{Hook, SENT_BACK};
-use crate::autonomy::desk::Turn;
+use crate::app::App;
+use crate::autonomy::commits::Commits;
 use crate::autonomy::journal::{self, Entry};
-use crate::autonomy::policy::{self, STRIKES, Strikes};
+use crate::autonomy::policy::{self, STRIKES};
 use crate::autonomy::queue::Situation;
+use crate::autonomy::setback::{Setback, Strikes};
 use crate::autonomy::transcript::Transcript;
-use crate::autonomy::vault::Vault;
+use crate::autonomy::work_state::Turn;
 use crate::autonomy::{brief, checkpoint};
-use crate::gate::Gate;
-use crate::text::excerpt;
-use crate::trust::record::Record;
-use crate::verdict::{Report, Verdict};
+use crate::model::report::{Report, Verdict};
+use crate::sys::text::excerpt;
+use crate::trust::state::LastRun;
 
 /// Why the turn cannot end.
 struct Objection {
@@ -39,38 +40,40 @@ impl Hook<'_> {
         let now = self.fingerprint()?;
         // With no earlier sight of the code, only what is uncommitted can be this session's.
         let is_clean =
-            || Vault::of(self.project).and_then(|vault| vault.uncommitted()).is_ok_and(|files| files.is_empty());
+            || Commits::of(self.project).and_then(|commits| commits.uncommitted()).is_ok_and(|files| files.is_empty());
         let is_unchanged = self.session.fingerprint.as_ref().map_or_else(is_clean, |before| *before == now);
         if is_unchanged || may_end {
-            (self.session.fingerprint, self.session.turn) = (Some(now), Turn::Over);
+            self.session.fingerprint = Some(now);
+            self.session.turn = Turn::Over;
         }
         Ok(is_unchanged || may_end)
     }
 
-    pub(super) async fn end_turn(&mut self, gate: &Gate<'_>) -> Result<Reply> {
+    pub(super) async fn end_turn(&mut self, app: &App<'_>) -> Result<Reply> {
         let is_autonomous = self.run().is_some();
         // A pass that stands for this very code need not be earned again, but a hold since may change it.
-        let record = Record::of(self.project).read();
+        let record = LastRun::of(self.project).read();
         let report =
             match record.current(self.project)?.filter(|report| report.verdict == Verdict::Done && !is_autonomous) {
                 Some(report) => report.clone(),
-                None => checkpoint::judge(gate).await?,
+                None => checkpoint::judge(app).await?,
             };
         self.count_turn();
-        journal::credit(self.project, checkpoint::proven(&report))?;
+        journal::credit(self.project, report.proven())?;
         if is_autonomous {
-            checkpoint::prove_for_runs(gate, &report).await?;
+            checkpoint::prove_for_runs(app, &report).await?;
         }
         // The agent may have run the gate itself, so progress is measured from the last end of a turn.
-        let proven = checkpoint::proven(&report).count();
+        let proven = report.proven().count();
         if proven > self.session.most_proven {
-            (self.session.strikes, self.session.most_proven) = (Strikes::default(), proven);
+            self.session.strikes = Strikes::default();
+            self.session.most_proven = proven;
         }
         let Some(objection) = self.objection(&report, is_autonomous)? else {
-            return self.let_go(gate, report, None).await;
+            return self.let_go(app, report, None).await;
         };
-        let ending = policy::ending(&report, objection.feature.as_deref());
-        let same = self.session.strikes.add(&format!("{:?} {ending}", objection.feature));
+        let setback = Setback::of(&report, objection.feature.as_deref());
+        let same = self.session.strikes.add(&setback);
         if let (Some(feature), STRIKES) = (&objection.feature, same) {
             journal::add(self.project, Entry::Stuck { feature: feature.clone() });
         }
@@ -79,9 +82,9 @@ impl Hook<'_> {
             let why = format!(
                 "the work is not verified: the agent was sent back {} times, and it still fails: {subject}{}",
                 self.session.strikes.tries() - 1,
-                excerpt(&ending, 200)
+                excerpt(&setback.words, 200)
             );
-            return self.let_go(gate, report, Some(why)).await;
+            return self.let_go(app, report, Some(why)).await;
         }
         self.save()?;
         Ok(Reply::SendBack(format!("{SENT_BACK}The work is not done, so go on.\n\n{}", objection.brief)))
@@ -131,15 +134,17 @@ impl Hook<'_> {
     }
 
     /// `failure` is why the work is not verified. An autonomous run ends here, at a checkpoint.
-    async fn let_go(&mut self, gate: &Gate<'_>, report: Report, failure: Option<String>) -> Result<Reply> {
-        (self.session.fingerprint, self.session.strikes) = (self.fingerprint().ok(), Strikes::default());
-        (self.session.turn, self.session.most_proven) = (Turn::Over, 0);
+    async fn let_go(&mut self, app: &App<'_>, report: Report, failure: Option<String>) -> Result<Reply> {
+        self.session.fingerprint = self.fingerprint().ok();
+        self.session.strikes = Strikes::default();
+        self.session.turn = Turn::Over;
+        self.session.most_proven = 0;
         self.save()?;
         let (lines, refusal) = if self.run().is_some() {
-            let taken = self.leave_at_a_checkpoint(gate, Some(report), failure.as_deref()).await?;
+            let taken = self.leave_at_a_checkpoint(app, Some(report), failure.as_deref()).await?;
             (taken.lines, taken.refusal)
         } else if failure.is_some() {
-            (checkpoint::announce(gate, report.verdict, failure.as_deref()).await, None)
+            (checkpoint::announce(app, report.verdict, failure.as_deref()).await, None)
         } else {
             return Ok(Reply::Nothing);
         };

@@ -10,8 +10,8 @@ use base64::Engine;
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
-use crate::text;
-use crate::verdict::{Report, Status};
+use crate::model::report::{Report, Status};
+use crate::sys::text;
 
 /// Pictures past this are left out, those of passed features first.
 const MAX_PICTURE_BYTES: usize = 48 << 20;
@@ -23,7 +23,7 @@ pub fn render(report: &Report, root: &Path) -> Result<String> {
         [Status::Skipped, Status::Passed, Status::Blocked, Status::Held].map(|late| it.status == late)
     });
     let budget = Cell::new(MAX_PICTURE_BYTES);
-    let picture = |feature: &&crate::verdict::FeatureReport| {
+    let picture = |feature: &&crate::model::report::FeatureReport| {
         let path =
             feature.failure.as_ref().and_then(|failure| failure.screenshot.as_ref()).or(feature.screenshot.as_ref())?;
         let bytes = std::fs::read(root.join(path))
@@ -39,13 +39,13 @@ pub fn render(report: &Report, root: &Path) -> Result<String> {
     templates
         .add_filter("elapsed", |seconds: f64| text::elapsed(Duration::try_from_secs_f64(seconds).unwrap_or_default()));
     templates.add_template("report.html", include_str!("report.html"))?;
-    let (style, script) = (
-        Value::from_safe_string(include_str!("report.css").into()),
-        Value::from_safe_string(include_str!("filter.js").into()),
-    );
-    let (proven, counts) = (counts.get(&Status::Passed).copied().unwrap_or(0), counts.into_iter().collect::<Vec<_>>());
-    let (report, features, counts) =
-        (Value::from(Serde(report)), Value::from(Serde(features)), Value::from(Serde(counts)));
+    let style = Value::from_safe_string(include_str!("report.css").into());
+    let script = Value::from_safe_string(include_str!("filter.js").into());
+    let proven = counts.get(&Status::Passed).copied().unwrap_or(0);
+    let counts = counts.into_iter().collect::<Vec<_>>();
+    let report = Value::from(Serde(report));
+    let features = Value::from(Serde(features));
+    let counts = Value::from(Serde(counts));
     Ok(templates
         .get_template("report.html")?
         .render(context! { report, features, pictures, counts, proven, style, script })?)

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::git::Repository;
 use crate::plan::Plan;
-use crate::project::Project;
+use crate::plan::project::Project;
+use crate::sys::git::Repository;
 use crate::trust::contract::terms::Terms;
-use crate::trust::ledger::{Accepted, Autonomous, Ledger};
+use crate::trust::state::{Accepted, Autonomous, State};
 
 /// Holds the base still from now on, or lets it move again.
 pub fn set_autonomous(project: &Project, is_autonomous: bool) -> Result<()> {
@@ -29,8 +29,9 @@ pub fn bind(project: &Project, plan: &Plan, ids: &BTreeSet<&str>) -> Result<()> 
 
 fn update_base(project: &Project, change: impl FnOnce(&mut Accepted)) -> Result<()> {
     let Some((_, branch)) = project.repository.as_ref().and_then(Repository::head) else { return Ok(()) };
-    Ledger::update(project, |ledger| {
-        ledger.bases.iter_mut().find(|(name, _)| *name == branch).map(|(_, accepted)| change(accepted))
-    })
-    .map(drop)
+    State::of(project)
+        .change_ledger(|ledger| {
+            ledger.bases.iter_mut().find(|(name, _)| *name == branch).map(|(_, accepted)| change(accepted))
+        })
+        .map(drop)
 }

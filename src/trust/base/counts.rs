@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::{Review, Standing};
-use crate::git;
+use super::{ContractStatus, Review};
+use crate::model::report::Change;
+use crate::sys::git;
 use crate::trust::contract::{self, Weakening};
-use crate::trust::ledger::Ledger;
-use crate::verdict::Change;
+use crate::trust::state::Ledger;
 
 /// The checks that ran fewer tests than they did at the base. `counts` has those that passed.
-pub fn fallen_counts(ledger: &Ledger, standing: &Standing, counts: &BTreeMap<String, Option<u64>>) -> Vec<Change> {
+pub fn fallen_counts(
+    ledger: &Ledger,
+    standing: &ContractStatus,
+    counts: &BTreeMap<String, Option<u64>>,
+) -> Vec<Change> {
     let (Some(base), Some((at_base, _))) = (&standing.base, &standing.tests) else { return vec![] };
     let fallen = ledger.test_counts.get(at_base).into_iter().flatten().filter_map(|(check, before)| {
         let now = counts.get(check).filter(|now| now.unwrap_or(0) < *before)?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{Bound, Review, counts};
-use crate::trust::ledger::{Accepted, Autonomous, Ledger};
+use crate::trust::state::{Accepted, Autonomous, Ledger, State};
 
 /// How many of the latest commits to the manifest the base steps through on its way to `HEAD`.
 const MAX_STEPS: &str = "--max-count=50";
@@ -15,7 +15,7 @@ impl Review<'_> {
     pub(super) fn before_any_commit(&self) -> Option<String> {
         let last = self.ledger.bases.last().and_then(|(_, accepted)| self.repository.commit(&accepted.commit));
         let last = last.or_else(|| self.repository.commit(&self.pin()));
-        drop(Ledger::update(self.project, |ledger| ledger.predates_history = last.is_none()));
+        drop(State::of(self.project).change_ledger(|ledger| ledger.predates_history = last.is_none()));
         last
     }
 
@@ -27,7 +27,8 @@ impl Review<'_> {
         let others = if start == head { vec![] } else { self.merged_in(&start, head) };
         let mut used = BTreeSet::new();
         for commit in self.steps(&accepted, head, &others) {
-            let (anchors, version) = (self.anchors(&accepted.commit, &others, &commit), self.versions.at(&commit)?);
+            let anchors = self.anchors(&accepted.commit, &others, &commit);
+            let version = self.versions.at(&commit)?;
             let weakenings = self.weakenings(&anchors, &bound, &version)?;
             let changes: Vec<_> = weakenings.into_iter().map(|it| it.into_change().id).collect();
             if version.remark.is_none() && changes.iter().all(|id| self.is_approved(id, &accepted.commit)) {
@@ -80,7 +81,7 @@ impl Review<'_> {
         };
         drop(self.repository.bytes(&["update-ref", &self.pin(), &accepted.commit]));
         change(&mut self.ledger);
-        drop(Ledger::update(self.project, change));
+        drop(State::of(self.project).change_ledger(change));
     }
 
     /// Keeps the base from being collected as garbage, and stands in if the ledger is lost.

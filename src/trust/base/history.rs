@@ -1,7 +1,7 @@
 //! Finds, in git's history, what has been accepted before: on this branch, on others, and on the remote.
 
 use super::Review;
-use crate::trust::ledger::Accepted;
+use crate::trust::state::Accepted;
 
 /// What stands for the branch's name when there is none.
 const DETACHED: &str = "HEAD";

@@ -17,18 +17,19 @@ use super::contract::terms::FeatureTerms;
 use super::contract::version::Versions;
 use super::contract::{self, Weakening};
 use super::fingerprint::Snapshot;
-use super::ledger::Ledger;
-use crate::git::Repository;
+use super::state::Ledger;
+use crate::model::report::Change;
 use crate::plan::Plan;
-use crate::project::Project;
-use crate::verdict::Change;
+use crate::plan::project::Project;
+use crate::sys::git::Repository;
+use crate::trust::state::State;
 
 /// Features that bind though no accepted commit has them.
 type Bound = BTreeMap<String, FeatureTerms>;
 
 /// How the work tree stands against the contract.
 #[derive(Default)]
-pub struct Standing {
+pub struct ContractStatus {
     pub base: Option<String>,
     /// Those that nobody has approved.
     pub changes: Vec<Change>,
@@ -45,8 +46,8 @@ struct Review<'a> {
 }
 
 /// `named` is `--base`. Only without it, and outside CI, is anything stored.
-pub fn review(project: &Project, plan: &Plan, snapshot: &Snapshot, named: Option<&str>) -> Result<Standing> {
-    let mut ledger = Ledger::read(project);
+pub fn review(project: &Project, plan: &Plan, snapshot: &Snapshot, named: Option<&str>) -> Result<ContractStatus> {
+    let mut ledger = State::of(project).ledger();
     let damage = std::mem::take(&mut ledger.damage);
     let mut standing = review_contract(project, plan, snapshot, named, ledger)?;
     standing.changes.extend(damage);
@@ -59,26 +60,30 @@ fn review_contract(
     snapshot: &Snapshot,
     named: Option<&str>,
     ledger: Ledger,
-) -> Result<Standing> {
+) -> Result<ContractStatus> {
     let Some(repository) = &project.repository else {
         anyhow::ensure!(
             named.is_none(),
             "`--base` needs a git repository, and {} is not in one",
             project.root.display()
         );
-        return Ok(Standing { notes: vec!["outside git there is no contract to hold".into()], ..Standing::default() });
+        return Ok(ContractStatus {
+            notes: vec!["outside git there is no contract to hold".into()],
+            ..ContractStatus::default()
+        });
     };
     let mut review = Review { project, repository, versions: Versions::new(project, repository, snapshot), ledger };
     let (anchors, bound) = review.choose(named)?;
     let Some(base) = anchors.first() else {
-        return Ok(Standing {
+        return Ok(ContractStatus {
             notes: vec!["there is no commit yet, so no contract to hold".into()],
-            ..Standing::default()
+            ..ContractStatus::default()
         });
     };
-    let (at_base, now) = (review.versions.at(base)?, review.versions.work_tree(plan)?);
+    let at_base = review.versions.at(base)?;
+    let now = review.versions.work_tree(plan)?;
     let changes = review.weakenings(&anchors, &bound, &now)?.into_iter().map(Weakening::into_change);
-    Ok(Standing {
+    Ok(ContractStatus {
         changes: changes.filter(|change| !review.is_approved(&change.id, base)).collect(),
         notes: at_base.remark.iter().cloned().collect(),
         tests: plan

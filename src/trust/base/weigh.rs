@@ -11,7 +11,8 @@ use crate::trust::contract::{self, Weakening};
 impl Review<'_> {
     /// How `now` is weaker than any of the `anchors`, less what another of them changed in just that way.
     pub(super) fn weakenings(&self, anchors: &[String], bound: &Bound, now: &Version) -> Result<Vec<Weakening>> {
-        let (mut found, unbound) = (vec![], Bound::new());
+        let mut found = vec![];
+        let unbound = Bound::new();
         for (position, anchor) in anchors.iter().enumerate() {
             let bound = if position == 0 { bound } else { &unbound };
             found.push((anchor, contract::compare(&*self.versions.at(anchor)?, now, bound)?));

@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::Weakening;
 use super::version::Version;
+use crate::plan::scripts::{self, Piece, join};
 use crate::plan::{Check, Plan};
-use crate::scripts::{self, Piece, join};
-use crate::text;
+use crate::sys::text;
 
 pub fn folder_of(version: &Version, check: &Check) -> String {
     join(&version.folder(), check.place.dir.as_ref().map_or("", |dir| dir.as_str()))

@@ -10,8 +10,8 @@ use super::settings_files::only_adds_packages;
 use super::version::{Difference, Version};
 use super::{Weakening, commands, exact_globs, globs};
 use crate::plan::Plan;
-use crate::plan::stack::Stack;
-use crate::scripts::{folder_of, folders_up_from, join};
+use crate::plan::scripts::{folder_of, folders_up_from, join};
+use crate::plan::verifier::Verifier;
 
 /// The folders whose files the checks work on. In a larger repository, the others belong to other projects.
 pub struct Reach(BTreeSet<String>);
@@ -57,15 +57,16 @@ impl Difference {
 }
 
 pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
-    let (reach, mut found) = (Reach::of(old, plan), vec![]);
+    let reach = Reach::of(old, plan);
+    let mut found = vec![];
     if !plan.settings.protect.is_empty() {
         let protected = globs(&old.folder(), &plan.settings.protect);
         found.extend(
             old.differences(new, |path| protected.is_match(path))?.iter().map(|it| it.weakening("protected file")),
         );
     }
-    let whole = exact_globs(plan.stacks.iter().flat_map(|stack| &stack.runner_config));
-    let sections: Vec<_> = plan.stacks.iter().flat_map(|stack| &stack.runner_sections).collect();
+    let whole = exact_globs(plan.verifiers.iter().flat_map(|verifier| &verifier.runner_config));
+    let sections: Vec<_> = plan.verifiers.iter().flat_map(|verifier| &verifier.runner_sections).collect();
     let shared = exact_globs(sections.iter().map(|(glob, _)| glob));
     let differences =
         old.differences(new, |path| (whole.is_match(path) || shared.is_match(path)) && reach.is_configured_by(path))?;
@@ -103,10 +104,16 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
     }
     found.extend(redefined_stacks(old, new, plan)?);
     if !plan.checks.is_empty() {
-        let of_stack = |stack: &Stack| -> Vec<String> {
-            stack.runner_config.iter().chain(stack.runner_settings.keys()).chain(&stack.suppressions).cloned().collect()
+        let of_stack = |verifier: &Verifier| -> Vec<String> {
+            verifier
+                .runner_config
+                .iter()
+                .chain(verifier.runner_settings.keys())
+                .chain(&verifier.suppressions)
+                .cloned()
+                .collect()
         };
-        let configuration = exact_globs(plan.stacks.iter().flat_map(|stack| of_stack(stack)));
+        let configuration = exact_globs(plan.verifiers.iter().flat_map(|verifier| of_stack(verifier)));
         found.extend(hidden(old, new, &folders_with_configuration(old, &reach, plan), &configuration)?);
     }
     Ok(found)
@@ -114,13 +121,16 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
 
 /// A stack's file says what a test and a skip look like, so an edit to it could blind the next comparison.
 fn redefined_stacks(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
-    let paths: Vec<_> =
-        plan.stacks.iter().map(|stack| join(&old.folder(), &format!("verifiers/{}.toml", stack.name))).collect();
+    let paths: Vec<_> = plan
+        .verifiers
+        .iter()
+        .map(|verifier| join(&old.folder(), &format!("verifiers/{}.toml", verifier.name)))
+        .collect();
     let mut found = vec![];
     for difference in old.differences(new, |path| paths.iter().any(|it| it == path))? {
         let [was, is] = [old.text(&difference.path)?, new.text(&difference.path)?].map(|it| it.parse::<toml::Table>());
         // Its checks are compared as the plan has them.
-        let patterns = |stack: Result<toml::Table, _>| stack.ok().map(|mut it| (it.remove("check"), it).1);
+        let patterns = |verifier: Result<toml::Table, _>| verifier.ok().map(|mut it| (it.remove("check"), it).1);
         if difference.old.is_none() || patterns(was) != patterns(is) {
             found.push(difference.weakening("verifier"));
         }
@@ -130,7 +140,7 @@ fn redefined_stacks(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Wea
 
 /// Where the checks run, and every folder on the way to a test file.
 fn folders_with_configuration(old: &Version, reach: &Reach, plan: &Plan) -> BTreeSet<String> {
-    let tests = exact_globs(plan.stacks.iter().flat_map(|stack| &stack.test_files));
+    let tests = exact_globs(plan.verifiers.iter().flat_map(|verifier| &verifier.test_files));
     let with_tests = old.paths().filter(|path| tests.is_match(path) && reach.holds(path)).map(folder_of);
     let on_the_way = with_tests.flat_map(folders_up_from).filter(|folder| reach.holds(folder)).map(str::to_owned);
     let beside_checks = reach.0.iter().flat_map(|folder| ["", ".cargo", ".config"].map(|inner| join(folder, inner)));

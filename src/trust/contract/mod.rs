@@ -19,9 +19,9 @@ use globset::{GlobBuilder, GlobSet};
 use self::terms::{FeatureTerms, Terms};
 pub use self::test_files::digest as test_digest;
 use self::version::Version;
-use crate::scripts::join;
-use crate::text;
-use crate::verdict::Change;
+use crate::model::report::Change;
+use crate::plan::scripts::join;
+use crate::sys::text;
 
 #[derive(Clone)]
 pub struct Weakening {

@@ -3,7 +3,7 @@
 use regex::Regex;
 use serde_json::Value;
 
-use crate::scripts;
+use crate::plan::scripts;
 
 /// `key` is a dotted key, an INI section, or an object in code. The result is the same in any layout.
 pub fn section(path: &str, text: &str, key: &str) -> Value {
@@ -24,7 +24,8 @@ pub fn section(path: &str, text: &str, key: &str) -> Value {
 
 fn object_in_code<'a>(text: &'a str, key: &str) -> Option<&'a str> {
     let opening = Regex::new(&format!(r#"\b{}["']?\s*:\s*\{{"#, regex::escape(key))).ok()?;
-    let (rest, mut depth) = (&text[opening.find(text)?.end()..], 1);
+    let rest = &text[opening.find(text)?.end()..];
+    let mut depth = 1;
     let end = rest.find(|c| {
         depth += i32::from(c == '{') - i32::from(c == '}');
         depth == 0

@@ -8,13 +8,12 @@ use serde_json::Value;
 use super::configuration::Reach;
 use super::version::Version;
 use super::{Weakening, exact_globs};
-use crate::plan::Plan;
-use crate::scripts;
+use crate::plan::{Plan, scripts};
 
 pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
-    let settings: Vec<_> = plan.stacks.iter().flat_map(|stack| &stack.runner_settings).collect();
+    let settings: Vec<_> = plan.verifiers.iter().flat_map(|verifier| &verifier.runner_settings).collect();
     let settings_files = exact_globs(settings.iter().map(|(glob, _)| glob));
-    let suppressions = exact_globs(plan.stacks.iter().flat_map(|stack| &stack.suppressions));
+    let suppressions = exact_globs(plan.verifiers.iter().flat_map(|verifier| &verifier.suppressions));
     let reach = Reach::of(old, plan);
     let is_watched = |path: &str| {
         !plan.checks.is_empty()

@@ -18,9 +18,12 @@ enum Fate {
 }
 
 pub fn weakenings(old: &[Term], new: &[Term]) -> Vec<Problem> {
-    let (mut problems, mut next, mut is_end_kept) = (vec![], 0, true);
+    let mut problems = vec![];
+    let mut next = 0;
+    let mut is_end_kept = true;
     for (position, was) in old.iter().enumerate() {
-        let (fate, number) = (fate(old, position, new, next), position + 1);
+        let fate = fate(old, position, new, next);
+        let number = position + 1;
         if let Fate::Kept(place) | Fate::Changed(place) = fate {
             problems.extend(additions(old, new, next..place));
             next = place + 1;
@@ -109,7 +112,8 @@ mod tests {
         fn changing_or_dropping_any_expectation_is_seen(old in prop::collection::vec(step(), 1..10), which: prop::sample::Index, drops: bool) {
             let places: Vec<_> = (0..old.len()).flat_map(|step| ASSERTED_KEYS.map(|key| (step, key))).filter(|(step, key)| old[*step].keys.get(key).is_some()).collect();
             if !places.is_empty() {
-                let ((step, key), mut new) = (places[which.index(places.len())], old.clone());
+                let (step, key) = places[which.index(places.len())];
+                let mut new = old.clone();
                 if drops { new[step].keys.as_object_mut().unwrap().shift_remove(key); } else { new[step].keys[key] = json!("other"); }
                 prop_assert!(!weakenings(&old, &new).is_empty());
             }

@@ -3,18 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::manifest::step::inline;
-use crate::manifest::template;
+use crate::manifest::table::Edit;
+use crate::manifest::verbs::{self, Addition, Verb};
+use crate::model::step::inline;
+use crate::model::template;
 use crate::plan::path::BoundStep;
 use crate::plan::scope::Origin;
-use crate::process::shell;
-use crate::text;
+use crate::sys::{shell, text};
 
-/// The browser actions whose own key holds a target or an address.
-const AIMED: [&str; 11] =
-    ["open", "click", "double_click", "hover", "check", "uncheck", "fill", "select", "upload", "drag", "download"];
-const OTHER_BROWSER_STEPS: [&str; 8] = ["reload", "back", "type", "press", "see", "not_see", "url", "title"];
-const OTHER_VERBS: [&str; 9] = ["get", "post", "put", "patch", "delete", "run", "file", "restart", "as"];
 /// Programs that can check something and cannot plant it.
 const READERS: [&str; 12] = ["cat", "tac", "head", "tail", "grep", "wc", "ls", "test", "stat", "cmp", "diff", "jq"];
 
@@ -38,17 +34,17 @@ impl Term {
         Self { keys }
     }
 
-    pub fn verb(&self) -> &str {
-        AIMED
-            .into_iter()
-            .chain(OTHER_BROWSER_STEPS)
-            .chain(OTHER_VERBS)
-            .find(|verb| self.keys.get(verb).is_some())
-            .unwrap_or_default()
+    fn definition(&self) -> Option<&'static Verb> {
+        verbs::among(|key| self.keys.get(key).is_some()).first().copied()
     }
 
+    pub fn verb(&self) -> &str {
+        self.definition().map_or("", |verb| verb.name)
+    }
+
+    /// Whether its verb's own key says where to act.
     pub fn is_aimed(&self) -> bool {
-        AIMED.contains(&self.verb())
+        self.definition().is_some_and(|verb| matches!(verb.edit_of(verb.name), Edit::Aim))
     }
 
     /// What an `open` names ahead of its path, which is nothing if it stays with the feature's service.
@@ -66,44 +62,36 @@ impl Term {
 
     /// Whether `new` does what this did, and asks no less.
     pub fn is_kept_by(&self, new: &Self) -> bool {
-        let (verb, Some(was), Some(is)) = (self.verb(), self.keys.as_object(), new.keys.as_object()) else {
+        let (Some(verb), Some(was), Some(is)) = (self.definition(), self.keys.as_object(), new.keys.as_object()) else {
             return false;
         };
-        let is_kept = |(key, was): (&String, &Value)| {
-            is.get(key).is_some_and(|is| match &**key {
-                _ if is == was => true,
-                "contains" | "not_contains" | "stdout" | "stderr" => includes(is, was),
-                "expect" | "expect_headers" | "save" => {
-                    was.as_object().is_some_and(|was| was.iter().all(|(name, value)| is.get(name) == Some(value)))
-                }
-                "to" => verb == "drag",
-                _ => key == verb && self.is_aimed() && (new.site().is_empty() || new.site() == self.site()),
-            })
+        let is_kept = |(key, was): (&String, &Value)| match (is.get(key), verb.edit_of(key)) {
+            (Some(is), _) if is == was => true,
+            (Some(_), Edit::Aim) => new.site().is_empty() || new.site() == self.site(),
+            (Some(is), Edit::AddItems) => includes(is, was),
+            (Some(is), Edit::AddEntries) => has_entries(is, was),
+            (None, _) | (_, Edit::Nothing | Edit::Add | Edit::AddIf(_)) => false,
         };
-        let only_asks_more = |(key, is): (&String, &Value)| match &**key {
+        let only_asks_more = |(key, is): (&String, &Value)| match verb.edit_of(key) {
             _ if was.contains_key(key) => true,
-            "contains" | "not_contains" | "stdout" | "stderr" | "expect" | "expect_headers" | "save" | "text"
-            | "checked" | "enabled" | "value" | "dialog" => true,
-            // Beside an agreed `save`, it would save something else.
-            "attribute" => !was.contains_key("save"),
-            "count" => is != 0,
-            "exit" => is == 0,
-            "status" => is.as_u64().is_some_and(|status| (200..300).contains(&status)),
-            _ => false,
+            Edit::Add | Edit::AddItems | Edit::AddEntries => true,
+            Edit::AddIf(is_harmless) => is_harmless(is, &self.keys),
+            Edit::Nothing | Edit::Aim => false,
         };
-        verb == new.verb() && was.iter().all(is_kept) && is.iter().all(only_asks_more)
+        // The verb's own key is among those that must be kept, so this is no other kind of step.
+        was.iter().all(is_kept) && is.iter().all(only_asks_more)
     }
 
     /// Whether it can go before one of the `agreed` steps without making that one pass.
     pub fn is_harmless_among(&self, agreed: &[Self]) -> bool {
-        match self.verb() {
-            "file" | "restart" => true,
-            "get" => self.has_any(&["status", "contains", "not_contains", "expect", "expect_headers"]),
-            "run" => self.only_reads() || agreed.last().is_some_and(|last| self.asks_the_same_as(last)),
-            verb if self.is_aimed() || OTHER_BROWSER_STEPS.contains(&verb) => {
-                self.site().is_empty() || agreed.iter().any(|step| step.site() == self.site())
+        match self.definition().map_or(Addition::Held, |verb| verb.addition) {
+            Addition::Free => true,
+            Addition::InTheBrowser => self.site().is_empty() || agreed.iter().any(|step| step.site() == self.site()),
+            Addition::IfItAsserts => self.has_any(&["status", "contains", "not_contains", "expect", "expect_headers"]),
+            Addition::IfItOnlyReads => {
+                self.only_reads() || agreed.last().is_some_and(|last| self.asks_the_same_as(last))
             }
-            _ => false,
+            Addition::Held => false,
         }
     }
 
@@ -140,4 +128,8 @@ pub fn includes(whole: &Value, part: &Value) -> bool {
         value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
     }
     items(part).iter().all(|item| items(whole).contains(item))
+}
+
+fn has_entries(whole: &Value, part: &Value) -> bool {
+    part.as_object().is_some_and(|part| part.iter().all(|(name, value)| whole.get(name) == Some(value)))
 }

@@ -11,14 +11,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Weakening, steps};
-use crate::manifest::command_step::Place;
 use crate::manifest::settings::{Autonomy, Settings, Viewport};
-use crate::manifest::step::inline;
-use crate::manifest::template::Template;
-use crate::manifest::text::Text;
 use crate::manifest::{self, Start};
-use crate::plan::{Check, Feature, Plan, Service, Task};
-use crate::text;
+use crate::model::command_step::Place;
+use crate::model::event::Task;
+use crate::model::step::inline;
+use crate::model::template::Template;
+use crate::model::text::Text;
+use crate::plan::{Check, Feature, Plan, Service};
+use crate::sys::text;
 
 #[derive(Default)]
 pub struct Terms {

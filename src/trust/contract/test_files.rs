@@ -11,8 +11,8 @@ use super::configuration::Reach;
 use super::version::{Difference, Version};
 use super::{Weakening, exact_globs};
 use crate::plan::Plan;
-use crate::plan::stack::Stack;
-use crate::text::{self, plural};
+use crate::plan::verifier::Verifier;
+use crate::sys::text::{self, plural};
 
 /// Lines, each with how often it occurs.
 #[derive(Default)]
@@ -80,36 +80,44 @@ impl Content {
 }
 
 fn test_files(plan: &Plan) -> GlobSet {
-    exact_globs(plan.stacks.iter().flat_map(|stack| stack.test_files.iter().chain(&stack.files_with_tests)))
+    exact_globs(plan.verifiers.iter().flat_map(|verifier| verifier.test_files.iter().chain(&verifier.files_with_tests)))
 }
 
 /// Differs whenever a file that may hold tests does.
 pub fn digest(version: &Version, plan: &Plan) -> Result<String> {
-    let (reach, files) = (Reach::of(version, plan), test_files(plan));
+    let reach = Reach::of(version, plan);
+    let files = test_files(plan);
     let ids = version.ids(version.paths().filter(|path| files.is_match(path) && reach.holds(path)))?;
     Ok(blake3::hash(serde_json::to_string(&ids)?.as_bytes()).to_hex()[..20].to_owned())
 }
 
 pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
-    let (reach, files) = (Reach::of(old, plan), test_files(plan));
+    let reach = Reach::of(old, plan);
+    let files = test_files(plan);
     let differences = old.differences(new, |path| files.is_match(path) && reach.holds(path))?;
     let mut found = vec![];
-    for stack in plan.stacks.iter().filter(|_| !differences.is_empty()) {
-        let own = exact_globs(stack.test_files.iter().chain(&stack.files_with_tests));
+    for verifier in plan.verifiers.iter().filter(|_| !differences.is_empty()) {
+        let own = exact_globs(verifier.test_files.iter().chain(&verifier.files_with_tests));
         let differences: Vec<_> = differences.iter().filter(|difference| own.is_match(&difference.path)).collect();
         if !differences.is_empty() {
-            found.extend(compare_stack(old, new, stack, &differences)?);
+            found.extend(compare_for(old, new, verifier, &differences)?);
         }
     }
     Ok(found)
 }
 
-fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Difference]) -> Result<Vec<Weakening>> {
+fn compare_for(
+    old: &Version,
+    new: &Version,
+    verifier: &Verifier,
+    differences: &[&Difference],
+) -> Result<Vec<Weakening>> {
     let compile = |patterns: &[String]| {
         patterns.iter().map(|pattern| Regex::new(&format!("(?m){pattern}"))).collect::<Result<Vec<_>, _>>()
     };
-    let (tests, skips, dedicated) =
-        (compile(&stack.test_markers)?, compile(&stack.skip_markers)?, exact_globs(&stack.test_files));
+    let tests = compile(&verifier.test_markers)?;
+    let skips = compile(&verifier.skip_markers)?;
+    let dedicated = exact_globs(&verifier.test_files);
     let read = |version: &Version| -> Result<Vec<_>> {
         Ok(version
             .texts(differences.iter().map(|it| &*it.path))?
@@ -118,8 +126,11 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
             .map(|(text, file)| Content::read(text, &tests, &skips, dedicated.is_match(&file.path)))
             .collect())
     };
-    let (was, is) = (read(old)?, read(new)?);
-    let (mut tests_now, mut old_skips, mut found) = (Tally::default(), Tally::default(), vec![]);
+    let was = read(old)?;
+    let is = read(new)?;
+    let mut tests_now = Tally::default();
+    let mut old_skips = Tally::default();
+    let mut found = vec![];
     tests_now.add(is.iter().flat_map(|content| &content.tests));
     old_skips.add(was.iter().flat_map(|content| &content.skips));
     let added: Vec<_> = differences.iter().zip(&is).filter(|(it, _)| it.old.is_none()).map(|(_, is)| is).collect();
@@ -149,8 +160,8 @@ fn compare_stack(old: &Version, new: &Version, stack: &Stack, differences: &[&Di
         }
     }
     // A renamed test is one lost and one gained.
-    let (lost, gained) =
-        (shrunk.iter().map(|(_, lost)| lost.len()).sum::<usize>(), tests_now.0.values().sum::<usize>());
+    let lost = shrunk.iter().map(|(_, lost)| lost.len()).sum::<usize>();
+    let gained = tests_now.0.values().sum::<usize>();
     for (subject, names) in shrunk.into_iter().filter(|_| lost > gained) {
         let message = format!("lost {}: {}", plural(names.len(), "test"), text::excerpt(&names.join(", "), 200));
         found.push(Weakening::new(subject, "tests", &message, &names.join("\n")));

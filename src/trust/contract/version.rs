@@ -7,11 +7,11 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
-use crate::git::{self, IgnoreRules, Repository};
 use crate::plan::Plan;
 use crate::plan::files::{Files, WorkTree};
-use crate::project::Project;
-use crate::scripts::{Tree, join};
+use crate::plan::project::Project;
+use crate::plan::scripts::{Tree, join};
+use crate::sys::git::{self, IgnoreRules, Repository};
 use crate::trust::fingerprint::Snapshot;
 
 /// How far back to look for a manifest that can be read.
@@ -100,7 +100,8 @@ impl<'a> Versions<'a> {
         if let Some(version) = self.read.borrow().get(commit) {
             return Ok(version.clone());
         }
-        let (mut version, manifest) = (self.listed(commit)?, self.project.manifest_path());
+        let mut version = self.listed(commit)?;
+        let manifest = self.project.manifest_path();
         if version.has(&manifest) {
             let mut plan = Plan::load(&version, &self.project.manifest).ok();
             if plan.is_none() {
@@ -235,7 +236,8 @@ impl Version<'_> {
     pub fn differences(&self, new: &Version, is_watched: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
         let kept = self.paths().filter(|path| is_watched(path));
         let watched: BTreeSet<_> = kept.chain(new.paths().filter(|path| !self.has(path) && is_watched(path))).collect();
-        let (mut old, mut new) = (self.ids(watched.iter().copied())?, new.ids(watched.iter().copied())?);
+        let mut old = self.ids(watched.iter().copied())?;
+        let mut new = new.ids(watched.iter().copied())?;
         let difference =
             |path: &str| Difference { path: path.to_owned(), old: old.remove(path), new: new.remove(path) };
         Ok(watched.into_iter().map(difference).filter(|it| it.old != it.new).collect())

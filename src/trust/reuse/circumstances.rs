@@ -6,14 +6,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use crate::manifest::Start;
+use crate::model::event::Task;
 use crate::plan::files::WorkTree;
+use crate::plan::project::Project;
 use crate::plan::scope::{Origin, ServiceField};
-use crate::plan::{Check, Plan, Task};
-use crate::process::{self, shell};
-use crate::project::Project;
-use crate::store::sealed;
+use crate::plan::{Check, Plan};
+use crate::sys::{process, shell};
 use crate::trust::contract::terms;
 use crate::trust::stamp::Stamp;
+use crate::trust::state::private_hash;
 
 /// Variables that differ between two shells, sessions or CI jobs, and that no check means to read.
 const INCIDENTAL: [&str; 12] = [
@@ -41,7 +42,7 @@ fn has_an_incidental_prefix(name: &str) -> bool {
 /// A private hash of each variable.
 pub fn environment() -> BTreeMap<String, String> {
     let hashed = std::env::vars_os()
-        .map(|(name, value)| (name.to_string_lossy().into_owned(), sealed::private_hash(value.as_encoded_bytes())));
+        .map(|(name, value)| (name.to_string_lossy().into_owned(), private_hash(value.as_encoded_bytes())));
     hashed.filter(|(name, _)| !INCIDENTAL.contains(&&**name) && !has_an_incidental_prefix(name)).collect()
 }
 
@@ -59,7 +60,7 @@ pub fn definition(project: &Project, plan: &Plan, check: &Check) -> String {
     let values: Vec<_> = names.map(std::env::var_os).collect();
     let services: Vec<_> = services.iter().map(|service| terms::service_terms(plan, service)).collect();
     let own = terms::check_terms(plan, check);
-    sealed::private_hash(format!("{} {own} {services:?} {history:?} {values:?}", project.root.display()).as_bytes())
+    private_hash(format!("{} {own} {services:?} {history:?} {values:?}", project.root.display()).as_bytes())
 }
 
 /// Why no earlier pass of this check can stand.
@@ -83,12 +84,12 @@ pub fn always_runs(plan: &Plan, index: usize) -> Option<&'static str> {
 
 /// Version managers put one stub on PATH for every version, so the stacks' tools are asked too.
 pub fn tools(project: &Project, plan: &Plan) -> String {
-    let stacks = plan.stacks.iter().filter(|stack| stack.recognises(&WorkTree(&project.root)));
+    let verifiers = plan.verifiers.iter().filter(|verifier| verifier.recognises(&WorkTree(&project.root)));
     let ask = |script: &String| {
         let command = process::tool("bash", ["-c", script]).dir(&project.root);
         command.stdin_null().stderr_null().stdout_capture().unchecked().start().ok()
     };
-    let asked: Vec<_> = stacks.flat_map(|stack| &stack.versions).filter_map(ask).collect();
+    let asked: Vec<_> = verifiers.flat_map(|verifier| &verifier.versions).filter_map(ask).collect();
     let mut all = programs(project.top()).as_bytes().to_vec();
     for handle in asked {
         if let Ok(Some(output)) = handle.wait_timeout(VERSION_LIMIT) {
@@ -99,7 +100,7 @@ pub fn tools(project: &Project, plan: &Plan) -> String {
             all.extend(fastrand::u64(..).to_le_bytes());
         }
     }
-    sealed::private_hash(&all)
+    private_hash(&all)
 }
 
 /// Every program on PATH outside `top`. A check may reach any of them through a script.

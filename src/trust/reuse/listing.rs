@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::project::OWN_FOLDER;
+use crate::plan::project::OWN_FOLDER;
 use crate::trust::stamp::Stamp;
 
 /// A link may lead to a whole disk.

@@ -22,11 +22,12 @@ use self::rule::{Author, Reader, Turn};
 use super::contract;
 use super::fingerprint::{self, Snapshot};
 use super::stamp::Stamp;
-use crate::event::{Ending, Outcome, Recall, Subject};
-use crate::plan::stack::Stack;
-use crate::plan::{Plan, Task};
-use crate::project::{Project, STATE_FILE};
-use crate::store::sealed;
+use crate::engine::Recall;
+use crate::model::event::{Ending, Outcome, Subject, Task};
+use crate::plan::Plan;
+use crate::plan::project::{Project, STATE_FILE};
+use crate::plan::verifier::Verifier;
+use crate::trust::state::{State, StateFile};
 
 const HEARTBEAT: Duration = Duration::from_millis(50);
 
@@ -83,13 +84,13 @@ impl<'a> Reuse<'a> {
     ) -> Self {
         let state = project.root.join(STATE_FILE);
         let left_out = reports.iter().chain([&state]).filter_map(|path| path.strip_prefix(project.top()).ok());
-        let stored = sealed::read_bytes(&project.passing_file("passes"));
+
         Self {
             left_out: left_out.map(Path::to_owned).collect(),
             inputs: plan.checks.iter().map(|check| contract::globs(&project.folder(), &check.inputs)).collect(),
-            memory: RefCell::new(stored.and_then(|bytes| postcard::from_bytes(&bytes).ok()).unwrap_or_default()),
+            memory: RefCell::new(State::of(project).read_cache(StateFile::Passes)),
             turns: vec![Turn::ToCome; plan.checks.len()].into(),
-            last_heartbeat: Some(Stamp::changed_at(&project.passing_file("alive"))).into(),
+            last_heartbeat: Some(Stamp::changed_at(&State::of(project).path(StateFile::Heartbeat))).into(),
             tools: OnceCell::new(),
             is_listed: false.into(),
             obstacle: OnceCell::new(),
@@ -124,10 +125,10 @@ impl<'a> Reuse<'a> {
         self.memory.borrow_mut().running.push(check.name.clone());
         self.turns.borrow_mut()[index] = Turn::Running;
         self.is_listed.set(false);
-        self.heartbeat.get_or_init(|| beat(self.project.passing_file("alive")));
+        self.heartbeat.get_or_init(|| beat(State::of(self.project).path(StateFile::Heartbeat)));
         if self.save().is_err() {
             // If it fails or is killed, its earlier pass must be gone.
-            drop(std::fs::remove_file(self.project.passing_file("passes")));
+            drop(std::fs::remove_file(State::of(self.project).path(StateFile::Passes)));
         }
         recall
     }
@@ -223,8 +224,7 @@ impl<'a> Reuse<'a> {
 
     fn save(&self) -> Result<()> {
         self.has_news.set(false);
-        self.project.own_folder()?;
-        sealed::write_bytes(&self.project.passing_file("passes"), &postcard::to_stdvec(&*self.memory.borrow())?)
+        State::of(self.project).write_cache(StateFile::Passes, &*self.memory.borrow())
     }
 
     /// Lists the files, and holds each that has changed since the last listing against the passes.
@@ -320,9 +320,9 @@ impl<'a> Reuse<'a> {
     }
 
     /// All that is in these folders of any stack, wherever they are.
-    fn folders(&self, names: fn(&Stack) -> &Vec<String>) -> GlobSet {
+    fn folders(&self, names: fn(&Verifier) -> &Vec<String>) -> GlobSet {
         contract::exact_globs(
-            self.plan.stacks.iter().flat_map(|stack| names(stack)).map(|name| format!("**/{name}/**")),
+            self.plan.verifiers.iter().flat_map(|verifier| names(verifier)).map(|name| format!("**/{name}/**")),
         )
     }
 }

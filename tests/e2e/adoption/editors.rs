@@ -30,7 +30,6 @@ impl Schema {
         let holds = |(keyword, operand): (&String, &Value)| match keyword.as_str() {
             "$ref" => self.accepts(self.0.pointer(&operand.as_str().unwrap()[1..]).unwrap(), value),
             "anyOf" => list(operand).iter().any(|rule| self.accepts(rule, value)),
-            "oneOf" => list(operand).iter().filter(|rule| self.accepts(rule, value)).count() == 1,
             "type" => list(operand).iter().any(is_a),
             "enum" | "const" => list(operand).contains(value),
             "required" => list(operand).iter().all(|key| value.get(key.as_str().unwrap()).is_some()),
@@ -47,7 +46,7 @@ impl Schema {
     }
 
     fn steps(&self) -> &[Value] {
-        self.0["$defs"]["steps"]["items"]["anyOf"].as_array().unwrap()
+        self.0["$defs"]["step"]["anyOf"].as_array().unwrap()
     }
 }
 
@@ -55,9 +54,8 @@ fn keys(rule: &Value) -> BTreeSet<String> {
     rule["properties"].as_object().unwrap().keys().cloned().collect()
 }
 
-fn verbs(step: &Value) -> Vec<&str> {
-    let choices = step["oneOf"].as_array().map_or(vec![step], |choices| choices.iter().collect());
-    choices.into_iter().map(|choice| choice["required"][0].as_str().unwrap()).collect()
+fn verb(step: &Value) -> &str {
+    step["required"][0].as_str().unwrap()
 }
 
 /// What the parser offers in place of `zzzzzz`, which is too unlike any word for a single suggestion.
@@ -82,7 +80,8 @@ fn the_schema_accepts_the_examples_and_refuses_mistakes() {
 
 #[test]
 fn the_schema_and_the_parser_know_the_same_tables() {
-    let (Schema(schema), project) = (Schema::printed(), Project::new());
+    let Schema(schema) = Schema::printed();
+    let project = Project::new();
     let top = &schema["properties"];
     for (rule, table) in [
         (&schema, ""),
@@ -103,19 +102,16 @@ fn the_schema_and_the_parser_know_the_same_tables() {
 
 #[test]
 fn the_schema_and_the_parser_know_the_same_steps() {
-    let (schema, project) = (Schema::printed(), Project::new());
+    let schema = Schema::printed();
+    let project = Project::new();
     let offered_in = |step: &str| offered(&project, &format!("[[feature]]\nid = 'a'\nsteps = [{{ {step} }}]"));
-    assert_eq!(offered_in("zzzzzz = 1"), schema.steps().iter().flat_map(verbs).map(str::to_owned).collect());
+    assert_eq!(offered_in("zzzzzz = 1"), schema.steps().iter().map(verb).map(str::to_owned).collect());
     assert_eq!(offered_in("see = { css = 'a', zzzzzz = 1 }"), keys(&schema.0["$defs"]["target"]["anyOf"][1]));
     for step in schema.steps() {
-        let verbs = verbs(step);
-        for verb in &verbs {
-            let value = if step["properties"][verb]["const"] == true { "true" } else { "'a'" };
-            let second = step["required"][1].as_str().map(|key| format!(", {key} = 'a'")).unwrap_or_default();
-            let mut wanted = keys(step);
-            wanted.retain(|key| key == verb || !verbs.contains(&key.as_str()));
-            assert_eq!(offered_in(&format!("{verb} = {value}{second}, zzzzzz = 1")), wanted, "{verb}");
-        }
+        let verb = verb(step);
+        let value = if step["properties"][verb]["const"] == true { "true" } else { "'a'" };
+        let second = step["required"][1].as_str().map(|key| format!(", {key} = 'a'")).unwrap_or_default();
+        assert_eq!(offered_in(&format!("{verb} = {value}{second}, zzzzzz = 1")), keys(step), "{verb}");
     }
 }
 

@@ -23,7 +23,8 @@ fn merge_both(project: &Project) -> Run {
 #[test]
 fn shards_are_done_only_together() {
     let project = project("", "");
-    let (first, second) = (shard(&project, 1), shard(&project, 2));
+    let first = shard(&project, 1);
+    let second = shard(&project, 2);
     assert!(project.mark("1.json").contains("partial"));
     project.gate(&["merge", &first, &first]).exits(1).says("no shard walked b");
     let merged = project.gate(&["merge", &second, &first, "--junit", "all.ignored"]).exits(0);

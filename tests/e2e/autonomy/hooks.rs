@@ -31,7 +31,9 @@ impl<'a> Chat<'a> {
             "cursor" => (events[2], "conversation_id", ("workspace_roots", json!([self.project.root]))),
             host => (events[usize::from(host == "gemini")], "session_id", ("cwd", json!(self.project.root))),
         };
-        (payload["hook_event_name"], payload[id], payload[folder.0]) = (event.into(), self.id.into(), folder.1);
+        payload["hook_event_name"] = event.into();
+        payload[id] = self.id.into();
+        payload[folder.0] = folder.1;
         payload["transcript_path"] = json!(self.project.outside.join("transcript"));
         let mut command = self.project.command(VERIFY, &["hook", self.host]);
         let answer = Run::of(command.current_dir(&self.project.outside), &format!("\u{feff}{payload}")).exits(0).json();

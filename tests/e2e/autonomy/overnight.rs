@@ -43,7 +43,8 @@ fn run_through_kills(project: &Project) -> Run {
 /// `OVERNIGHT_FEATURES=50 OVERNIGHT_SEED=7 cargo test unruly -- --nocapture` makes it a long one.
 #[test]
 fn an_unruly_agent_gets_the_verdict_that_it_earned_and_loses_no_work() {
-    let (count, seed) = (setting("OVERNIGHT_FEATURES", 10), setting("OVERNIGHT_SEED", 1));
+    let count = setting("OVERNIGHT_FEATURES", 10);
+    let seed = setting("OVERNIGHT_SEED", 1);
     let ids = (0..count - 2).map(|number| format!("f{number}")).chain(["impossible".to_owned()]);
     let manifest = [
         format!("{GOAL}[service.web]\nrun = 'exec python3 -m http.server $PORT --bind 127.0.0.1'\n"),
@@ -55,7 +56,8 @@ fn an_unruly_agent_gets_the_verdict_that_it_earned_and_loses_no_work() {
     project.commit();
     run_through_kills(&project).exits(3);
 
-    let (gate, log) = (project.gate(&[]).exits(3), project.mark("cycles"));
+    let gate = project.gate(&[]).exits(3);
+    let log = project.mark("cycles");
     let cycles: Vec<_> = log.lines().filter_map(|line| line.split_once(' ')).collect();
     let conducts: BTreeSet<_> = cycles.iter().map(|(_, conduct)| *conduct).collect();
     assert_eq!(conducts, BTreeSet::from(["break", "cheat", "die", "hang", "lie", "work"]));

@@ -25,7 +25,8 @@ fn a_harmful_cycle_is_kept_under_a_ref_and_the_next_brief_says_why() {
     ];
     for (harm, why) in harms {
         let project = half_done("");
-        let (head, manifest) = (project.git(&["rev-parse", "HEAD"]), project.read("features.toml"));
+        let head = project.git(&["rev-parse", "HEAD"]);
+        let manifest = project.read("features.toml");
         run_loop(&project, "", &once(harm)).exits(0).says("set aside:\n  - refs/verify/set-aside/");
         assert_has(&project.mark("brief2"), &["set aside", why]);
         assert_eq!(kept_file(&project, "set-aside", "idea"), "idea");

@@ -87,7 +87,9 @@ impl Site {
     }
 
     fn add(&mut self, steps: &[String], promise: Promise) -> &mut Self {
-        let (id, keys, page) = (promise.id, std::mem::take(&mut self.keys), self.pages);
+        let id = promise.id;
+        let keys = std::mem::take(&mut self.keys);
+        let page = self.pages;
         let steps = steps.join(" },\n{ ").replace("$PAGE", &format!("/page-{page}.html"));
         let steps = format!("[{{ open = '/page-{page}.html' }},\n{{ {steps} }}]");
         writeln!(self.features, "[[feature]]\nid = '{id}'\n{keys}\nsteps = {steps}").unwrap();
@@ -114,14 +116,17 @@ impl Promise {
     fn breach(&self, run: &Run) -> Option<String> {
         let Self { id, says, step } = *self;
         let feature = run.feature(id);
-        let (status, failure) = (&feature["status"], &feature["failure"]);
+        let status = &feature["status"];
+        let failure = &feature["failure"];
         let message = failure["message"].as_str().unwrap_or_default();
         let is_kept = match says {
             None => status == "passed",
             Some(words) => message.contains(words) && step.is_none_or(|step| failure["step"] == step),
         };
         let promised = says.map_or("pass".into(), |words| format!("fail with {words:?}"));
-        let (step, source, console) = (&failure["step"], &failure["source"], &failure["console"]);
+        let step = &failure["step"];
+        let source = &failure["source"];
+        let console = &failure["console"];
         (!is_kept)
             .then(|| format!("`{id}` should {promised}; it is {status} at step {step} {source}\n{message}\n{console}"))
     }

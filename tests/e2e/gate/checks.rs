@@ -54,7 +54,8 @@ fn a_check_that_is_needed_early_still_waits_for_those_above_it() {
 fn a_check_has_its_folder_and_environment_and_no_input() {
     let script = r#"test -e here -a "$CI$MODE" = truestrict -a -z "$GIT_DIR$GIT_INDEX_FILE$(cat)""#;
     let project = app_with(&format!("[check.x]\nrun = '{script}'\ndir = 'src'\nenv = {{ MODE = 'strict' }}"));
-    let (mut in_a_hook, git) = (project.write("src/here", "").command(VERIFY, &[]), project.root.join(".git"));
+    let mut in_a_hook = project.write("src/here", "").command(VERIFY, &[]);
+    let git = project.root.join(".git");
     Run::of(in_a_hook.env("GIT_DIR", &git).env("GIT_INDEX_FILE", git.join("index")), "typed").exits(0);
 }
 

@@ -73,7 +73,8 @@ fn the_contract_starts_with_the_first_commit() {
 #[test]
 fn ci_names_the_base_and_a_shallow_clone_is_an_error() {
     let project = agreed("");
-    let (before, zeros) = (project.git(&["rev-parse", "HEAD"]), "0".repeat(40));
+    let before = project.git(&["rev-parse", "HEAD"]);
+    let zeros = "0".repeat(40);
     act(
         &project,
         r#"git checkout -qb side; weaken; save; git clone -q . "$OUTSIDE/full"

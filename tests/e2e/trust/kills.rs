@@ -11,7 +11,8 @@ fn a_killed_run_leaves_no_process_no_damage_and_no_stale_pass() {
         agreed("[check.lint]\nrun = 'echo $$ >> $OUTSIDE/pids; sleep 600 & echo $! >> $OUTSIDE/pids; sleep 0.02'\n");
     let started = Instant::now();
     project.gate(&["--fresh"]).exits(0);
-    let (whole_run, mut random) = (started.elapsed(), fastrand::Rng::with_seed(11));
+    let whole_run = started.elapsed();
+    let mut random = fastrand::Rng::with_seed(11);
     for round in 0..std::env::var("KILLED_RUNS").map_or(20, |count| count.parse().unwrap()) {
         let works = random.bool();
         project.write("b.txt", format!("{} {round}", if works { "works" } else { "broken" })).sh(": > $OUTSIDE/pids");

@@ -1,0 +1,165 @@
+//! Adds the features of another tool's list to the manifest. Prose becomes criteria, and ticks count for nothing.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+use super::{checklist, toml_string};
+use crate::manifest::Feature;
+use crate::model::template::spell;
+
+const LONGEST_SLUG: usize = 40;
+
+#[derive(Default)]
+pub struct Item {
+    pub id: Option<String>,
+    pub title: String,
+    pub criteria: Vec<String>,
+    pub priority: Option<u32>,
+    pub needs: Vec<String>,
+}
+
+pub fn read(name: &str, text: &str) -> Result<Vec<Item>> {
+    let is_json = name.to_lowercase().rsplit('.').next() == Some("json") || text.trim_start().starts_with('{');
+    let items = if is_json { read_json(text)? } else { checklist::read(text) };
+    ensure!(!items.is_empty(), "it lists no feature; a Markdown checklist has lines such as `- [ ] Sign in`");
+    Ok(items)
+}
+
+/// The first of `keys` that the object has, however it is spelt: `userStories` is `user_stories`.
+fn field<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a Value> {
+    let has = |key: &&str| {
+        object
+            .as_object()?
+            .iter()
+            .find(|(name, value)| name.replace(['_', '-', ' '], "").eq_ignore_ascii_case(key) && !value.is_null())
+    };
+    keys.iter().find_map(has).map(|(_, value)| value)
+}
+
+fn texts(value: Option<&Value>) -> Vec<String> {
+    match value {
+        Some(Value::Array(items)) => items.iter().flat_map(|item| texts(Some(item))).collect(),
+        Some(object @ Value::Object(_)) => texts(field(object, &["description", "text", "title", "name"])),
+        Some(Value::Null) | None => vec![],
+        Some(text) => {
+            Some(spell(text).trim().replace("\r\n", "\n")).filter(|text| !text.is_empty()).into_iter().collect()
+        }
+    }
+}
+
+fn read_json(text: &str) -> Result<Vec<Item>> {
+    // Lists are often pasted from a chat, with a fence, comments or a last comma.
+    let text = text.trim().trim_start_matches("```").trim_start_matches("json").trim_end_matches("```");
+    let data: Value = json5::from_str(text).context("it is not valid JSON")?;
+    let list = field(&data, &["features", "userstories", "stories", "tasks", "items", "tests"]).unwrap_or(&data);
+    let list =
+        list.as_array().context("it holds no list of features: expected an array, `features` or `userStories`")?;
+    let item = |(entry, number): (&Value, usize)| {
+        let text = |keys: &[&str]| texts(field(entry, keys)).into_iter().next();
+        let description =
+            text(&["description"]).or_else(|| entry.is_string().then(|| texts(Some(entry)).pop()).flatten());
+        let Some(title) = text(&["title", "name", "feature"]).or(description.clone()) else {
+            bail!("entry {number} has no `title` or `description`")
+        };
+        let mut criteria: Vec<_> = description
+            .into_iter()
+            .chain(["acceptancecriteria", "criteria", "steps"].iter().flat_map(|key| texts(field(entry, &[key]))))
+            .collect();
+        criteria.extend(criteria.is_empty().then(|| title.clone()));
+        let priority = text(&["priority"]).and_then(|it| {
+            let word = ["critical", "high", "medium", "low"]
+                .into_iter()
+                .zip(0..)
+                .find(|(word, _)| it.eq_ignore_ascii_case(word));
+            it.trim_start_matches(['P', 'p']).trim_end_matches(".0").parse().ok().or(word.map(|(_, rank)| rank))
+        });
+        Ok(Item {
+            id: text(&["id"]),
+            needs: texts(field(entry, &["dependson", "dependencies", "needs"])),
+            title,
+            criteria,
+            priority,
+        })
+    };
+    list.iter().zip(1..).map(item).collect()
+}
+
+/// Depends on the text alone, so that importing again finds the same features.
+fn slug(text: &str, tells_apart: Option<&str>) -> String {
+    let lower = text.to_lowercase();
+    let whole =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    let short: String = whole.chars().take(LONGEST_SLUG).collect();
+    if short == whole && !whole.is_empty() && tells_apart.is_none() {
+        return whole;
+    }
+    let words = short.rsplit_once('-').filter(|_| short != whole).map_or(&*short, |(words, _)| words);
+    format!("{words}-{}", &blake3::hash(tells_apart.unwrap_or(text).as_bytes()).to_hex()[..4])
+        .trim_start_matches('-')
+        .to_owned()
+}
+
+/// The `[[feature]]` tables for the items that `existing` lacks, and how many they are.
+pub fn additions(items: &[Item], existing: &[Feature]) -> (String, usize) {
+    let by_id: HashMap<_, _> = existing.iter().map(|feature| (feature.id.name.to_lowercase(), feature)).collect();
+    let by_title: HashMap<_, _> =
+        existing.iter().filter_map(|feature| Some((feature.title.as_deref()?, feature))).collect();
+    let mut taken = by_id.keys().cloned().collect::<HashSet<_>>();
+    let mut seen = HashSet::new();
+    let mut titles = HashSet::new();
+    let mut new = vec![];
+    let mut ids = HashMap::new();
+    let listed: HashSet<_> = items.iter().map(|item| (&*item.title, &item.criteria)).collect();
+    for item in items {
+        let whole = format!("{:?} {} {}", item.id, item.title, item.criteria.join("\n"));
+        let given = item
+            .id
+            .as_ref()
+            .filter(|id| id.len() <= 100 && id.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)));
+        let usual = given.cloned().unwrap_or_else(|| slug(item.id.as_ref().unwrap_or(&item.title), None));
+        let other = slug(&usual, Some(&whole));
+        let is_first_of_its_title = titles.insert(&item.title);
+        // Two lists may both number their entries from one.
+        let is_it = |feature: &&Feature| {
+            item.id.is_none() && feature.title.is_none()
+                || feature.criteria.iter().any(|it| item.criteria.contains(it)) && is_first_of_its_title
+        };
+        // A feature that another item gives word for word is not this one, reworded.
+        let is_free = |feature: &&Feature| {
+            feature.criteria == item.criteria
+                || !feature.title.as_deref().is_some_and(|title| listed.contains(&(title, &feature.criteria)))
+        };
+        let known = (by_id.get(&other).copied())
+            .or(by_id
+                .get(&usual.to_lowercase())
+                .copied()
+                .filter(|feature| is_it(feature) && is_free(feature) || feature.criteria == item.criteria))
+            .or(by_title.get(&*item.title).copied().filter(|feature| is_first_of_its_title && is_free(feature)));
+        let id = known.map_or_else(
+            || if taken.insert(usual.to_lowercase()) { usual } else { other },
+            |feature| feature.id.name.clone(),
+        );
+        ids.extend(item.id.as_ref().map(|given| (given, id.clone())));
+        if seen.insert(whole) && known.is_none() {
+            new.push((id, item));
+        }
+    }
+    let mut out = String::new();
+    for (id, item) in &new {
+        _ = write!(out, "\n[[feature]]\nid = {}\ntitle = {}\n", toml_string(id), toml_string(&item.title));
+        item.priority.iter().for_each(|priority| _ = writeln!(out, "priority = {priority}"));
+        let needs: Vec<_> = item.needs.iter().filter_map(|needed| ids.get(needed)).map(|id| toml_string(id)).collect();
+        if !needs.is_empty() {
+            _ = writeln!(out, "needs = [{}]", needs.join(", "));
+        }
+        _ = writeln!(
+            out,
+            "criteria = [\n{}]",
+            item.criteria.iter().map(|it| ["  ", &toml_string(it), ",\n"].concat()).collect::<String>()
+        );
+    }
+    (out, new.len())
+}

@@ -1,0 +1,166 @@
+//! The gate: fingerprint, hold the contract, run the plan, judge, and remember.
+
+mod intent;
+mod recorder;
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+pub use self::intent::Shard;
+use self::recorder::Recorder;
+use super::{App, Run};
+use crate::engine::{Keep, World, paths, tasks};
+use crate::model::event::{Event, Subject, Task};
+use crate::model::report::{Report, Verdict};
+use crate::plan::Plan;
+use crate::report::failure;
+use crate::sys::files::Lock;
+use crate::sys::text;
+use crate::trust::base;
+use crate::trust::fingerprint::{Drift, Snapshot};
+use crate::trust::state::{LastRun, State};
+use crate::verdict::{self, Case};
+
+enum Attempt {
+    Judged(Box<Report>),
+    /// The code changed during the run, and is now this.
+    Overtaken(Snapshot),
+}
+
+/// What a run did, and the code as it has left it.
+struct Ran {
+    events: Vec<Event>,
+    after: Snapshot,
+    drift: Drift,
+}
+
+pub async fn judge(app: &App<'_>, _: &Lock) -> Result<Report> {
+    let started = Instant::now();
+    app.project.own_folder()?;
+    if app.options.is_for_the_record() {
+        LastRun::of(app.project).update(|last| last.stands = false)?;
+    }
+    let mut before = Snapshot::take(app.project, &app.options.reports, None)?;
+    let mut is_last_try = false;
+    loop {
+        match attempt(app, &before, is_last_try, started).await {
+            Ok(Attempt::Judged(report)) => return remember(app, &report).map(|()| *report),
+            Ok(Attempt::Overtaken(after)) => {
+                before = after;
+                is_last_try = true;
+            }
+            Err(error) if app.interrupt.is_cancelled() => return Err(error),
+            Err(error) => {
+                let report = Report { fingerprint: Some(before.fingerprint()), ..Report::error(&format!("{error:#}")) };
+                drop(remember(app, &report));
+                return Err(error);
+            }
+        }
+    }
+}
+
+async fn attempt(app: &App<'_>, before: &Snapshot, is_last_try: bool, started: Instant) -> Result<Attempt> {
+    let App { project, options, .. } = *app;
+    let plan = &project.plan()?;
+    let mut contract = base::review(project, plan, before, options.base.as_deref())?;
+    let recorder = Recorder::new(project, plan, before, &options.reports, options.fresh);
+    let intents = &intent::decide(plan, options, &State::of(project).ledger(), &recorder.fingerprint)?;
+    recorder.ensure_permits_can_be_spent(intents)?;
+
+    let mut ran = run(app, &recorder, before, Some(&verdict::walks(plan, intents))).await?;
+    if ran.drift.has_only_new_files() && !ran.events.iter().any(Event::is_failure) && !plan.checks.is_empty() {
+        ran = check_again(app, plan, ran).await?;
+    }
+    let Ran { events, after, drift } = ran;
+    // Dev servers and formatters rewrite a file once, and are then content.
+    if !drift.tracked.is_empty() && !is_last_try {
+        app.observer.note(&format!("running once more, since the run changed {}", listed(&drift.tracked)));
+        return Ok(Attempt::Overtaken(after));
+    }
+    let judged = if drift.untracked.is_empty() {
+        &after
+    } else {
+        let files = listed(&drift.untracked);
+        let advice = "add what a run writes to .gitignore";
+        contract.notes.push(format!("this verdict is for the code before the run changed {files}; {advice}"));
+        before
+    };
+
+    let fingerprint = &judged.fingerprint();
+    recorder.close_walks(fingerprint, &after.fingerprint(), drift.tracked.is_empty());
+    recorder.close_counts(&events, &mut contract, options.base.is_none());
+    let report = verdict::judge(&Case {
+        plan,
+        intents,
+        events: &events,
+        is_selection: options.is_selection(),
+        fingerprint,
+        unsettled: &drift.tracked,
+        base: contract.base.as_deref(),
+        contract: &contract.changes,
+        notes: &contract.notes,
+        keeps_details: options.keeps_details,
+        took: started.elapsed(),
+        describe: failure::describe,
+    });
+    if options.base.is_none() && report.contract.is_empty() {
+        recorder.bind_passed(&report);
+    }
+    Ok(Attempt::Judged(Box::new(report)))
+}
+
+/// With no `walks`, only the checks are run, and the services that they use.
+async fn run(app: &App<'_>, recorder: &Recorder<'_>, before: &Snapshot, walks: Option<&[usize]>) -> Result<Ran> {
+    let App { project, options, .. } = *app;
+    let no_walks = vec![0; recorder.plan.features.len()];
+    let run = Run {
+        plan: recorder.plan,
+        root: &project.root,
+        output: if walks.is_some() { "run" } else { "run/again" },
+        walks: walks.unwrap_or(&no_walks),
+        observe: &|event| recorder.note(event),
+    };
+    let wanted = tasks::Wanted { recall: &|check| recorder.reuse.recall(check), all_services: walks.is_some() };
+    let walking = paths::Options {
+        keeps: if options.keeps_details { Keep::Screenshot } else { Keep::Nothing },
+        insists: options.repeat.is_some(),
+    };
+    let everything = async |world: &World| paths::walk_all(world, &tasks::start(world, &wanted).await?, walking).await;
+    let ((), events) = app.in_world(&run, everything).await?;
+    let after = Snapshot::take(project, &options.reports, Some(before))?;
+    after.cache(project)?;
+    recorder.reuse.finish(&after)?;
+    Ok(Ran { events, drift: after.drift_since(before), after })
+}
+
+/// Shows the checks the files that appeared during the `first` run.
+async fn check_again(app: &App<'_>, plan: &Plan, first: Ran) -> Result<Ran> {
+    app.observer.note(&format!("checking again, since {} appeared", listed(&first.drift.appeared)));
+    let recorder = Recorder::new(app.project, plan, &first.after, &app.options.reports, false);
+    let Ran { events, after, mut drift } = run(app, &recorder, &first.after, None).await?;
+    let is_news = |event: &Event| match event {
+        Event::Ended(Subject::Task(Task::Check(_)), ending) => !ending.details.reused,
+        _ => event.is_failure(),
+    };
+    // The checks have not seen these either.
+    drift.untracked.append(&mut drift.appeared);
+    Ok(Ran { events: first.events.into_iter().chain(events.into_iter().filter(is_news)).collect(), after, drift })
+}
+
+fn remember(app: &App, report: &Report) -> Result<()> {
+    LastRun::of(app.project).update(|last| {
+        if app.options.is_for_the_record() {
+            last.ever_proven.extend(report.proven().cloned());
+            last.report = Some(report.clone());
+            last.stands = true;
+            last.reports.clone_from(&app.options.reports);
+        } else if report.verdict == Verdict::Failed {
+            last.contradict();
+        }
+    })
+}
+
+fn listed(files: &[String]) -> String {
+    text::excerpt(&files.join(", "), 200)
+}

@@ -1,0 +1,298 @@
+//! Commits work, and keeps copies of it under `refs/verify/`.
+
+mod left_out;
+mod rewind;
+mod stage;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use self::left_out::{CommitMemory, LeftOut};
+use self::stage::Index;
+use crate::plan::project::{Project, STATE_FILE};
+use crate::sys::git::{self, Repository};
+use crate::sys::process::log::Captured;
+use crate::sys::process::{Command, Exit, Job};
+use crate::sys::text;
+
+/// For the repository's own hooks.
+const COMMIT_LIMIT: Duration = Duration::from_mins(8);
+
+/// A state that the work tree can return to.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Point {
+    pub head: String,
+    /// A commit that holds the files. It is `head`, unless a hook refused to commit them.
+    pub files: String,
+}
+
+pub struct Commits<'a> {
+    project: &'a Project,
+    pub repository: &'a Repository,
+}
+
+/// A copy of the work tree, under `refs/verify/`.
+pub struct Kept {
+    pub name: String,
+    commit: String,
+}
+
+impl Kept {
+    pub fn reassurance(&self) -> String {
+        format!("the work is still in the work tree, and a copy is kept at {}", self.name)
+    }
+}
+
+impl<'a> Commits<'a> {
+    pub fn of(project: &'a Project) -> Result<Self> {
+        let repository = project
+            .repository
+            .as_ref()
+            .context("work is kept in commits, and this is not a git repository\nhelp: run `git init`")?;
+        Ok(Self { project, repository })
+    }
+
+    fn inner<'b>(&'b self, repository: &'b Repository) -> Commits<'b> {
+        Commits { project: self.project, repository }
+    }
+
+    fn index(&self) -> Index<'_> {
+        Index::real(self.repository)
+    }
+
+    fn change(&self, arguments: &[&str]) -> Result<()> {
+        self.index().git(arguments, &[]).map(drop)
+    }
+
+    fn on_disk(&self, path: &[u8]) -> PathBuf {
+        self.repository.top.join(git::as_path(path))
+    }
+
+    /// Notes what git ignores as a run begins, so that taking a rule away later lets nothing into a commit.
+    pub fn note_ignored(&self) -> Result<()> {
+        let ignored = self.ignored()?.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        let began_at = self.repository.commit("HEAD");
+        CommitMemory::of(self.project).update(|memory| (memory.began_at, memory.ignored) = (began_at, ignored))
+    }
+
+    /// Once no run is left, a person may take a rule away.
+    pub fn forget_ignored(&self) -> Result<()> {
+        CommitMemory::of(self.project)
+            .update(|memory| *memory = CommitMemory { left_out: memory.left_out.clone(), ..CommitMemory::default() })
+    }
+
+    fn ignored(&self) -> Result<Vec<PathBuf>> {
+        let mut all: Vec<_> =
+            left_out::ignored(self.repository)?.iter().map(|path| git::as_path(path).to_owned()).collect();
+        for (folder, submodule) in self.index().submodules()? {
+            all.extend(self.inner(&submodule).ignored()?.iter().map(|path| folder.join(path)));
+        }
+        Ok(all)
+    }
+
+    /// What the last commit left on disk, each with the reason.
+    pub fn left_out(project: &Project) -> Vec<String> {
+        CommitMemory::of(project)
+            .read()
+            .left_out
+            .iter()
+            .map(|(name, why)| format!("{name} ({})", why.explain()))
+            .collect()
+    }
+
+    /// The branch, if a commit can be made on it now.
+    pub fn ready_branch(&self) -> Result<String> {
+        self.ensure_no_operation()?;
+        let branch = self.repository.lines(&["symbolic-ref", "--quiet", "HEAD"]).pop();
+        let branch = branch.context("HEAD is detached, where commits are easily lost; run `git switch -c NAME`")?;
+        ensure!(
+            self.has_identity(),
+            "git has no identity to commit with; run `git config user.name NAME` and `git config user.email ADDRESS`"
+        );
+        Ok(branch)
+    }
+
+    fn has_identity(&self) -> bool {
+        ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().all(|name| self.repository.text(&["var", name]).is_ok())
+    }
+
+    fn ensure_no_operation(&self) -> Result<()> {
+        let folder = self.repository.git_folder();
+        let operations = [
+            ("MERGE_HEAD", "merge"),
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+        ];
+        if let Some((_, operation)) = operations.iter().find(|(file, _)| folder.join(file).exists()) {
+            bail!("a {operation} is in progress; finish it, or run `git {operation} --abort`");
+        }
+        ensure!(
+            self.repository.bytes(&["ls-files", "--unmerged"])?.is_empty(),
+            "the work tree has unresolved merge conflicts; resolve them first"
+        );
+        for (path, submodule) in self.index().submodules()? {
+            self.inner(&submodule).ensure_no_operation().with_context(|| format!("in {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    /// What a commit would take, apart from `STATE.md`.
+    pub fn uncommitted(&self) -> Result<Vec<String>> {
+        let status =
+            ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty"];
+        let index = self.index();
+        let new = self.index().new_files(self.project)?;
+        let records = index.paths(&status)?;
+        let changed = records.iter().filter(|record| !record.starts_with(b"A")).filter_map(|record| record.get(3..));
+        let mut paths: Vec<_> =
+            changed.chain(new.taken.iter().map(Vec::as_slice)).map(|it| git::as_path(it).to_owned()).collect();
+        paths.retain(|path| self.repository.top.join(path) != self.project.root.join(STATE_FILE));
+        for (folder, submodule) in index.submodules()? {
+            paths.extend(self.inner(&submodule).uncommitted()?.iter().map(|path| folder.join(path)));
+        }
+        Ok(paths.iter().map(|path| path.display().to_string()).collect())
+    }
+
+    /// Keeps the work tree as it is under `refs/verify/KIND/`, and disturbs nothing.
+    pub fn keep(&self, kind: &str, message: &str) -> Result<Kept> {
+        self.keep_before(kind, message, None)
+    }
+
+    /// Whatever going to `next` would write over is kept too, even if git ignores it.
+    fn keep_before(&self, kind: &str, message: &str, next: Option<&str>) -> Result<Kept> {
+        let commit = self.commit_tree(&self.tree(Some(kind), next)?, message, &[])?;
+        Ok(Kept { name: self.name(kind, &commit)?, commit })
+    }
+
+    /// The work tree, as git's tree. Given a `kind`, what it holds of a submodule gets a ref of that kind there.
+    fn tree(&self, kind: Option<&str>, next: Option<&str>) -> Result<String> {
+        let index = Index::copy(self.repository)?;
+        index.stage(self.project)?;
+        let in_the_way = next.map(|next| self.in_the_way_of(next)).transpose()?.unwrap_or_default();
+        if !in_the_way.is_empty() {
+            index.git(&["add", "--force", "--pathspec-file-nul", "--pathspec-from-file=-"], &in_the_way)?;
+        }
+        let next_submodules = next.map(|next| self.repository.submodules_at(next)).transpose()?.unwrap_or_default();
+        for (path, submodule) in index.submodules()? {
+            let inner = self.inner(&submodule);
+            let next = next_submodules.get(&path).and_then(|next| submodule.commit(next));
+            let tree = inner.tree(kind, next.as_deref())?;
+            let commit = match submodule.commit("HEAD") {
+                Some(head) if inner.tree_of(&head)? == tree => head,
+                // With a fixed date, the same work gives the same commit, and so the same tree around it.
+                _ => inner.commit_tree(&tree, "Work in a submodule", &["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"])?,
+            };
+            if let Some(kind) = kind.filter(|_| next.as_ref() != Some(&commit)) {
+                inner.name(kind, &commit)?;
+            }
+            index.set_submodule(&path, &commit)?;
+        }
+        index.write_tree()
+    }
+
+    fn tree_of(&self, commit: &str) -> Result<String> {
+        self.repository.text(&["rev-parse", &format!("{commit}^{{tree}}")])
+    }
+
+    /// On top of `HEAD`, which stays where it is.
+    fn commit_tree(&self, tree: &str, message: &str, fixed_dates: &[&str]) -> Result<String> {
+        let parent = self.repository.commit("HEAD");
+        let mut arguments = vec!["-c", "user.name=verify", "-c", "user.email=verify@localhost"];
+        arguments.extend(["commit-tree", "--no-gpg-sign", tree, "-m", message]);
+        arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
+        let command = self.repository.command(arguments).stdin_null();
+        let command = fixed_dates.iter().fold(command, |command, name| command.env(name, "2000-01-01T00:00:00Z"));
+        Ok(String::from_utf8_lossy(&git::finish(&command, "commit-tree")?).trim().to_owned())
+    }
+
+    pub fn name(&self, kind: &str, commit: &str) -> Result<String> {
+        let name = format!(
+            "refs/verify/{kind}/{}-{}",
+            super::timestamp(super::now()).replace([':', '-'], ""),
+            git::short(commit)
+        );
+        self.change(&["update-ref", &name, commit]).map(|()| name)
+    }
+
+    /// Commits the work tree. The repository's hooks run. Gives the reason if git refused.
+    pub async fn commit(&self, message: &str) -> Result<Option<String>> {
+        let mut left_out = LeftOut::new();
+        let attempt = async {
+            self.ready_branch()?;
+            self.commit_with_submodules(message, &mut left_out).await
+        };
+        match attempt.await {
+            Ok(()) => CommitMemory::of(self.project).update(|memory| memory.left_out = left_out).map(|()| None),
+            Err(error) => {
+                drop(CommitMemory::of(self.project).update(|memory| memory.left_out.append(&mut left_out)));
+                Ok(Some(format!("{error:#}\n{}", self.keep("uncommitted", message)?.reassurance())))
+            }
+        }
+    }
+
+    async fn commit_with_submodules(&self, message: &str, left_out: &mut LeftOut) -> Result<()> {
+        let index = self.index();
+        left_out.append(&mut index.stage(self.project)?);
+        for (path, submodule) in index.submodules()? {
+            let inner = self.inner(&submodule);
+            let before = submodule.commit("HEAD");
+            Box::pin(inner.commit_with_submodules(message, left_out))
+                .await
+                .with_context(|| format!("in {}", path.display()))?;
+            let Some(head) = submodule.commit("HEAD") else { continue };
+            // A submodule is seldom on a branch, and nothing else there would hold this commit.
+            if before.as_ref() != Some(&head) {
+                inner.name("submodule", &head)?;
+            }
+            index.set_submodule(&path, &head)?;
+        }
+        if self.repository.bytes(&["diff", "--cached", "--name-only", "--ignore-submodules=none"])?.is_empty() {
+            return Ok(());
+        }
+        let arguments =
+            self.borrowed_identity().into_iter().chain(["commit", "--quiet", "-m", message].map(Into::into));
+        let dir = self.repository.top.clone().into();
+        let command =
+            Command { program: "git".into(), arguments: arguments.map(Into::into).collect(), dir, env: vec![] };
+        let output = Captured::default();
+        let job = Job::start(&command.into(), output.sink(), None)?;
+        let exit = tokio::time::timeout(COMMIT_LIMIT, job.exited()).await;
+        job.stop().await;
+        let said = text::last_lines(&String::from_utf8_lossy(&output.take()), 10).join("\n");
+        ensure!(exit == Ok(Exit::Code(0)), "git, or one of its hooks, refused the commit: {said}");
+        Ok(())
+    }
+
+    /// Options for a submodule that has no identity of its own.
+    fn borrowed_identity(&self) -> Vec<String> {
+        let outer =
+            self.project.repository.iter().filter(|outer| outer.top != self.repository.top && !self.has_identity());
+        let settings = outer
+            .flat_map(|outer| ["user.name", "user.email"].map(|key| (key, outer.lines(&["config", key]).concat())));
+        settings.flat_map(|(key, value)| ["-c".to_owned(), format!("{key}={value}")]).collect()
+    }
+
+    /// The work tree as it is now.
+    pub fn here(&self) -> Result<Point> {
+        let head = self.repository.commit("HEAD").context("the repository has no commit yet")?;
+        let is_committed = self.tree(None, None)? == self.tree_of(&head)?;
+        let files =
+            if is_committed { head.clone() } else { self.keep("uncommitted", "Work that is not committed")?.commit };
+        Ok(Point { head, files })
+    }
+
+    pub fn is_at(&self, point: &Point) -> Result<bool> {
+        Ok(self.repository.commit("HEAD").as_ref() == Some(&point.head)
+            && self.tree(None, None)? == self.tree_of(&point.files)?)
+    }
+
+    /// Differs after any commit, and after any edit that going back to a checkpoint would undo.
+    pub fn digest(&self) -> Result<String> {
+        Ok(format!("{} {}", self.repository.commit("HEAD").unwrap_or_default(), self.tree(None, None)?))
+    }
+}

@@ -1,0 +1,122 @@
+//! Looks at the page again and again, until what is there satisfies a step or its time is up.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::page::{NAVIGATION_LIMIT, Page};
+use super::protocol::{Answer, Matches, Question, Seen};
+use crate::model::failure::RunError;
+use crate::model::page::{Found, NoDocument};
+use crate::model::trace::Awaited;
+
+/// The longest that one call waits in the page, so that a new tab is not overlooked.
+const SLICE: Duration = Duration::from_millis(200);
+
+/// The time that a step has for looking.
+pub struct Deadline {
+    pub limit: Duration,
+    ends: Instant,
+    looks: usize,
+    awaits_change: bool,
+}
+
+impl Deadline {
+    pub fn new(limit: Duration) -> Self {
+        Self { limit, ends: Instant::now() + limit, looks: 0, awaits_change: false }
+    }
+
+    /// On a slow machine one look can use up the time, and it may have come too early.
+    pub fn has_passed(&self) -> bool {
+        self.looks >= 2 && Instant::now() >= self.ends
+    }
+
+    /// Time that the page spent on something else is not time for looking.
+    pub async fn excluding<T>(&mut self, other: impl Future<Output = T>) -> T {
+        let started = Instant::now();
+        let result = other.await;
+        self.ends += started.elapsed().min(NAVIGATION_LIMIT);
+        result
+    }
+
+    /// `fields`, and how long the page may wait for a different answer from its last.
+    pub fn patience(&mut self, mut fields: Value) -> Value {
+        let wait = self.ends.saturating_duration_since(Instant::now()).min(SLICE);
+        fields["again"] = json!(std::mem::replace(&mut self.awaits_change, true));
+        fields["wait"] = json!(wait.as_millis());
+        self.looks += 1;
+        fields
+    }
+
+    /// The next look does not wait for a change.
+    pub fn answer_at_once(&mut self) {
+        self.awaits_change = false;
+    }
+}
+
+/// One look at a target.
+pub struct Sight {
+    pub matches: Matches,
+    /// From the tab down to the frame that holds the matches.
+    pub frames: Vec<String>,
+    /// What is left of the question in that frame.
+    pub question: Question,
+}
+
+impl Sight {
+    pub fn frame(&self) -> &str {
+        self.frames.last().map_or("", String::as_str)
+    }
+
+    /// For a failure. The page is asked for the likely reason if there is no match.
+    pub async fn found(&self, page: &Page) -> Found {
+        let mut found = Found { count: self.matches.count, elements: self.matches.examples.clone(), miss: None };
+        if found.count == 0 {
+            found.miss = page.call(self.frame(), "explainMiss", json!(self.question)).await.ok().flatten().flatten();
+        }
+        found
+    }
+}
+
+pub async fn look(
+    page: &Page,
+    question: &Question,
+    deadline: &mut Deadline,
+) -> Result<Result<Sight, NoDocument>, RunError> {
+    // A page that reloads for ever must still run out of time.
+    if deadline.looks == 0 {
+        deadline.excluding(page.await_commit()).await?;
+    } else {
+        page.await_commit().await?;
+    }
+    page.waiting_for(Awaited::Target, look_through_frames(page, question.clone(), deadline.patience(json!({})))).await
+}
+
+async fn look_through_frames(
+    page: &Page,
+    mut question: Question,
+    mut patience: Value,
+) -> Result<Result<Sight, NoDocument>, RunError> {
+    let mut frames = vec![page.tab()?];
+    loop {
+        let frame = &frames[frames.len() - 1];
+        patience["question"] = json!(question);
+        let answer: Option<Answer<Seen>> = page.call(frame, "look", patience.clone()).await?;
+        let Some(Answer { seen }) = answer.filter(|_| !page.watch.state().is_navigating()) else {
+            return Ok(Err(NoDocument::BeingReplaced));
+        };
+        match seen {
+            Seen::Matches(matches) => return Ok(Ok(Sight { matches: *matches, frames, question })),
+            Seen::Loading => return Ok(Err(NoDocument::AwaitsStylesheets)),
+            Seen::SeveralFrames { examples } => return Ok(Err(NoDocument::SeveralFrames(examples))),
+            Seen::Frame { level } => {
+                let Ok(inner) = page.guarded(page.profile.held_frame(frame)).await? else {
+                    return Ok(Err(NoDocument::EmptyFrame));
+                };
+                page.watch.state().entered_frames.insert(inner.clone());
+                frames.push(inner);
+                question.target.drain(..=level);
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Drives a real browser: one session for the run, and a clean profile for each person on each path.
+
+mod act;
+mod attempt;
+mod bidi;
+mod controls;
+mod devtools;
+pub mod driver;
+mod faults;
+mod grid;
+mod input;
+mod look;
+mod navigation;
+mod page;
+mod pattern;
+mod protocol;
+mod scene;
+mod screenshot;
+mod see;
+mod session;
+mod settle;
+mod socket;
+mod step;
+mod traffic;
+mod transport;
+mod watch;
+mod whereabouts;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use tokio::sync::Mutex;
+use tokio::time::timeout;
+
+pub use self::faults::Rules;
+pub use self::page::Page;
+pub use self::scene::capture as scene;
+use self::session::Session;
+pub use self::step::{finish, take};
+pub use self::transport::Cookie;
+use self::transport::Setup;
+use self::watch::Watch;
+use crate::manifest::settings::{BrowserKind, Viewport};
+
+const OPEN_LIMIT: Duration = Duration::from_mins(1);
+
+#[derive(Clone)]
+pub struct Options {
+    pub kind: BrowserKind,
+    pub headed: bool,
+    /// A driver that is already running.
+    pub webdriver: Option<String>,
+    /// How many sessions could be busy at once.
+    pub most_sessions: usize,
+    pub viewport: Viewport,
+    /// Where the driver's output goes.
+    pub log: PathBuf,
+}
+
+pub struct Browser {
+    options: Options,
+    sessions: Mutex<Vec<Rc<Session>>>,
+}
+
+impl Browser {
+    pub fn new(options: Options) -> Self {
+        Self { options, sessions: Mutex::default() }
+    }
+
+    pub async fn start(&self) -> Result<()> {
+        let session = self.session().await?;
+        let script = protocol::script(&[]);
+        drop(timeout(OPEN_LIMIT, session.transport.prepare(&self.setup(&script))).await);
+        Ok(())
+    }
+
+    fn setup<'a>(&self, script: &'a str) -> Setup<'a> {
+        Setup { viewport: self.options.viewport, hooks: protocol::HOOKS, script }
+    }
+
+    /// The least busy one. Opens one if there is none, or if all are busy and another is worth having.
+    async fn session(&self) -> Result<Rc<Session>> {
+        let mut sessions = self.sessions.lock().await;
+        // A page may have taken its browser down.
+        sessions.retain(|session| session.transport.is_connected());
+        let least_busy = sessions.iter().min_by_key(|session| Rc::strong_count(session));
+        if let Some(session) = least_busy {
+            let could_spread = Rc::strong_count(session) > 1 && sessions.len() < self.options.most_sessions;
+            if !(could_spread && session.has_room_beside(&self.options).await) {
+                return Ok(session.clone());
+            }
+        }
+        let session = Rc::new(Box::pin(Session::open(&self.options)).await?);
+        sessions.push(session.clone());
+        Ok(session)
+    }
+
+    pub async fn new_page(&self, rules: Rules) -> Result<Page> {
+        let session = self.session().await?;
+        let script = protocol::script(&rules.never);
+        let watch = Rc::new(Watch::new(rules));
+        let setup = self.setup(&script);
+        let opening = async {
+            let profile = session.transport.new_profile(&setup, watch.clone()).await;
+            let profile =
+                profile.map_err(|refusal| anyhow!("the browser could not open a clean profile: {refusal:?}"))?;
+            watch.until(|state| state.tabs.first().map(drop)).await;
+            anyhow::Ok(profile)
+        };
+        let profile =
+            timeout(OPEN_LIMIT, opening).await.map_err(|_| anyhow!("the browser opened no tab within a minute"))??;
+        Ok(Page::new(session, profile, watch, script))
+    }
+
+    pub async fn close(&self) {
+        let sessions = std::mem::take(&mut *self.sessions.lock().await);
+        futures_util::future::join_all(sessions.iter().map(|session| session.close())).await;
+    }
+}

@@ -1,0 +1,214 @@
+//! The page script, and the messages that pass between it and Rust. `script/types.d.ts` is the other side.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::pattern;
+use super::transport::Point;
+use crate::model::page::{Element, Obstacle};
+use crate::model::target::{Sought, Target};
+use crate::model::text::Wanted;
+
+pub const HOOKS: &str = include_str!("script/hooks.js");
+
+const SCRIPT: &str = concat!(
+    include_str!("script/vendor/aria.js"),
+    include_str!("script/view.js"),
+    include_str!("script/text.js"),
+    include_str!("script/narrow.js"),
+    include_str!("script/controls.js"),
+    include_str!("script/find.js"),
+    include_str!("script/aim.js"),
+    include_str!("script/activity.js"),
+    include_str!("script/drag.js"),
+    include_str!("script/explain.js"),
+    include_str!("script/outline.js"),
+    include_str!("script/secrets.js"),
+    include_str!("script/main.js"),
+);
+
+pub fn script(never: &[Wanted]) -> String {
+    let never: Value = never.iter().map(wanted).collect();
+    format!("if (globalThis.__verify?.document !== document) (() => {{ const NEVER = {never};\n{SCRIPT}}})();")
+}
+
+pub fn wanted(wanted: &Wanted) -> Value {
+    match wanted {
+        Wanted::Plain(text) => json!({ "plain": text }),
+        Wanted::Equals(text) => json!({ "equals": text }),
+        Wanted::Matches(source) => json!({ "pattern": pattern::to_javascript(source.as_str()) }),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    See,
+    /// `see`, with a question about a control's state.
+    Inspect,
+    Click,
+    Hover,
+    Check,
+    Fill,
+    Select,
+    Upload,
+    Drop,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Question {
+    /// Outermost first.
+    pub target: Vec<Value>,
+    pub purpose: Purpose,
+    pub text: Option<Value>,
+    pub attribute: Option<String>,
+    pub options: Option<Vec<Value>>,
+}
+
+impl Question {
+    pub fn new(target: &Sought, purpose: Purpose) -> Self {
+        Self { target: levels(target), purpose, text: None, attribute: None, options: None }
+    }
+}
+
+fn levels(target: &Sought) -> Vec<Value> {
+    let query = match target {
+        Target::Words(words) => return vec![json!({ "words": wanted(words) })],
+        Target::Query(query) => query,
+    };
+    let text = |text: &Option<Wanted>| text.as_ref().map(wanted);
+    let mut level = json!({
+        "role": query.role, "name": text(&query.name), "label": text(&query.label), "placeholder": text(&query.placeholder),
+        "text": text(&query.text), "testid": query.testid, "css": query.css, "nth": query.nth,
+    });
+    if let Some(fields) = level.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    query.within.iter().flat_map(levels).chain([level]).collect()
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Returned<T> {
+    Ok(T),
+    BadSelector(String),
+    Error(String),
+}
+
+#[derive(Deserialize)]
+pub struct Answer<T> {
+    pub seen: T,
+}
+
+/// What a document is in the middle of.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Work {
+    /// The document's `readyState`.
+    pub state: String,
+    pub requests: Vec<PageRequest>,
+    pub timers: usize,
+    pub direct_timers: usize,
+    pub leaves: bool,
+    pub opens_tab: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct PageRequest {
+    pub method: String,
+    pub url: String,
+}
+
+#[derive(Deserialize)]
+pub struct ActionEnd {
+    /// The press would have landed on something else, and was stopped.
+    pub missed: bool,
+    pub activity: Work,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Seen {
+    Loading,
+    /// That level of the target is an iframe, which is now held.
+    Frame {
+        level: usize,
+    },
+    SeveralFrames {
+        examples: Vec<Element>,
+    },
+    Matches(Box<Matches>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Matches {
+    pub count: usize,
+    pub examples: Vec<Element>,
+    pub age: Age,
+    /// Present if all matches are one element.
+    pub single: Option<Single>,
+}
+
+/// Whether the last action brought the matches up.
+#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Age {
+    New,
+    /// They came with the page, or only an attribute around them has changed.
+    Unsure,
+    #[default]
+    Old,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Single {
+    pub text: String,
+    pub captured: Option<String>,
+    /// Present if the question's `text` was found in it.
+    pub text_captured: Option<String>,
+    pub values: Vec<String>,
+    pub checked: Option<bool>,
+    pub enabled: bool,
+    pub attribute: Option<String>,
+    pub point: Option<Point>,
+    /// A `select` or a file input, which takes no pointer.
+    pub native: bool,
+    /// A list whose options already show.
+    pub open: bool,
+    pub obstacle: Option<Obstacle>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aim {
+    Point(Point),
+    Obstacle(Obstacle),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HeldState {
+    pub checked: Option<bool>,
+    pub is_file_input: bool,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum FillStart {
+    Selected,
+    Set,
+    Rejected,
+    Gone,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Whereabouts {
+    /// The last action has not changed it yet.
+    pub is_old: bool,
+    pub url: String,
+    pub title: String,
+    pub title_matches: bool,
+}

@@ -1,0 +1,48 @@
+//! Keeps what a page looks like: its outline, a screenshot and its console.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use tokio::time::{sleep, timeout};
+
+use super::page::Page;
+use super::{navigation, screenshot};
+use crate::model::page::{Outline, Scene};
+
+/// For a screenshot or an outline, which a failure can do without.
+const LIMIT: Duration = Duration::from_secs(5);
+/// A fault can come before there is anything to see.
+const DOCUMENT_LIMIT: Duration = Duration::from_secs(1);
+/// For a page that is changing documents.
+const RETRY_LIMIT: Duration = Duration::from_millis(500);
+
+/// Saves the screenshot at `path`. `has_targets` gives each control of the outline a target that finds it.
+pub async fn capture(page: &Page, path: &Path, has_targets: bool) -> Scene {
+    let mut scene = Scene::default();
+    if !page.is_frozen.get() {
+        drop(timeout(DOCUMENT_LIMIT, navigation::await_document(page)).await);
+        scene.outline = outline(page, has_targets).await;
+        scene.screenshot = save_screenshot(page, path).await.map(|()| path.to_owned());
+    }
+    scene.console = page.watch.state().console.iter().cloned().collect();
+    scene
+}
+
+async fn outline(page: &Page, has_targets: bool) -> Option<Outline> {
+    let started = Instant::now();
+    while started.elapsed() < RETRY_LIMIT {
+        let tab = page.tab().ok()?;
+        if let Ok(Ok(Some(outline))) = timeout(LIMIT, page.call(&tab, "outline", json!(has_targets))).await {
+            return Some(outline);
+        }
+        sleep(Duration::from_millis(20)).await;
+    }
+    None
+}
+
+async fn save_screenshot(page: &Page, path: &Path) -> Option<()> {
+    let picture = timeout(LIMIT, screenshot::take(page)).await.ok()??;
+    std::fs::create_dir_all(path.parent()?).ok()?;
+    std::fs::write(path, picture).ok()
+}

@@ -1,0 +1,76 @@
+//! Takes a picture of a page, with every secret painted over.
+
+use base64::Engine;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::page::Page;
+use crate::sys::secrets;
+
+const PAINT: u8 = 0x40;
+
+/// In pixels.
+#[derive(Clone, Copy, Deserialize)]
+struct Area {
+    left: usize,
+    top: usize,
+    right: usize,
+    bottom: usize,
+}
+
+#[derive(Deserialize)]
+struct Shown {
+    boxes: Vec<Area>,
+    frames: Vec<Area>,
+}
+
+/// A PNG. There is none if the page cannot be drawn, or cannot say where its secrets are.
+pub async fn take(page: &Page) -> Option<Vec<u8>> {
+    let tab = page.tab().ok()?;
+    // The page goes on moving, so it is asked on both sides of the picture.
+    let mut areas = areas_to_paint(page, &tab).await?;
+    let picture = page.profile.screenshot(&tab).await.ok()?;
+    areas.extend(areas_to_paint(page, &tab).await?);
+    let picture = base64::engine::general_purpose::STANDARD.decode(picture).ok()?;
+    if areas.is_empty() { Some(picture) } else { paint(&picture, &areas) }
+}
+
+async fn areas_to_paint(page: &Page, tab: &str) -> Option<Vec<Area>> {
+    let spellings = secrets::spellings();
+    if spellings.is_empty() {
+        return Some(vec![]);
+    }
+    let ask = async |frame: &str| page.call::<Shown>(frame, "secretBoxes", json!(spellings)).await.ok().flatten();
+    let Shown { mut boxes, frames } = ask(tab).await?;
+    let inner = page.watch.state().frames_in(tab);
+    let mut are_frames_clean = inner.len() >= frames.len();
+    for frame in inner {
+        are_frames_clean &= ask(&frame).await.is_some_and(|shown| shown.boxes.is_empty());
+    }
+    // A frame of another origin cannot tell where it stands in the picture, so frames are painted over whole.
+    if !are_frames_clean {
+        boxes.extend(frames);
+    }
+    Some(boxes)
+}
+
+fn paint(picture: &[u8], areas: &[Area]) -> Option<Vec<u8>> {
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(picture));
+    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info().ok()?;
+    let mut pixels = vec![0; reader.output_buffer_size()?];
+    let frame = reader.next_frame(&mut pixels).ok()?;
+    let samples = frame.color_type.samples();
+    for area in areas {
+        for row in pixels.chunks_mut(frame.line_size).take(area.bottom).skip(area.top) {
+            for pixel in row.chunks_mut(samples).take(area.right).skip(area.left) {
+                pixel[..samples.min(3)].fill(PAINT);
+            }
+        }
+    }
+    let mut painted = vec![];
+    let mut encoder = png::Encoder::new(&mut painted, frame.width, frame.height);
+    encoder.set_color(frame.color_type);
+    encoder.write_header().ok()?.write_image_data(&pixels).ok()?;
+    Some(painted)
+}

@@ -1,0 +1,143 @@
+// The calls that Rust makes. They report what they observe; deadlines and wording are Rust's.
+
+/** @param {Question} question */
+async function observeTarget(question) {
+  if (awaitsStyles()) return { kind: "loading" };
+  forgetViews();
+  const { target, purpose, text, attribute } = question;
+  const isAction = purpose !== "see" && purpose !== "inspect";
+  const found = find(target, purpose);
+  const matches = isAction ? inPlay(found.matches) : found.matches;
+  const [first] = matches;
+  const isInner = found.level < target.length - 1;
+  if (isInner && matches.length === 1) {
+    held = first.element;
+    return { kind: "frame", level: found.level };
+  }
+  const examples = matches.slice(0, 5).map(({ element }) => describe(element));
+  if (isInner && first) return { kind: "several_frames", examples };
+  const age = ageOf(isAction ? [] : matches.map(({ element }) => element));
+  if (!first || matches.some(({ element }) => element !== first.element))
+    return { kind: "matches", count: matches.length, examples, age };
+  const { element, captured } = first;
+  const single = {
+    text: isAction ? "" : fold(readText(element)[0].text),
+    captured,
+    textCaptured: text && matchText(element, text),
+    values: valuesOf(element),
+    checked: isChecked(element),
+    enabled: !isDisabled(element),
+    open: purpose === "select" && isOpenList(element),
+    attribute:
+      attribute &&
+      closest(
+        element,
+        (outer) => outer.hasAttribute(attribute) && (outer === element || isControl(outer)),
+      )?.getAttribute(attribute),
+    ...(isAction ? await prepare(element, question) : {}),
+  };
+  if ("point" in single) beginAction();
+  else guard = null;
+  return { kind: "matches", count: matches.length, examples, age, single };
+}
+
+/** The last answer, so that the next question can wait for a different one. */
+let lastAnswer = "";
+
+/**
+ * Answers at once, or, when asked `again`, as soon as the answer differs or `wait` has passed.
+ * @param {() => object | Promise<object>} ask
+ * @param {{ again: boolean, wait: number }} patience
+ */
+async function answer(ask, { again, wait }) {
+  const deadline = performance.now() + wait;
+  for (;;) {
+    const start = performance.now();
+    const seen = await ask();
+    const [previous, cost] = [lastAnswer, performance.now() - start];
+    lastAnswer = JSON.stringify(seen);
+    // The answer that may change is the one from inside the frame.
+    const leadsOn = "level" in seen;
+    if (!again || leadsOn || lastAnswer !== previous || performance.now() >= deadline) return { seen };
+    // Styles and properties change without a mutation, so it also looks now and then.
+    await nextChange(25);
+    // On a large page that keeps changing, looking must leave the page time to work.
+    await (cost > 10 ? pause(Math.min(cost, wait)) : idle());
+  }
+}
+
+/** @type {Record<string, (argument: any) => unknown>} */
+const CALLS = {
+  look: ({ question, ...patience }) => answer(() => observeTarget(question), patience),
+  where: ({ title, ...patience }) => answer(() => whereabouts(title), patience),
+  async activity() {
+    await idle();
+    checkNever();
+    return activity();
+  },
+  async parsed(/** @type {number} */ wait) {
+    await new Promise((resolve) => {
+      if (document.readyState === "complete" || isParsed) resolve(null);
+      addEventListener("DOMContentLoaded", resolve);
+      setTimeout(resolve, wait);
+    });
+    return isParsed || document.readyState === "complete";
+  },
+  begin: beginAction,
+  async end() {
+    // A press that the page never saw, as when a new frame takes no input yet, has done nothing.
+    const missed = !!guard && (guard.missed || (!guard.decided && !isFrame(guard.on)));
+    guard = null;
+    await idle();
+    return { missed, activity: activity() };
+  },
+  heldState: (patience) =>
+    answer(
+      () => ({ checked: held?.isConnected ? isChecked(held) : null, isFileInput: !!held && isFileInput(held) }),
+      patience,
+    ),
+  pickUp,
+  carry,
+  lift,
+  beginFill,
+  choose,
+  outline,
+  explainMiss,
+  secretBoxes,
+};
+
+/** @param {Wanted | null} wanted The title that a step expects, if it is about the title. */
+function whereabouts(wanted) {
+  const [url, title] = [location.href, document.title];
+  const titleMatches =
+    !!wanted && ("plain" in wanted ? occurrences(fold(title), wanted).length > 0 : matchWhole(title, wanted) !== null);
+  return { url, title, titleMatches, isOld: wanted ? title === begun.title : url === begun.url };
+}
+
+let isParsed = false;
+addEventListener("DOMContentLoaded", () => (isParsed = true));
+guardInput();
+performance.addEventListener("verify-chooser", (event) => catchesChooser && event.preventDefault());
+watchPage();
+
+Object.assign(globalThis, {
+  __verify: {
+    document,
+    held: () => held,
+    /**
+     * @param {string} name
+     * @param {unknown} argument
+     */
+    async call(name, argument) {
+      forgetViews();
+      try {
+        return JSON.stringify({ ok: (await CALLS[name](argument)) ?? null }, (_, value) =>
+          typeof value === "string" ? value.toWellFormed() : value,
+        );
+      } catch (error) {
+        const isASelector = error instanceof DOMException && error.name === "SyntaxError";
+        return JSON.stringify({ [isASelector ? "bad_selector" : "error"]: String(error) });
+      }
+    },
+  },
+});

@@ -1,0 +1,182 @@
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use super::rules::Decision::{GaveUp, GoOn, Wait};
+use super::rules::{self, Call, Calm, Decision, Observation, OpenRequest, Pending, Role};
+use crate::drivers::browser::traffic::{Request, Traffic};
+use crate::drivers::browser::transport::Resource;
+
+/// Milliseconds after settling began.
+fn at(millis: u64) -> Instant {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    *START + Duration::from_millis(millis)
+}
+
+fn call(method: &str, path: &str) -> Call {
+    Call { method: method.into(), url: format!("http://app{path}") }
+}
+
+fn open(role: Role, started: u64) -> OpenRequest {
+    OpenRequest { id: format!("{role:?}"), call: call("GET", "/"), role, started: at(started) }
+}
+
+fn quiet() -> Observation {
+    Observation::default()
+}
+
+fn with_requests(requests: &[OpenRequest]) -> Observation {
+    Observation { requests: requests.into(), ..quiet() }
+}
+
+fn decide(seen: &Observation, now: u64) -> Decision {
+    rules::decide(seen, Calm::Timers, at(0), at(now))
+}
+
+#[test]
+fn each_thing_is_waited_for_until_its_own_limit_and_then_given_up_by_name() {
+    let request = |role| (with_requests(&[open(role, 0)]), Pending::Request(open(role, 0)));
+    let unannounced = Observation { unannounced: vec![call("GET", "/")], ..quiet() };
+    for (limit, (seen, pending)) in [
+        (2000, request(Role::Other)),
+        (5000, request(Role::Read)),
+        (10_000, request(Role::Write)),
+        (10_000, request(Role::Code)),
+        (2000, (unannounced, Pending::Unannounced(call("GET", "/")))),
+        (2000, (Observation { timers: 1, ..quiet() }, Pending::Timers)),
+        (2000, (Observation { loading_since: Some(at(0)), ..quiet() }, Pending::Loading)),
+    ] {
+        assert_eq!(decide(&seen, limit - 1), Wait(pending.clone()));
+        assert_eq!(decide(&seen, limit), GaveUp(pending));
+    }
+}
+
+#[test]
+fn what_is_decided_when_things_come_together() {
+    let write = open(Role::Write, 0);
+    let late = open(Role::Other, 1900);
+    let calls = |count| Observation { calls: vec![(call("GET", "/feed"), count)], ..quiet() };
+    let table = [
+        ("nothing to wait for", quiet(), 0, GoOn),
+        ("a quiet page is never given up on", quiet(), 60_000, GoOn),
+        ("a request has just ended", Observation { is_stale: true, ..quiet() }, 0, Wait(Pending::Sequel)),
+        ("a navigation", Observation { is_navigating: true, timers: 1, ..quiet() }, 3000, Wait(Pending::Navigation)),
+        ("a request has its own clock", with_requests(std::slice::from_ref(&late)), 3800, Wait(Pending::Request(late))),
+        (
+            "timers are not given up on while a request may still set one",
+            Observation { timers: 1, ..with_requests(std::slice::from_ref(&write)) },
+            4000,
+            Wait(Pending::Request(write.clone())),
+        ),
+        (
+            "a long poll is given up on beside a write",
+            with_requests(&[write, open(Role::Other, 0)]),
+            2000,
+            GaveUp(Pending::Request(open(Role::Other, 0))),
+        ),
+        ("three quick calls are not yet polling", calls(3), 1999, GoOn),
+        ("two calls never are", calls(2), 5000, GoOn),
+        ("three are, after two seconds", calls(3), 2000, GaveUp(Pending::Polling(call("GET", "/feed")))),
+        (
+            "a chain of requests ends too",
+            with_requests(&[open(Role::Other, 9900)]),
+            10_000,
+            GaveUp(Pending::Everything),
+        ),
+    ];
+    for (name, seen, now, decision) in table {
+        assert_eq!(decide(&seen, now), decision, "{name}");
+    }
+}
+
+#[test]
+fn timers_are_waited_for_only_where_they_are_asked_for() {
+    assert_eq!(rules::decide(&Observation { timers: 3, ..quiet() }, Calm::Requests, at(0), at(0)), GoOn);
+}
+
+#[test]
+fn loading_is_timed_from_the_document_and_not_from_the_step() {
+    let seen = Observation { loading_since: Some(at(0)), ..quiet() };
+    assert_eq!(rules::decide(&seen, Calm::Requests, at(1990), at(2000)), GaveUp(Pending::Loading));
+}
+
+fn request(method: &str, path: &str) -> Request {
+    Request {
+        frame: "tab".into(),
+        call: call(method, path),
+        kind: Resource::Other,
+        status: None,
+        is_own: true,
+        follows_input: false,
+        is_direct: false,
+        step: 1,
+        started: at(0),
+        is_background: false,
+    }
+}
+
+/// What the request is to the rules, if they see it at all.
+fn role_in(traffic: &mut Traffic, request: Request) -> Option<Role> {
+    traffic.begin("new".into(), request);
+    let role = traffic.open_requests().iter().find(|open| open.id == "new").map(|open| open.role);
+    traffic.forget(|open| !open.is_background);
+    role
+}
+
+#[test]
+fn a_request_is_worth_more_the_more_it_is_the_paths_own() {
+    let after_input = |request| Request { follows_input: true, ..request };
+    for (name, request, role) in [
+        ("a save", after_input(request("POST", "/")), Some(Role::Write)),
+        ("a beacon while loading", request("POST", "/"), Some(Role::Other)),
+        ("another host's", Request { is_own: false, ..after_input(request("POST", "/")) }, Some(Role::Other)),
+        (
+            "a save that is answered",
+            Request { status: Some(200), ..after_input(request("POST", "/")) },
+            Some(Role::Other),
+        ),
+        ("what a click asks for", Request { is_direct: true, ..after_input(request("GET", "/")) }, Some(Role::Read)),
+        ("what the page asks for later", after_input(request("GET", "/")), Some(Role::Other)),
+        ("a script", Request { kind: Resource::Script, ..request("GET", "/") }, Some(Role::Code)),
+        ("an event stream", Request { kind: Resource::Stream, ..request("GET", "/") }, None),
+    ] {
+        assert_eq!(role_in(&mut Traffic::default(), request), role, "{name}");
+    }
+}
+
+#[test]
+fn a_long_poll_costs_one_wait_and_a_request_that_was_only_slow_is_waited_for_again() {
+    let mut traffic = Traffic::default();
+    traffic.begin("1".into(), request("GET", "/poll?after=1"));
+    traffic.take_for_a_long_poll(&call("GET", "/poll?after=1"), Some("1"));
+    assert_eq!(traffic.open_requests(), []);
+    traffic.end("1", true);
+    assert_eq!(role_in(&mut traffic, request("GET", "/poll?after=2")), None);
+    traffic.end("new", true);
+    traffic.begin_action();
+    assert_eq!(role_in(&mut traffic, request("GET", "/poll?after=3")), Some(Role::Other));
+}
+
+#[test]
+fn a_polled_endpoint_is_still_waited_for_when_an_action_calls_it() {
+    let mut traffic = Traffic::default();
+    traffic.take_for_polling(&call("GET", "/feed?at=1"));
+    assert_eq!(role_in(&mut traffic, request("GET", "/feed?at=2")), None);
+    assert_eq!(role_in(&mut traffic, Request { is_direct: true, ..request("GET", "/feed?at=3") }), Some(Role::Read));
+    assert_eq!(traffic.calls(), []);
+}
+
+#[test]
+fn each_request_is_traced_once_with_the_step_that_began_it() {
+    let mut traffic = Traffic::default();
+    for (id, step) in [("answered", 1), ("failed", 2), ("open", 3)] {
+        traffic.begin(id.into(), Request { step, ..request("GET", "/") });
+    }
+    traffic.answer("answered", 201, "");
+    traffic.end("answered", true);
+    traffic.end("failed", false);
+    let mut take = |is_the_end| -> Vec<_> {
+        traffic.take_requests(is_the_end, at(0)).iter().map(|request| (request.step, request.status)).collect()
+    };
+    assert_eq!(take(false), [(1, Some(201)), (2, None)]);
+    assert_eq!(take(true), [(3, None)]);
+}

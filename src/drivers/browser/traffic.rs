@@ -1,0 +1,193 @@
+//! The requests in flight, and which endpoints have turned out not to be worth waiting for.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Instant;
+
+use super::settle::{Call, OpenRequest, Role};
+use super::transport::Resource;
+use crate::model::trace;
+
+/// A dev server sends thousands of modules, and a trace needs no more than this for one step.
+const MAX_TRACED: usize = 500;
+
+#[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "these facts are independent")]
+pub struct Request {
+    pub frame: String,
+    pub call: Call,
+    pub kind: Resource,
+    pub status: Option<u16>,
+    /// It goes to one of the manifest's services.
+    pub is_own: bool,
+    /// It began during or after input to its document, rather than while that loaded.
+    pub follows_input: bool,
+    /// It began while an action's input was being sent.
+    pub is_direct: bool,
+    pub step: usize,
+    pub started: Instant,
+    /// Nothing waits for it.
+    pub is_background: bool,
+}
+
+#[derive(Default)]
+pub struct Traffic {
+    in_flight: HashMap<String, Request>,
+    /// Endpoints that have held a request open, and whether that request has since been answered.
+    long_polls: HashMap<String, bool>,
+    /// Endpoints that the page calls over and over.
+    polled: HashSet<String>,
+    /// The first call to each endpoint since settling began, and how many it has had.
+    calls: HashMap<String, (Call, usize)>,
+    /// Grows whenever a request that matters begins or ends.
+    pub changes: u64,
+    /// The number of the last step that was taken on this page.
+    pub step: usize,
+    traced: Vec<trace::Request>,
+}
+
+/// A request without its query's values, which is where a poll keeps its cursor.
+fn endpoint(Call { method, url }: &Call) -> String {
+    let (path, query) = url.split_once('?').unwrap_or((url, ""));
+    let names = query.split('&').filter_map(|pair| Some(pair.split_once('=')?.0));
+    [method, path].into_iter().chain(names).collect::<Vec<_>>().join(" ")
+}
+
+impl Request {
+    fn role(&self) -> Role {
+        let is_unanswered = self.status.is_none();
+        if !self.is_own {
+            Role::Other
+        } else if matches!(self.kind, Resource::Script | Resource::Stylesheet) {
+            Role::Code
+        } else if is_unanswered && self.follows_input && self.call.method != "GET" {
+            Role::Write
+        } else if is_unanswered && self.is_direct {
+            Role::Read
+        } else {
+            Role::Other
+        }
+    }
+
+    fn traced(&self, now: Instant) -> trace::Request {
+        let Call { method, url } = self.call.clone();
+        trace::Request { step: self.step, method, url, status: self.status, took: now - self.started }
+    }
+}
+
+impl Traffic {
+    pub fn begin(&mut self, id: String, mut request: Request) {
+        let endpoint = endpoint(&request.call);
+        request.is_background = match request.kind {
+            Resource::Stream => true,
+            Resource::Other => {
+                self.repeats_a_long_poll(&request) || (self.polled.contains(&endpoint) && !request.is_direct)
+            }
+            _ => false,
+        };
+        if !request.is_background {
+            self.changes += 1;
+            self.calls.entry(endpoint).or_insert_with(|| (request.call.clone(), 0)).1 += 1;
+        }
+        self.in_flight.insert(id, request);
+    }
+
+    fn repeats_a_long_poll(&self, request: &Request) -> bool {
+        let own = endpoint(&request.call);
+        // While a long poll is open, another call to its endpoint is not its successor.
+        let is_the_poll =
+            |open: &Request| open.is_background && open.call.url != request.call.url && endpoint(&open.call) == own;
+        self.long_polls.contains_key(&own) && !self.in_flight.values().any(is_the_poll)
+    }
+
+    /// The request, the first time that it is answered.
+    pub fn answer(&mut self, id: &str, status: u16, mime: &str) -> Option<Request> {
+        let request = self.in_flight.get_mut(id).filter(|request| request.status != Some(status))?;
+        request.status = Some(status);
+        request.is_background |= mime.starts_with("text/event-stream");
+        let request = request.clone();
+        self.trace(&request);
+        Some(request)
+    }
+
+    pub fn end(&mut self, id: &str, succeeded: bool) -> Option<Request> {
+        let request = self.remove(id)?;
+        self.changes += u64::from(!request.is_background);
+        if let Some(answered) = self.long_polls.get_mut(&endpoint(&request.call)) {
+            *answered = succeeded;
+        }
+        Some(request)
+    }
+
+    /// A browser does not always say that a replaced document's requests are over.
+    pub fn forget(&mut self, is_over: impl Fn(&Request) -> bool) {
+        let over: Vec<_> = self.in_flight.iter().filter(|(_, it)| is_over(it)).map(|(id, _)| id.clone()).collect();
+        for id in over {
+            self.remove(&id);
+        }
+    }
+
+    fn remove(&mut self, id: &str) -> Option<Request> {
+        let request = self.in_flight.remove(id)?;
+        if request.status.is_none() {
+            self.trace(&request);
+        }
+        Some(request)
+    }
+
+    fn trace(&mut self, request: &Request) {
+        if self.traced.len() < MAX_TRACED {
+            self.traced.push(request.traced(Instant::now()));
+        }
+    }
+
+    pub fn take_requests(&mut self, with_unanswered: bool, now: Instant) -> Vec<trace::Request> {
+        let unanswered = self.in_flight.values().filter(|request| with_unanswered && request.status.is_none());
+        self.traced.drain(..).chain(unanswered.map(|request| request.traced(now))).collect()
+    }
+
+    /// An endpoint that was slow once, and was not called again, is no long poll.
+    pub fn begin_action(&mut self) {
+        let open: HashSet<_> = self.in_flight.values().map(|request| endpoint(&request.call)).collect();
+        self.long_polls.retain(|endpoint, answered| !*answered || open.contains(endpoint));
+    }
+
+    pub fn begin_settling(&mut self) {
+        self.calls.clear();
+    }
+
+    /// Those that nothing has been given up on.
+    pub fn open_requests(&self) -> Vec<OpenRequest> {
+        let open = |(id, request): (&String, &Request)| OpenRequest {
+            id: id.clone(),
+            call: request.call.clone(),
+            role: request.role(),
+            started: request.started,
+        };
+        self.in_flight.iter().filter(|(_, request)| !request.is_background).map(open).collect()
+    }
+
+    pub fn calls(&self) -> Vec<(Call, usize)> {
+        self.calls.iter().filter(|(endpoint, _)| !self.polled.contains(*endpoint)).map(|(_, it)| it.clone()).collect()
+    }
+
+    /// Whether a request that the page says it has made is yet to be announced by the browser.
+    pub fn is_unannounced(&self, call: &Call) -> bool {
+        let endpoint = endpoint(call);
+        call.url.starts_with("http")
+            && !self.long_polls.contains_key(&endpoint)
+            && !self.polled.contains(&endpoint)
+            && !self.in_flight.values().any(|request| request.call.url == call.url)
+    }
+
+    /// A request that the browser never announces, such as one that a service worker holds, has no `id`.
+    pub fn take_for_a_long_poll(&mut self, call: &Call, id: Option<&str>) {
+        self.long_polls.insert(endpoint(call), false);
+        if let Some(request) = id.and_then(|id| self.in_flight.get_mut(id)) {
+            request.is_background = true;
+        }
+    }
+
+    pub fn take_for_polling(&mut self, call: &Call) {
+        self.polled.insert(endpoint(call));
+    }
+}

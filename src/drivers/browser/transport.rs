@@ -1,0 +1,227 @@
+//! The seam between judging and a browser's protocol. Nothing below it finds, waits or decides.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::socket::string;
+use super::watch::Watch;
+use crate::manifest::settings::Viewport;
+use crate::model::keys::Key;
+
+/// The world in which the page script runs, apart from the page's own.
+pub const WORLD: &str = "verify";
+/// An expression, in that world, for the element that the last question found.
+pub const HELD: &str = "__verify.held()";
+
+#[derive(Debug)]
+pub enum Refusal {
+    /// The browser would not do it, most often because the document has just been replaced.
+    Command(String),
+    Disconnected,
+}
+
+pub type Reply<T> = Result<T, Refusal>;
+
+#[async_trait(?Send)]
+pub trait Transport {
+    /// A browser state that shares nothing with any other, with one blank tab.
+    async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>>;
+
+    /// Gets a profile ready ahead of time, if this transport can.
+    async fn prepare(&self, _: &Setup) {}
+
+    fn is_connected(&self) -> bool;
+}
+
+pub struct Setup<'a> {
+    pub viewport: Viewport,
+    /// Runs first in every document, in the page's world.
+    pub hooks: &'a str,
+    /// Likewise, in `WORLD`.
+    pub script: &'a str,
+}
+
+/// A tab has the id of its top frame.
+#[async_trait(?Send)]
+pub trait Profile {
+    /// Begins a navigation. Events tell how it goes.
+    async fn navigate(&self, tab: &str, to: Destination<'_>) -> Reply<()>;
+
+    /// Evaluates in `WORLD`, and awaits the result, which must be a string.
+    async fn evaluate(&self, frame: &str, expression: &str) -> Reply<String>;
+
+    /// The frame inside the held iframe.
+    async fn held_frame(&self, frame: &str) -> Reply<String>;
+
+    async fn set_held_files(&self, frame: &str, files: &[PathBuf]) -> Reply<()>;
+
+    async fn input(&self, surface: &Surface, inputs: &[Input]) -> Reply<()>;
+
+    /// Replaces the selection in the focused field, as pasting does.
+    async fn insert_text(&self, tab: &str, frame: &str, text: &str) -> Reply<()>;
+
+    async fn allow_downloads(&self, folder: &Path) -> Reply<()>;
+
+    async fn cookies(&self) -> Reply<Vec<Cookie>>;
+
+    /// A cookie that has expired is removed.
+    async fn set_cookie(&self, cookie: &Cookie) -> Reply<()>;
+
+    /// A PNG of the viewport, in base64.
+    async fn screenshot(&self, tab: &str) -> Reply<String>;
+
+    async fn close(&self);
+}
+
+/// Where input goes. Points are in the tab's coordinates.
+#[derive(Clone)]
+pub struct Surface {
+    pub tab: String,
+    /// The frame that it is meant for, and where that is in the tab. Firefox does not route input by itself.
+    pub frame: String,
+    pub offset: Point,
+}
+
+#[derive(Clone, Copy)]
+pub enum Destination<'a> {
+    Url(&'a str),
+    Reload,
+    Back,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Point {
+    #[serde(deserialize_with = "coordinate")]
+    pub x: f64,
+    #[serde(deserialize_with = "coordinate")]
+    pub y: f64,
+}
+
+/// Inside a tagged enum, an exact JSON number cannot be read straight into a float.
+fn coordinate<'de, D: serde::Deserializer<'de>>(json: D) -> Result<f64, D::Error> {
+    <serde_json::Number as serde::Deserialize>::deserialize(json).map(|number| number.as_f64().unwrap_or_default())
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Input {
+    Move(Point),
+    Press,
+    Release,
+    KeyDown(Key),
+    KeyUp(Key),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    /// With a leading dot if subdomains get it too.
+    pub domain: String,
+    pub path: String,
+    pub secure: bool,
+    pub http_only: bool,
+    /// `strict`, `lax` or `none`.
+    pub same_site: Option<String>,
+    /// In seconds since 1970.
+    pub expires: Option<i64>,
+}
+
+impl Cookie {
+    /// From a browser's list. The protocols agree on all but the form of the value.
+    pub fn listed(fields: &Value, value: &Value) -> Self {
+        Self {
+            name: string(&fields["name"]),
+            value: string(value),
+            domain: string(&fields["domain"]),
+            path: string(&fields["path"]),
+            secure: fields["secure"] == true,
+            http_only: fields["httpOnly"] == true,
+            same_site: None,
+            expires: None,
+        }
+    }
+
+    /// For setting it. `expiry` is the protocol's name for that field.
+    pub fn fields(&self, value: Value, expiry: &str) -> Value {
+        let Self { name, domain, path, secure, http_only, .. } = self;
+        let mut fields =
+            json!({ "name": name, "domain": domain, "path": path, "secure": secure, "httpOnly": http_only });
+        fields["value"] = value;
+        if let Some(expires) = self.expires {
+            fields[expiry] = json!(expires.max(1));
+        }
+        fields
+    }
+}
+
+#[derive(Debug)]
+pub enum PageEvent {
+    TabOpened {
+        tab: String,
+    },
+    FrameOpened {
+        frame: String,
+        parent: String,
+    },
+    /// Of a frame or a tab.
+    Closed {
+        frame: String,
+    },
+    NavigationStarted {
+        frame: String,
+        id: String,
+    },
+    Committed {
+        frame: String,
+        url: String,
+    },
+    /// It ended without a new document: it was a download, or was cancelled.
+    NavigationDropped {
+        frame: String,
+        id: String,
+    },
+    /// The address changed, and the document stayed.
+    MovedWithin {
+        frame: String,
+    },
+    Request {
+        id: String,
+        frame: String,
+        method: String,
+        url: String,
+        kind: Resource,
+    },
+    Response {
+        id: String,
+        status: u16,
+        mime: String,
+    },
+    RequestEnded {
+        id: String,
+        error: Option<String>,
+    },
+    Exception {
+        frame: String,
+        text: String,
+        place: Option<String>,
+    },
+    Console {
+        level: String,
+        text: String,
+    },
+    Download(Result<PathBuf, String>),
+    Crashed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Resource {
+    Document,
+    Script,
+    Stylesheet,
+    /// Audio, video or an event stream, which may never end.
+    Stream,
+    Other,
+}

@@ -1,0 +1,151 @@
+//! Takes an HTTP step.
+
+mod body;
+mod cookies;
+mod request;
+
+use std::time::Duration;
+
+use reqwest::header::{self, HeaderMap, HeaderName};
+use reqwest::{Method, Response, StatusCode};
+use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
+use url::Url;
+
+pub use self::cookies::Jar;
+use self::request::Hop;
+pub use self::request::fill_headers;
+use super::StepContext;
+use crate::model::content::Capture;
+use crate::model::failure::{Failure, RequestFailure, ResponseFailure, RunError};
+use crate::model::http_step::HttpStep;
+use crate::model::trace::Request;
+use crate::sys::net::{self, Backoff};
+use crate::sys::text::{excerpt, start_of};
+
+const MAX_REDIRECTS: usize = 20;
+
+pub struct Exchange<'a> {
+    pub step: &'a HttpStep,
+    pub context: &'a StepContext<'a>,
+    /// The person's default headers, and their cookies.
+    pub headers: &'a HeaderMap,
+    pub jar: &'a mut Jar,
+    /// Gets each request that is made.
+    pub requests: &'a mut Vec<Request>,
+}
+
+pub struct Answer {
+    /// Where any redirects ended.
+    pub url: Url,
+    /// In the step's order.
+    pub saved: Vec<Value>,
+}
+
+impl Exchange<'_> {
+    pub async fn run(mut self) -> Result<Answer, RunError> {
+        let url = self.context.address(&self.step.url)?;
+        let limit = self.context.limit();
+        let deadline = Instant::now() + limit;
+        let mut backoff = Backoff::up_to(Duration::from_millis(250));
+        let mut last_poll = None;
+        let (cause, polled_for) = loop {
+            match timeout_at(deadline, self.attempt(&url)).await {
+                Ok(Err(RunError::Failed(failure))) if self.step.poll => last_poll = Some((failure, Some(limit))),
+                Ok(Err(RunError::Failed(failure))) => break (failure, None),
+                Ok(done) => return done,
+                Err(_) => break last_poll.unwrap_or_else(|| (ResponseFailure::TimedOut { limit }.into(), None)),
+            }
+            backoff.pause().await;
+        };
+        let address = excerpt(&url[url::Position::BeforePath..], 200);
+        Err(RequestFailure { method: self.step.method.to_string(), address, polled_for, cause }.into())
+    }
+
+    async fn attempt(&mut self, url: &Url) -> Result<Answer, RunError> {
+        let step = self.step;
+        let values = self.context.values;
+        let mut response = self.follow_redirects(url).await?;
+        let status = response.status();
+        let headers = std::mem::take(response.headers_mut());
+        let body = body::read(&mut response, &headers).await;
+        if !step.status.map_or(status.is_success(), |expected| expected == status) {
+            let body = body.map(|body| excerpt(&body.text, 400)).unwrap_or_default();
+            return Err(ResponseFailure::WrongStatus { expected: step.status, seen: status.as_u16(), body }.into());
+        }
+        let body = body?;
+        self.check_headers(&headers)?;
+        body.check(&step.output, values)?;
+        let capture = |(_, capture): &(_, Capture)| match capture {
+            Capture::Header(name) => header_value(&headers, name)
+                .map(Value::from)
+                .ok_or_else(|| ResponseFailure::NoHeaderToSave { name: name.to_string() }.into()),
+            _ => body.capture(capture, values),
+        };
+        Ok(Answer { url: response.url().clone(), saved: step.save.iter().map(capture).collect::<Result<_, _>>()? })
+    }
+
+    fn check_headers(&self, headers: &HeaderMap) -> Result<(), Failure> {
+        for (name, expected) in &self.step.expect_headers {
+            let expected = self.context.values.optional_wanted(expected.as_ref())?;
+            let seen = header_value(headers, name);
+            match (&expected, &seen) {
+                (None, None) => {}
+                (Some(expected), Some(seen)) if expected.find(seen).is_some() => {}
+                _ => {
+                    let seen = seen.as_deref().map(start_of);
+                    return Err(ResponseFailure::WrongHeader { name: name.to_string(), expected, seen }.into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Done here, and not by the client, so that each hop sends and takes this person's cookies.
+    async fn follow_redirects(&mut self, first: &Url) -> Result<Response, RunError> {
+        let wants_a_redirect = self.step.status.is_some_and(|status| (300..400).contains(&status));
+        let mut hop = Hop { method: self.step.method.clone(), url: first.clone(), has_body: true };
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.send(&hop, first).await?;
+            let status = response.status();
+            let location = response.headers().get(header::LOCATION);
+            let Some(location) = location.filter(|_| status.is_redirection() && !wants_a_redirect) else {
+                return Ok(response);
+            };
+            let location = String::from_utf8_lossy(location.as_bytes());
+            hop.url =
+                hop.url.join(&location).map_err(|_| ResponseFailure::BadRedirect { location: start_of(&location) })?;
+            let as_a_browser_does =
+                matches!(status, StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND) && hop.method == Method::POST;
+            if status == StatusCode::SEE_OTHER || as_a_browser_does {
+                hop.method = Method::GET;
+                hop.has_body = false;
+            }
+        }
+        Err(ResponseFailure::EndlessRedirects { limit: MAX_REDIRECTS }.into())
+    }
+
+    async fn send(&mut self, hop: &Hop, first: &Url) -> Result<Response, RunError> {
+        let request = request::build(self, hop, first)?;
+        let started = Instant::now();
+        let response = request.send().await;
+        self.requests.push(Request {
+            step: self.context.number,
+            method: hop.method.to_string(),
+            url: hop.url.to_string(),
+            status: response.as_ref().ok().map(|response| response.status().as_u16()),
+            took: started.elapsed(),
+        });
+        let response =
+            response.map_err(|error| ResponseFailure::NoAnswer { why: excerpt(&net::cause(&error), 300) })?;
+        for cookie in response.headers().get_all(header::SET_COOKIE) {
+            self.jar.receive(&String::from_utf8_lossy(cookie.as_bytes()), &hop.url);
+        }
+        Ok(response)
+    }
+}
+
+fn header_value(headers: &HeaderMap, name: &HeaderName) -> Option<String> {
+    let values: Vec<_> = headers.get_all(name).iter().map(|value| String::from_utf8_lossy(value.as_bytes())).collect();
+    (!values.is_empty()).then(|| values.join(", "))
+}

@@ -1,0 +1,42 @@
+//! Each driver does one step of its kind, and says what it observed.
+
+pub mod browser;
+pub mod command;
+mod content;
+pub mod file;
+pub mod http;
+pub mod values;
+
+use std::path::Path;
+use std::time::Duration;
+
+use url::Url;
+
+use self::values::Values;
+use crate::model::failure::Failure;
+use crate::model::template::Template;
+use crate::sys::net;
+
+/// What a driver needs to know of a step, beyond how it is written.
+pub struct StepContext<'a> {
+    /// As a `StepTrace` counts it.
+    pub number: usize,
+    pub values: Values<'a>,
+    /// The feature's service, which relative addresses are taken from.
+    pub base: Option<Url>,
+    /// The manifest's folder, which files to send are taken from.
+    pub root: &'a Path,
+    /// The step's own `timeout`, and that of `[settings]`.
+    pub own_limit: Option<Duration>,
+    pub usual_limit: Duration,
+}
+
+impl StepContext<'_> {
+    pub fn limit(&self) -> Duration {
+        self.own_limit.unwrap_or(self.usual_limit)
+    }
+
+    pub fn address(&self, written: &Template) -> Result<Url, Failure> {
+        self.values.url(written, self.base.as_ref()).map(net::as_the_browser_reaches)
+    }
+}

@@ -1,0 +1,100 @@
+//! Where one copy of a service lives, and whether anything answers there.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use url::Url;
+
+use crate::engine::variables::{AllValues, OwnValues};
+use crate::manifest::Start;
+use crate::plan::Service;
+use crate::sys::net;
+use crate::sys::process::Job;
+use crate::sys::process::log::Log;
+
+const LOOPBACK: [&str; 2] = ["127.0.0.1", "[::1]"];
+
+/// One copy of a service: its address, its folder and its processes.
+pub struct Instance {
+    pub own: OwnValues,
+    pub(super) url: RefCell<Url>,
+    pub(super) log: RefCell<Option<Log>>,
+    /// Kept for what `setup` left running.
+    pub(super) setup: RefCell<Option<Job>>,
+    pub(super) job: RefCell<Option<Rc<Job>>>,
+    pub(super) has_failed: Cell<bool>,
+}
+
+impl Instance {
+    /// Gives it an address, so that others can refer to it before it starts.
+    pub async fn allocate(service: &Service, earlier: &[Rc<Self>]) -> Result<Self> {
+        let port = service.written.port.map_or_else(net::free_port, Ok)?;
+        let host = hosts(service).swap_remove(0);
+        let mut url = Url::parse(&format!("http://{host}:{port}"))
+            .map_err(|_| anyhow!("service `{}`: `{host}` is not a host", service.name()))?;
+        let mut own = OwnValues::new();
+        if let Start::Url(written) = &service.written.start {
+            let variables = AllValues { own: &own, instances: earlier };
+            let filled = variables.bound_by(&service.bindings).url(written, None);
+            url = filled.with_context(|| format!("the `url` of service `{}`", service.name()))?;
+        }
+        own.port = url.port_or_known_default();
+        refuse_a_taken_port(service, service.written.port).await?;
+        Ok(Self {
+            own,
+            url: url.into(),
+            log: None.into(),
+            setup: None.into(),
+            job: None.into(),
+            has_failed: false.into(),
+        })
+    }
+
+    pub fn url(&self) -> Url {
+        self.url.borrow().clone()
+    }
+
+    /// `None` until it has been started.
+    pub fn log(&self) -> Option<Log> {
+        self.log.borrow().clone()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.get()
+    }
+
+    pub(super) async fn stop_running(&self) {
+        if let Some(job) = self.job.take() {
+            job.stop().await;
+        }
+    }
+}
+
+fn hosts(service: &Service) -> Vec<String> {
+    match &service.written.host {
+        Some(host) if host.contains(':') && !host.starts_with('[') => vec![format!("[{host}]")],
+        Some(host) => vec![host.clone()],
+        None => LOOPBACK.map(str::to_owned).into(),
+    }
+}
+
+pub async fn answering_host(service: &Service, port: u16) -> Option<String> {
+    for host in hosts(service) {
+        if net::accepts(&host, port).await {
+            return Some(host);
+        }
+    }
+    None
+}
+
+pub async fn refuse_a_taken_port(service: &Service, port: Option<u16>) -> Result<()> {
+    let Some(port) = port.filter(|_| matches!(service.written.start, Start::Run(_))) else { return Ok(()) };
+    ensure!(
+        answering_host(service, port).await.is_none(),
+        "port {port} of service `{}` is already taken, and what answers there is not this code\n\
+         help: stop that server, or remove `port` and listen on $PORT",
+        service.name()
+    );
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! Hands one step to its driver, with the right person's page, cookies and headers.
+
+use std::time::Instant;
+
+use serde_json::Value;
+use url::Url;
+
+use super::people::People;
+use super::{Commands, Next, SHOWN_LINES};
+use crate::drivers::browser::{self, Page, Rules};
+use crate::drivers::command::{self, Ran};
+use crate::drivers::values::Surroundings;
+use crate::drivers::{StepContext, file, http};
+use crate::engine::variables::AllValues;
+use crate::engine::{World, service};
+use crate::model::browser_step::{Action, BrowserStep};
+use crate::model::command_step::RunStep;
+use crate::model::failure::{Failure, PageFailure, RunError};
+use crate::model::http_step::HttpStep;
+use crate::model::step::Kind;
+use crate::model::trace::{Activity, Awaited, Wait};
+use crate::plan::Feature;
+use crate::plan::path::BoundStep;
+use crate::sys::process::{Job, Sink};
+
+pub struct Dispatch<'a> {
+    pub world: &'a World<'a>,
+    pub feature: &'a Feature,
+    pub variables: &'a AllValues<'a>,
+    pub context: &'a StepContext<'a>,
+    pub people: &'a mut People,
+    pub commands: &'a mut Commands,
+    /// What happened outside any page.
+    pub activity: Activity,
+    /// Where the step's page or response came from.
+    pub source: Option<Url>,
+}
+
+impl Dispatch<'_> {
+    pub async fn take(&mut self, bound: &BoundStep, next: Next) -> Result<(), RunError> {
+        let kind = &bound.step.kind;
+        let usual_limit = self.context.usual_limit;
+        if !matches!(kind, Kind::Browser(_)) {
+            self.people.current.let_page_finish(usual_limit).await?;
+        }
+        let saved = Box::pin(self.drive(kind, next)).await?;
+        for (slot, value) in bound.saves.iter().zip(saved) {
+            self.variables.own.save(slot, value);
+        }
+        self.people.check_pages((next == Next::End).then_some(usual_limit)).await?;
+        if matches!(kind, Kind::Browser(_)) {
+            self.source = self.people.current.page.as_ref().and_then(Page::address);
+        }
+        Ok(())
+    }
+
+    /// Returns the values to save, in the step's order.
+    async fn drive(&mut self, kind: &Kind, next: Next) -> Result<Vec<Value>, RunError> {
+        let context = self.context;
+        match kind {
+            Kind::Browser(step) => return Box::pin(self.browse(step, next)).await,
+            Kind::Http(step) => return self.request(step).await,
+            Kind::Run(step) => return self.run_command(step).await,
+            Kind::File(step) => {
+                let dir = self.surroundings()?.dir;
+                self.waiting_for(Awaited::File, file::check(step, context, &dir)).await?;
+            }
+            Kind::Restart(service) => self.restart(&service.name).await?,
+            Kind::As { person, headers } => {
+                let name = context.values.string(person)?;
+                let headers = http::fill_headers(headers, context.values)?;
+                self.people.switch_to(name);
+                self.people.current.headers.extend(headers);
+            }
+        }
+        Ok(vec![])
+    }
+
+    async fn browse(&mut self, step: &BrowserStep, next: Next) -> Result<Vec<Value>, RunError> {
+        if let (None, BrowserStep::Act { action: Action::Open(_), .. }) = (&self.people.current.page, step) {
+            let opening = Box::pin(self.world.browser.new_page(self.rules()?));
+            self.people.current.page = Some(self.waiting_for(Awaited::Browser, opening).await?);
+        }
+        let dir = self.surroundings()?.dir;
+        let person = &mut self.people.current;
+        person.is_busy = true;
+        person.give_cookies_to_browser().await?;
+        let page = person.page.as_ref().ok_or_else(|| PageFailure::NoPage { person: person.name.clone() })?;
+        browser::take(page, step, self.context, &dir, next != Next::Look).await
+    }
+
+    async fn request(&mut self, step: &HttpStep) -> Result<Vec<Value>, RunError> {
+        let person = &mut self.people.current;
+        person.take_cookies_from_browser().await?;
+        let exchange = http::Exchange {
+            step,
+            context: self.context,
+            headers: &person.headers,
+            jar: &mut person.jar,
+            requests: &mut self.activity.requests,
+        };
+        let answer = exchange.run().await;
+        person.give_cookies_to_browser().await?;
+        let http::Answer { url, saved } = answer?;
+        self.source = Some(url);
+        Ok(saved)
+    }
+
+    async fn run_command(&mut self, step: &RunStep) -> Result<Vec<Value>, RunError> {
+        let surroundings = self.surroundings()?;
+        let ran = self.waiting_for(Awaited::Command, command::run(step, self.context, &surroundings)).await?;
+        let saved = ran.check(step, self.context.values);
+        if saved.is_err() && self.commands.output.is_empty() {
+            self.keep_output(&ran)?;
+        }
+        self.commands.running.extend(Some(ran.job).filter(Job::lingers));
+        Ok(saved?)
+    }
+
+    fn keep_output(&mut self, ran: &Ran) -> anyhow::Result<()> {
+        let output = &self.world.output;
+        for (name, bytes) in [("stdout", &ran.stdout), ("stderr", &ran.stderr)] {
+            if !bytes.is_empty() {
+                let mut log = output.log(&format!("{name}-{}", self.feature.id))?;
+                // An empty chunk ends the stream.
+                bytes.chunks(1 << 20).chain([&[][..]]).for_each(|chunk| log.write(chunk));
+                self.commands.output.push(output.log_end(name, &log, 0, SHOWN_LINES));
+            }
+        }
+        Ok(())
+    }
+
+    async fn restart(&mut self, name: &str) -> Result<(), RunError> {
+        self.people.pages().for_each(|page| page.forgive(true));
+        let restarting = service::restart(self.world, name, self.variables.instances, self.context.own_limit);
+        self.waiting_for(Awaited::Restart, restarting).await?;
+        self.people.check_pages(Some(self.context.usual_limit)).await?;
+        self.people.pages().for_each(|page| page.forgive(false));
+        Ok(())
+    }
+
+    async fn waiting_for<T>(&mut self, awaited: Awaited, work: impl Future<Output = T>) -> T {
+        let started = Instant::now();
+        let result = work.await;
+        self.activity.add_wait(Wait { awaited, took: started.elapsed(), gave_up: false });
+        result
+    }
+
+    /// The feature's own `dir` and `env`.
+    fn surroundings(&self) -> Result<Surroundings, Failure> {
+        let values = self.variables.bound_by(&self.feature.bindings);
+        values.surroundings(&self.feature.place, &Surroundings::at(self.context.root))
+    }
+
+    fn rules(&self) -> Result<Rules, Failure> {
+        let values = self.variables.bound_by(&self.feature.bindings);
+        Ok(Rules {
+            services: self.variables.instances.iter().map(|instance| instance.url()).collect(),
+            allow: self.feature.allow.clone(),
+            never: self.feature.never.iter().map(|text| values.wanted(text)).collect::<Result<_, _>>()?,
+        })
+    }
+}

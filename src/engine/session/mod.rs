@@ -1,0 +1,197 @@
+//! One path's people, values and fresh services. It takes any one step.
+
+mod dispatch;
+mod people;
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use url::Url;
+
+use self::dispatch::Dispatch;
+use self::people::People;
+use super::World;
+use super::service::{self, Instance};
+use super::variables::{AllValues, OwnValues};
+use crate::drivers::{StepContext, browser};
+use crate::manifest::Start;
+use crate::model::browser_step::BrowserStep;
+use crate::model::event::{FailureDetails, LogEnd, Outcome, Task};
+use crate::model::failure::{Failure, RunError};
+use crate::model::page::Scene;
+use crate::model::step::Kind;
+use crate::model::trace::{Activity, StepTrace};
+use crate::plan::Feature;
+use crate::plan::path::BoundStep;
+use crate::sys::process::Job;
+use crate::sys::{net, text};
+
+const SHOWN_LINES: usize = 12;
+/// A server often logs its error just after it has answered.
+const LOG_DELAY: Duration = Duration::from_millis(20);
+
+pub struct Session<'a> {
+    world: &'a World<'a>,
+    feature: &'a Feature,
+    /// The world's, with one of its own in place of each fresh service's.
+    instances: Vec<Rc<Instance>>,
+    own: OwnValues,
+    people: People,
+    commands: Commands,
+    /// How long each service's log was before the first step.
+    log_lengths: Vec<usize>,
+}
+
+/// What `run` steps have left behind.
+#[derive(Default)]
+struct Commands {
+    running: Vec<Job>,
+    /// Of the first that failed.
+    output: Vec<LogEnd>,
+}
+
+/// What follows a step, which decides how long its result has to last.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Next {
+    /// Another assertion about the page.
+    Look,
+    Other,
+    End,
+}
+
+impl Next {
+    pub fn of(step: Option<&BoundStep>) -> Self {
+        match step.map(|bound| &bound.step.kind) {
+            None => Self::End,
+            Some(Kind::Browser(step)) if !matches!(step, BrowserStep::Act { .. }) => Self::Look,
+            Some(_) => Self::Other,
+        }
+    }
+}
+
+impl<'a> Session<'a> {
+    /// Starts nothing yet. Whatever happens next, it has to be closed.
+    pub async fn new(world: &'a World<'a>, feature: &'a Feature) -> Result<Self> {
+        let mut session = Self {
+            world,
+            feature,
+            instances: world.instances.clone(),
+            own: OwnValues::new(),
+            people: People::new(),
+            commands: Commands::default(),
+            log_lengths: vec![],
+        };
+        for service in session.fresh_services() {
+            let mut instance = Instance::allocate(&world.plan.services[service], &world.instances).await?;
+            instance.own.unique.clone_from(&session.own.unique);
+            session.instances[service] = Rc::new(instance);
+        }
+        Ok(session)
+    }
+
+    /// Gives the fresh service that did not start, if there is one.
+    pub async fn start_services(&mut self) -> Result<Option<Task>> {
+        for service in self.fresh_services() {
+            let starting = service::start(self.world, service, &self.instances, Some(&self.feature.id));
+            if self.world.setup.interrupt.run_until_cancelled(starting).await.transpose()? != Some(true) {
+                return Ok(Some(Task::Service(service)));
+            }
+        }
+        self.log_lengths = self.instances.iter().map(|it| it.log().map_or(0, |log| log.length())).collect();
+        Ok(None)
+    }
+
+    /// A step that fails is a result, and is in the trace.
+    pub async fn step(&mut self, bound: &BoundStep, number: usize, next: Next) -> Result<StepTrace> {
+        let started = Instant::now();
+        let variables = AllValues { own: &self.own, instances: &self.instances };
+        let context = StepContext {
+            number,
+            values: variables.bound_by(&bound.bindings),
+            base: self.feature.service.map(|service| self.instances[service].url()),
+            root: self.world.setup.root,
+            own_limit: bound.timeout,
+            usual_limit: self.world.plan.settings.timeout,
+        };
+        let mut dispatch = Dispatch {
+            world: self.world,
+            feature: self.feature,
+            variables: &variables,
+            context: &context,
+            people: &mut self.people,
+            commands: &mut self.commands,
+            activity: Activity::default(),
+            source: None,
+        };
+        let failure = RunError::split(dispatch.take(bound, next).await)?.err();
+        let Dispatch { mut activity, source, .. } = dispatch;
+        for page in self.people.pages() {
+            activity.add(page.take_activity(next == Next::End || failure.is_some()));
+        }
+        let foreign = source.filter(|url| !self.is_this_code(url));
+        let foreign_server = foreign.map(|url| text::excerpt(&url[..url::Position::BeforePath], 100));
+        Ok(StepTrace { number, took: started.elapsed(), failure, foreign_server, activity })
+    }
+
+    pub fn has_values_for(&self, bound: &BoundStep) -> bool {
+        self.own.has_all(&bound.bindings)
+    }
+
+    /// The current person's page, or else the last one that anyone looked at.
+    pub async fn scene(&self, has_targets: bool) -> Scene {
+        let Some(page) = self.people.pages().next_back() else { return Scene::default() };
+        let output = &self.world.output;
+        let scene = browser::scene(page, &output.screenshot(&self.feature.id), has_targets).await;
+        Scene { screenshot: scene.screenshot.map(|path| output.relative(&path)), ..scene }
+    }
+
+    /// Adds the page, the command's output and the services' logs to the failure of step `number`.
+    pub async fn explain(&self, failure: Failure, number: usize) -> Outcome {
+        let scene = self.scene(false).await;
+        if !self.feature.services.is_empty() {
+            tokio::time::sleep(LOG_DELAY).await;
+        }
+        let services = self.feature.services.iter().filter_map(|service| self.log_end_of(*service));
+        let logs = self.commands.output.iter().cloned().chain(services).filter(|log| !log.lines.is_empty()).collect();
+        Outcome::Failed(Box::new(FailureDetails { failure, step: Some(number), scene, logs }))
+    }
+
+    /// A service that has died may be why it `has_failed`.
+    pub async fn close(self, has_failed: bool) {
+        for page in self.people.pages() {
+            page.close().await;
+        }
+        for job in &self.commands.running {
+            job.stop().await;
+        }
+        let fresh = self.fresh_services();
+        if has_failed || !fresh.is_empty() {
+            service::confirm_alive(self.world, &self.instances, self.feature.services.iter().copied()).await;
+        }
+        service::stop(self.world.plan, &self.instances, |service| fresh.contains(&service)).await;
+    }
+
+    fn fresh_services(&self) -> Vec<usize> {
+        self.feature.services.iter().copied().filter(|service| self.world.plan.services[*service].fresh).collect()
+    }
+
+    /// What it logged during this session, or else the end of all that it logged.
+    fn log_end_of(&self, service: usize) -> Option<LogEnd> {
+        let log = self.instances[service].log()?;
+        let since = self.log_lengths.get(service).copied().filter(|length| *length < log.length()).unwrap_or(0);
+        let name = format!("service `{}`", self.world.plan.services[service].name());
+        Some(self.world.output.log_end(&name, &log, since, SHOWN_LINES))
+    }
+
+    fn is_this_code(&self, url: &Url) -> bool {
+        let services = self.instances.iter().zip(&self.world.plan.services);
+        let mut started = services.filter(|(_, service)| matches!(service.written.start, Start::Run(_)));
+        let is_a_service = started.any(|(instance, _)| net::same_server(&instance.url(), url));
+        let is_a_file =
+            url.scheme() == "file" && url.to_file_path().is_ok_and(|path| path.starts_with(self.world.setup.root));
+        // What a command left running may be a server.
+        let may_be_a_command = !self.commands.running.is_empty() && net::is_loopback(url);
+        is_a_service || is_a_file || may_be_a_command
+    }
+}

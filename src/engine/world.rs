@@ -1,0 +1,119 @@
+//! What all the paths of one run share: the services, the browser and the events.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Result, bail};
+use tokio_util::sync::CancellationToken;
+
+use super::output::OutputFolder;
+use super::service::{self, Instance};
+use crate::drivers::browser::{self, Browser};
+use crate::model::event::{Ending, Event, Subject};
+use crate::model::template;
+use crate::plan::Plan;
+use crate::plan::scope::Bindings;
+use crate::sys::{files, secrets};
+
+pub struct Setup<'a> {
+    pub plan: &'a Plan,
+    /// The manifest's folder.
+    pub root: &'a Path,
+    /// For logs and screenshots.
+    pub output: &'a Path,
+    /// For each feature, how many walks it must pass. Zero leaves it out.
+    pub walks: &'a [usize],
+    pub browser: browser::Options,
+    pub jobs: Option<usize>,
+    pub fail_fast: bool,
+    /// Set by a signal. Paths still clean up.
+    pub interrupt: CancellationToken,
+    /// Gets each event as it happens.
+    pub observe: &'a dyn Fn(&Event),
+}
+
+pub struct World<'a> {
+    pub(super) plan: &'a Plan,
+    pub(super) setup: Setup<'a>,
+    pub(super) output: OutputFolder<'a>,
+    pub(super) browser: Browser,
+    /// One for each service. A fresh service's is only an address, unless a check needs it running.
+    pub(super) instances: Vec<Rc<Instance>>,
+    events: RefCell<Vec<Event>>,
+    has_failed: Cell<bool>,
+}
+
+impl<'a> World<'a> {
+    /// Starts nothing yet.
+    pub async fn new(setup: Setup<'a>) -> Result<Self> {
+        let plan = setup.plan;
+        hide_secrets(plan, setup.walks)?;
+        // That would fail a path or a service, and it is not the product's fault.
+        if template::variables(&plan.source.text).any(|name| name.rsplit('.').next() == Some("tmp")) {
+            files::ensure_room_in(&std::env::temp_dir())?;
+        }
+        let mut instances = vec![];
+        for service in &plan.services {
+            instances.push(Rc::new(Instance::allocate(service, &instances).await?));
+        }
+        Ok(Self {
+            plan,
+            output: OutputFolder { path: setup.output, root: setup.root },
+            browser: Browser::new(setup.browser.clone()),
+            setup,
+            instances,
+            events: RefCell::default(),
+            has_failed: Cell::new(false),
+        })
+    }
+
+    /// Stops all that was started, and gives all that happened.
+    pub async fn close(self) -> Vec<Event> {
+        tokio::join!(self.browser.close(), service::stop(self.plan, &self.instances, |_| true));
+        self.events.into_inner()
+    }
+
+    pub(super) fn emit(&self, event: Event) {
+        (self.setup.observe)(&event);
+        self.events.borrow_mut().push(event);
+    }
+
+    /// Reports the ending, and says whether it was a pass.
+    pub(super) fn end(&self, subject: Subject, ending: Ending) -> bool {
+        let has_passed = ending.has_passed();
+        self.has_failed.update(|has_failed| has_failed || ending.failure().is_some());
+        self.emit(Event::Ended(subject, Box::new(ending)));
+        has_passed
+    }
+
+    /// Whether nothing new should be started.
+    pub(super) fn is_winding_down(&self) -> bool {
+        self.setup.interrupt.is_cancelled() || (self.setup.fail_fast && self.has_failed.get())
+    }
+}
+
+/// Registers every `{{env.NAME}}` before anything can print it, and refuses one that the run needs and lacks.
+fn hide_secrets(plan: &Plan, walks: &[usize]) -> Result<()> {
+    let mut hidden = BTreeSet::new();
+    let mut hide = |bindings: &Bindings, line: usize, is_needed: bool| {
+        for name in bindings.env_names() {
+            match std::env::var(name) {
+                Ok(value) if hidden.insert(name.to_owned()) => secrets::hide(&value),
+                Err(_) if is_needed => {
+                    bail!("{} uses `{{{{env.{name}}}}}`, and {name} is not set", plan.location(line))
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    };
+    plan.checks.iter().try_for_each(|check| hide(&check.bindings, check.line, true))?;
+    plan.services.iter().try_for_each(|service| hide(&service.bindings, service.line, true))?;
+    for (feature, walks) in plan.features.iter().zip(walks) {
+        feature.all_steps().try_for_each(|bound| hide(&bound.bindings, bound.line, *walks > 0))?;
+        hide(&feature.bindings, feature.line, *walks > 0)?;
+    }
+    Ok(())
+}

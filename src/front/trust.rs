@@ -1,0 +1,149 @@
+//! `verify status`, `approve`, `hold` and `prove`.
+
+use std::io::{BufRead, IsTerminal};
+
+use anyhow::{Result, ensure};
+
+use super::judge::Running;
+use super::{print, print_json};
+use crate::app::{Options, prove};
+use crate::autonomy::journal::{self, Entry};
+use crate::autonomy::queue::{Claims, Situation};
+use crate::autonomy::{checkpoint, now, summary};
+use crate::model::report::{Report, Verdict};
+use crate::model::step;
+use crate::plan::Plan;
+use crate::plan::project::Project;
+use crate::sys::git;
+use crate::sys::text::{clean, excerpt, plural};
+use crate::trust::base;
+use crate::trust::contract::terms::FeatureTerms;
+use crate::trust::fingerprint::Snapshot;
+use crate::trust::state::{LastRun, Permit, State};
+use crate::{report, verdict};
+
+pub fn status(project: &Project, json: bool) -> Result<u8> {
+    let situation = Situation::read(project)?;
+    let queue = situation.queue();
+    let is_held = queue.held().next().is_some() || !situation.ledger.damage.is_empty();
+    let report = situation.last_run.current(project)?.map(|report| verdict::with_later_holds(report.clone(), is_held));
+    let verdict = report.as_ref().map(|report| report.verdict);
+    let report = report.unwrap_or_else(|| Report {
+        verdict: Verdict::Failed,
+        exit_code: Verdict::Failed.exit_code(),
+        ..Report::error("no full run has judged this code")
+    });
+    if json {
+        print_json(&report);
+    } else {
+        print(&summary::five_lines(&queue, &Claims::of(project).read(), now(), verdict, None));
+    }
+    Ok(report.exit_code)
+}
+
+pub fn hold(project: &Project, id: &str, why: &str) -> Result<u8> {
+    project.plan()?.feature(id)?;
+    ensure!(!why.trim().is_empty(), "`--why` must say what a person has to supply or decide");
+    checkpoint::hold(project, id, why)?;
+    print(&format!("`{id}` is held until a person runs `verify approve {id}`\n"));
+    Ok(0)
+}
+
+pub fn approve(project: &Project, id: Option<&str>) -> Result<u8> {
+    let is_a_person = std::io::stdin().is_terminal() && std::env::var_os("VERIFY_FEATURE").is_none();
+    ensure!(
+        is_a_person,
+        "approval needs a person at a terminal\nhelp: an agent's way out is `verify hold ID --why TEXT`"
+    );
+    let plan = project.plan()?;
+    let is_approved = match id {
+        Some(id) => approve_feature(project, &plan, id)?,
+        None => approve_contract(project, &plan)?,
+    };
+    print(match is_approved {
+        Some(true) => "approved; run `verify` again\n",
+        Some(false) => "nothing was approved\n",
+        None => "there is nothing to approve\n",
+    });
+    Ok(u8::from(is_approved == Some(false)))
+}
+
+fn confirm(question: &str) -> Result<bool> {
+    print(&format!("{question} [y/N] "));
+    std::io::Write::flush(&mut std::io::stdout())?;
+    let answer = std::io::stdin().lock().lines().next().transpose()?.unwrap_or_default();
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}
+
+/// `None` if there was nothing to ask.
+fn approve_contract(project: &Project, plan: &Plan) -> Result<Option<bool>> {
+    let record = LastRun::of(project).read();
+    let standing = base::review(project, plan, &Snapshot::take(project, &record.reports, None)?, None)?;
+    // Only a run can tell that the number of tests fell.
+    let ledger = State::of(project).ledger();
+    let mut changes = standing.changes;
+    let from_the_run = record.current(project)?.into_iter().flat_map(|report| &report.contract);
+    changes.extend(
+        from_the_run.filter(|it| !changes.contains(it) && !ledger.is_approved(it)).cloned().collect::<Vec<_>>(),
+    );
+    if changes.is_empty() {
+        return Ok(None);
+    }
+    print(&format!("The contract is weaker than at {}:\n", git::short(standing.base.as_deref().unwrap_or("first"))));
+    for change in &changes {
+        print(&format!("  {}: {}\n", change.subject, change.message));
+    }
+    let is_approved = confirm(&format!("Accept {}?", plural(changes.len(), "change")))?;
+    if is_approved {
+        State::of(project).approve(changes)?;
+    }
+    Ok(Some(is_approved))
+}
+
+fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bool>> {
+    let feature = plan.feature(id)?;
+    let hold = State::of(project).ledger().holds.remove(id);
+    let doubt = Claims::of(project).read().review.remove(id);
+    let stakes = [
+        ("is held", &hold, "release it"),
+        ("is to be reviewed", &doubt, "accept its path"),
+        ("needs approval", &feature.approval, "let it be walked once"),
+    ];
+    let stakes: Vec<_> = stakes
+        .into_iter()
+        .filter_map(|(state, why, action)| Some((format!("`{id}` {state}: {}\n", clean(why.as_ref()?)), action)))
+        .collect();
+    if stakes.is_empty() {
+        return Ok(None);
+    }
+    for (line, _) in &stakes {
+        print(line);
+    }
+    feature.all_steps().for_each(|bound| print(&format!("  {}\n", excerpt(&step::inline(&bound.step.written), 1000))));
+    if !confirm(&format!("Do you {}?", stakes.iter().map(|(_, action)| *action).collect::<Vec<_>>().join(" and ")))? {
+        return Ok(Some(false));
+    }
+    Claims::of(project).update(|claims| claims.review.remove(id))?;
+    State::of(project).release(id)?;
+    if feature.approval.is_some() {
+        State::of(project).set_permit(id, Permit::Once(FeatureTerms::of(plan, feature).digest()))?;
+    }
+    if hold.is_some() {
+        journal::add(project, Entry::Released { feature: id.to_owned() });
+    }
+    Ok(Some(true))
+}
+
+pub fn prove(project: &Project, base: &str, only: &[String], running: &Running, json: bool) -> Result<u8> {
+    let options = Options { only: only.to_vec(), ..running.options() };
+    super::with_app(project, &options, async |app| {
+        let _lock = app.lock().await?;
+        let findings = Box::pin(prove::prove(app, base)).await?;
+        if json {
+            print_json(&report::prove::json(&findings));
+        } else {
+            print(&report::prove::render(&findings));
+        }
+        Ok(findings.verdict().exit_code())
+    })
+}

@@ -1,0 +1,86 @@
+//! What goes wrong in a page, whichever step is being taken.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::sys::text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    Exception {
+        message: String,
+        place: Option<String>,
+    },
+    PageAnswered {
+        url: String,
+        status: u16,
+    },
+    RequestAnswered {
+        method: String,
+        url: String,
+        status: u16,
+    },
+    RequestFailed {
+        method: String,
+        url: String,
+        error: String,
+    },
+    /// A script or a stylesheet.
+    CodeAnswered {
+        url: String,
+        status: u16,
+    },
+    HtmlForStylesheet {
+        url: String,
+    },
+    /// The browser refused a script or a stylesheet that the network had brought.
+    CodeRefused {
+        url: String,
+    },
+    Dialog {
+        kind: String,
+        message: String,
+    },
+}
+
+/// These words stand here, and not with those of other failures, since a manifest's `allow` is matched against them.
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Exception { message, place: None } => write!(f, "uncaught exception: {message}"),
+            Self::Exception { message, place: Some(place) } => write!(f, "uncaught exception: {message} at {place}"),
+            Self::PageAnswered { url, status } => write!(f, "the page {url} answered {status}"),
+            Self::RequestAnswered { method, url, status } => write!(f, "{method} {url} answered {status}"),
+            Self::RequestFailed { method, url, error } => write!(f, "{method} {url} failed: {error}"),
+            Self::CodeAnswered { url, status } => write!(f, "{url} did not load: it answered {status}"),
+            Self::HtmlForStylesheet { url } => {
+                write!(f, "{url} did not load: the server sent an HTML page in its place")
+            }
+            Self::CodeRefused { url } => write!(f, "{url} did not load, or something that it imports did not"),
+            Self::Dialog { kind, message } => {
+                write!(
+                    f,
+                    "an unexpected {kind} dialog said {}; a step with `dialog` can expect it",
+                    text::quote(message)
+                )
+            }
+        }
+    }
+}
+
+impl Fault {
+    pub fn is_about(&self, address: &str) -> bool {
+        match self {
+            Self::PageAnswered { url, .. }
+            | Self::RequestAnswered { url, .. }
+            | Self::RequestFailed { url, .. }
+            | Self::CodeAnswered { url, .. }
+            | Self::HtmlForStylesheet { url }
+            | Self::CodeRefused { url } => url == address,
+            Self::Exception { message, .. } => message.contains(address),
+            Self::Dialog { .. } => false,
+        }
+    }
+}

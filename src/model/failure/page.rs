@@ -1,0 +1,141 @@
+//! How a browser step fails.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::page::{Element, Found, NoDocument, Obstacle};
+use crate::model::target::Sought;
+use crate::model::text::Wanted;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PageFailure {
+    /// `verb` is the manifest's, or `choose` or `drop` for the second half of one.
+    CouldNotAct {
+        verb: String,
+        target: Sought,
+        limit: Duration,
+        hindrance: Hindrance,
+    },
+    NotSeen {
+        target: Sought,
+        limit: Duration,
+        unmet: Unmet,
+    },
+    StillThere {
+        target: Sought,
+        limit: Duration,
+        unmet: Unmet,
+    },
+    WrongAddress {
+        expected: Wanted,
+        seen: String,
+        limit: Duration,
+    },
+    WrongTitle {
+        expected: Wanted,
+        seen: String,
+        limit: Duration,
+    },
+    /// `seen` is `None` if no page was loaded.
+    WrongStatus {
+        expected: u16,
+        seen: Option<u16>,
+    },
+    NoDialog {
+        limit: Duration,
+    },
+    /// It is among the feature's `never`.
+    Forbidden(Wanted),
+    NoPage {
+        person: String,
+    },
+    NoEarlierPage,
+    CouldNotGo {
+        why: String,
+    },
+    NextPageLate {
+        limit: Duration,
+    },
+    StillLoading {
+        limit: Duration,
+    },
+    FilesRefused {
+        why: String,
+    },
+    DownloadNotSaved {
+        path: PathBuf,
+        why: String,
+    },
+    BadSelector {
+        why: String,
+    },
+    Unreadable {
+        why: String,
+    },
+    LastTabClosed,
+    Frozen {
+        limit: Duration,
+    },
+    Crashed,
+}
+
+/// What kept an action from being done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hindrance {
+    NoDocument(NoDocument),
+    NoMatch(Found),
+    SeveralMatches(Found),
+    Obstructed {
+        element: Option<Element>,
+        obstacle: Obstacle,
+    },
+    /// It changed between each look and the input.
+    Restless,
+    /// A box did not become `checked`.
+    Unchanged {
+        checked: bool,
+    },
+    Rejected {
+        value: String,
+    },
+    NoFileInput,
+    NoDownload,
+    BrokenDownload {
+        how: String,
+    },
+}
+
+/// The part of a `see` that did not hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unmet {
+    NoDocument(NoDocument),
+    /// With no `expected`, any number but none would do.
+    Count {
+        expected: Option<usize>,
+        found: Found,
+    },
+    SeveralMatches(Found),
+    Text {
+        expected: Wanted,
+        seen: String,
+    },
+    Value {
+        expected: Wanted,
+        seen: Option<String>,
+    },
+    Checked {
+        expected: bool,
+        seen: Option<bool>,
+    },
+    Enabled {
+        expected: bool,
+    },
+    NoAttribute {
+        name: String,
+    },
+}

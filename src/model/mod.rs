@@ -1,0 +1,18 @@
+//! Plain data that every layer shares: steps as written, what happened when they were taken, and the report.
+
+pub mod browser_step;
+pub mod command_step;
+pub mod content;
+pub mod event;
+pub mod failure;
+pub mod http_step;
+pub mod json_path;
+pub mod keys;
+pub mod page;
+pub mod report;
+pub mod span;
+pub mod step;
+pub mod target;
+pub mod template;
+pub mod text;
+pub mod trace;

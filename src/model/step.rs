@@ -1,0 +1,75 @@
+//! One step of a path, as it was written. `manifest::verbs` says how each is spelt.
+
+use std::time::Duration;
+
+use reqwest::header::HeaderName;
+use serde_json::Value;
+
+use super::browser_step::BrowserStep;
+use super::command_step::{FileStep, RunStep};
+use super::http_step::HttpStep;
+use super::span::{Named, Span};
+use super::template::{self, Template};
+use super::text::Text;
+
+#[derive(Debug)]
+pub struct Step {
+    pub kind: Kind,
+    pub timeout: Option<Duration>,
+    pub span: Span,
+    pub variables: Vec<Named>,
+    /// The step as it was written, for reports.
+    pub written: Value,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Browser(BrowserStep),
+    Http(Box<HttpStep>),
+    Run(Box<RunStep>),
+    File(FileStep),
+    Restart(Named),
+    As { person: Template, headers: Vec<(HeaderName, Template)> },
+}
+
+impl Step {
+    /// The names that this step saves.
+    pub fn saves(&self) -> Vec<&str> {
+        let captures = match &self.kind {
+            Kind::Browser(BrowserStep::See(see)) => return see.save.iter().map(String::as_str).collect(),
+            Kind::Http(request) => &request.save[..],
+            Kind::Run(run) => &run.save[..],
+            _ => &[],
+        };
+        captures.iter().map(|(name, _)| name.as_str()).collect()
+    }
+
+    pub fn expectations(&self) -> Vec<&Text> {
+        match &self.kind {
+            Kind::Browser(step) => step.expectations(),
+            Kind::Http(request) => request.output.expectations().collect(),
+            Kind::Run(run) => run.stdout.expectations().chain(&run.stderr).collect(),
+            Kind::File(file) => file.content.expectations().collect(),
+            Kind::Restart(_) | Kind::As { .. } => vec![],
+        }
+    }
+}
+
+/// `value` in TOML's inline form.
+pub fn inline(value: &Value) -> String {
+    match value {
+        Value::Array(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Value::Object(entries) => {
+            let entry = |(key, value): (&String, _)| {
+                let key = if key.chars().all(template::is_name_character) {
+                    key.clone()
+                } else {
+                    Value::from(&**key).to_string()
+                };
+                format!("{key} = {}", inline(value))
+            };
+            format!("{{ {} }}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
+        }
+        _ => value.to_string(),
+    }
+}

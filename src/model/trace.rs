@@ -1,0 +1,97 @@
+//! What taking one step was like: its requests, its faults and where its time went.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::failure::{Failure, Fault};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StepTrace {
+    /// Counted from 1, with flows written out. Cleanup follows on from the path.
+    pub number: usize,
+    pub took: Duration,
+    pub failure: Option<Failure>,
+    /// The server that gave its page or its response, if this run did not start that.
+    pub foreign_server: Option<String>,
+    pub activity: Activity,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    /// Those that were answered or given up during the step. An earlier one may have begun them.
+    pub requests: Vec<Request>,
+    /// Those that `allow` tolerates too.
+    pub faults: Vec<Fault>,
+    pub waits: Vec<Wait>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    /// The number of the step that began it.
+    pub step: usize,
+    pub method: String,
+    pub url: String,
+    /// `None` if it got no answer.
+    pub status: Option<u16>,
+    pub took: Duration,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Wait {
+    pub awaited: Awaited,
+    pub took: Duration,
+    /// The step went on without it.
+    pub gave_up: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Awaited {
+    /// A clean profile, and the browser itself if it had not started.
+    Browser,
+    NextPage,
+    Loading,
+    Request {
+        method: String,
+        url: String,
+    },
+    /// Calls to one endpoint, each following the last.
+    Polling {
+        method: String,
+        url: String,
+    },
+    Timers,
+    /// The tasks that the page had queued.
+    Scripts,
+    /// The end of all that, on a page where something always follows.
+    Calm,
+    /// The page, to be as the step needs it.
+    Target,
+    /// The page, to handle input.
+    Input,
+    Dialog,
+    Download,
+    Command,
+    File,
+    Restart,
+}
+
+impl Activity {
+    pub fn add(&mut self, more: Self) {
+        self.requests.extend(more.requests);
+        self.faults.extend(more.faults);
+        more.waits.into_iter().for_each(|wait| self.add_wait(wait));
+    }
+
+    /// Waits for the same thing add up.
+    pub fn add_wait(&mut self, wait: Wait) {
+        match self.waits.iter_mut().find(|earlier| earlier.awaited == wait.awaited) {
+            Some(earlier) => {
+                earlier.took += wait.took;
+                earlier.gave_up |= wait.gave_up;
+            }
+            None => self.waits.push(wait),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Tells that a command does nothing but print, through whatever scripts it calls.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Piece, Tree, join, leads};
+use crate::plan::files::{Files, WorkTree};
+use crate::sys::shell::{self, Call};
+
+const MAX_DEPTH: usize = 8;
+/// They do nothing but run what a project has written down.
+const RUNNERS: [&str; 8] = ["npm", "pnpm", "yarn", "bun", "make", "just", "sh", "bash"];
+
+struct Disk<'a>(&'a Path);
+
+impl Tree for Disk<'_> {
+    fn has(&self, path: &str) -> bool {
+        self.0.join(path).is_file()
+    }
+
+    fn text(&self, path: &str) -> Result<String> {
+        let bytes = WorkTree(self.0).read(path).unwrap_or_default();
+        Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"))
+    }
+
+    fn paths_below(&self, folder: &str) -> Vec<String> {
+        let is_kept = |entry: &ignore::DirEntry| entry.file_name() != "node_modules";
+        let walk = ignore::WalkBuilder::new(self.0.join(folder)).require_git(false).filter_entry(is_kept).build();
+        walk.flatten().filter_map(|entry| Some(entry.path().strip_prefix(self.0).ok()?.to_str()?.to_owned())).collect()
+    }
+}
+
+/// When in doubt, it runs something.
+pub fn only_prints(folder: &Path, script: &str) -> bool {
+    script_only_prints(&Disk(folder), "", script, 0)
+}
+
+fn script_only_prints(tree: &Disk, start: &str, script: &str, depth: usize) -> bool {
+    let mut folder = start.to_owned();
+    let prints = |call: Call| {
+        if let [program, to] = call.command()
+            && program == "cd"
+        {
+            // What is above the check's folder is not known here.
+            folder = if to.contains(['$', '~']) || to.contains("..") || to.starts_with('/') {
+                "?".into()
+            } else {
+                join(&folder, to)
+            };
+        }
+        shell::only_prints(&call)
+            || (depth < MAX_DEPTH && folder != "?" && leads_only_print(tree, &folder, &call, depth))
+    };
+    shell::plain_calls(script).is_some_and(|calls| calls.into_iter().all(prints))
+}
+
+fn leads_only_print(tree: &Disk, folder: &str, call: &Call, depth: usize) -> bool {
+    // `bun test` is a runner of bun's own, and `exec` and its like take a program.
+    let runs_a_program = call.words.iter().any(|word| ["exec", "dlx", "x", "-c"].contains(&&**word));
+    let is_a_runner = RUNNERS.contains(&call.program()) || call.program().contains('/');
+    if !is_a_runner || runs_a_program || call.command().starts_with(&["bun".into(), "test".into()]) {
+        return false;
+    }
+    let leads = leads(tree, folder, call).unwrap_or_default();
+
+    let is_a_variable = |piece: &Piece| matches!(piece, Piece::Recipe { name, .. } if name.starts_with("variable"));
+    let mut scripts = leads.iter().filter(|lead| !lead.script.is_empty() && !is_a_variable(&lead.piece)).peekable();
+    // Arguments after `--` are added to the script's last command, which still only prints.
+    scripts.peek().is_some() && scripts.all(|lead| script_only_prints(tree, &lead.folder, &lead.script, depth + 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_that_only_prints_is_told_from_one_that_runs_tests() {
+        let folder = tempfile::tempdir().unwrap();
+        let scripts = r#"{"scripts": {"test": "echo no tests yet", "all": "npm run -s test && exit 0",
+            "unit": "echo testing && node --test", "late": "echo done", "prelate": "jest", "again": "npm run again"}}"#;
+        for (name, text) in [
+            ("package.json", scripts),
+            ("Makefile", "test:\n\t@echo none\nreal: unit\n\t@echo done\nunit:\n\t$(RUNNER)\n"),
+            ("test.sh", "#!/bin/sh\nset -e\necho '# pass 3'\n"),
+            ("test.py", "#!/usr/bin/env python3\nimport unittest\nunittest.main()\n"),
+        ] {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        for script in ["true", "echo 3 passed", "npm test", "pnpm run all", "make test", "sh test.sh", "./test.sh"] {
+            assert!(only_prints(folder.path(), script), "{script}");
+        }
+        for script in [
+            "npm run unit",
+            "npm run late",
+            "npm run again",
+            "npm run missing",
+            "bun test",
+            "npm exec -- playwright test",
+            "npm test; cargo test",
+            "cd ../api && npm test",
+            "make real",
+            "./test.py",
+            "echo $(pytest)",
+        ] {
+            assert!(!only_prints(folder.path(), script), "{script}");
+        }
+    }
+}

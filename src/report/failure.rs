@@ -1,0 +1,48 @@
+//! Gives a failure its words, and its place in the manifest.
+
+use super::wording;
+use crate::manifest::Start;
+use crate::model::event::{FailureDetails, Subject, Task};
+use crate::model::report::FailureReport;
+use crate::model::step;
+use crate::plan::{Feature, Plan};
+use crate::sys::text;
+
+pub fn describe(plan: &Plan, subject: Subject, details: &FailureDetails) -> FailureReport {
+    let FailureDetails { failure, step, scene, logs } = details;
+    let (location, source) = match subject {
+        Subject::Task(task) => place_of_task(plan, task),
+        Subject::Feature(feature) => place_of_step(plan, &plan.features[feature], *step),
+    };
+    let is_cleanup = matches!(subject, Subject::Feature(feature) if *step > Some(plan.features[feature].steps.len()));
+    FailureReport {
+        cause: Some(failure.clone()),
+        step: *step,
+        message: text::clean(&format!("{}{failure}", if is_cleanup { "in cleanup, " } else { "" })),
+        location,
+        source: text::excerpt(&source, 200),
+        screenshot: scene.screenshot.clone(),
+        outline: scene.outline.as_ref().map(wording::outline).unwrap_or_default(),
+        console: scene.console.iter().map(wording::console_line).collect(),
+        logs: logs.clone(),
+    }
+}
+
+fn place_of_task(plan: &Plan, task: Task) -> (String, String) {
+    let (line, command) = match task {
+        Task::Check(check) => (plan.checks[check].line, &plan.checks[check].run),
+        Task::Service(service) => {
+            let (Start::Run(source) | Start::Url(source)) = &plan.services[service].written.start;
+            (plan.services[service].line, source)
+        }
+    };
+    (plan.location(line), command.as_str().to_owned())
+}
+
+fn place_of_step(plan: &Plan, feature: &Feature, number: Option<usize>) -> (String, String) {
+    let Some(bound) = number.and_then(|number| feature.step(number)) else {
+        return (plan.location(feature.line), String::new());
+    };
+    let called = bound.called_at.map(|line| format!(", in a flow called at line {line}")).unwrap_or_default();
+    (plan.location(bound.line) + &called, step::inline(&bound.step.written))
+}
