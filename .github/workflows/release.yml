@@ -25,7 +25,7 @@ jobs:
       - run: cargo build --release --locked --target "$TARGET"
       - run: |
           cp "target/$TARGET/release/verify" .
-          cp src/browser/script/vendor/LICENSE.md LICENSE-dom-accessibility-api.md
+          cp src/drivers/browser/script/vendor/LICENSE.md LICENSE-dom-accessibility-api.md
           tar -czf "verify-$TARGET.tar.gz" verify README.md LICENSE*
       - uses: actions/upload-artifact@v4
         with:

@@ -40,14 +40,7 @@ fn finding(subject: impl Into<String>, is_fine: bool, fix: impl Into<String>) ->
 pub async fn examine(project: &Project, plan: &Plan, browser: browser::Options) -> Vec<Finding> {
     let mut findings = programs(project, plan);
     findings.extend(packages(project, plan));
-    let steps = || {
-        plan.features
-            .iter()
-            .flat_map(|feature| feature.all_steps().map(|bound| &bound.bindings).chain([&feature.bindings]))
-    };
-    let bindings =
-        plan.checks.iter().map(|it| &it.bindings).chain(plan.services.iter().map(|it| &it.bindings)).chain(steps());
-    for name in bindings.flat_map(|bindings| bindings.env_names()).collect::<BTreeSet<_>>() {
+    for name in plan.env_names() {
         findings.push(finding(
             format!("${name}"),
             std::env::var_os(name).is_some(),

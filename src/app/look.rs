@@ -38,7 +38,7 @@ pub async fn look(app: &App<'_>, address: Option<&str>, after: Option<&str>) -> 
     let reuse = Reuse::new(app.project, plan, &snapshot, &[], false);
     let recall = &only_checks(|check| plan.checks[check].builds && !reuse.has_passed(check));
     let walks = &(0..plan.features.len()).map(|feature| usize::from(feature == index)).collect::<Vec<_>>();
-    let run = Run { plan, root: &app.project.root, output: "look", walks, observe: &|_| {} };
+    let run = Run { plan, root: &app.project.root, env: &[], output: "look", walks, observe: &|_| {} };
     let visit = async |world: &World| {
         let readiness = tasks::start(world, &tasks::Wanted { recall, all_services: true }).await?;
         if readiness.broken_build(plan).or(readiness.missing_service(world, &plan.features[index])).is_some() {

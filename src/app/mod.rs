@@ -68,6 +68,7 @@ struct Run<'a> {
     plan: &'a Plan,
     /// The manifest's folder, in the code that is to be run.
     root: &'a Path,
+    env: &'a [(String, String)],
     /// A folder in `.verify/`, which is emptied first.
     output: &'a str,
     walks: &'a [usize],
@@ -119,6 +120,7 @@ impl App<'_> {
         let setup = Setup {
             plan: run.plan,
             root: run.root,
+            env: run.env,
             output: &output,
             walks: run.walks,
             browser: self.browser_options(run.plan, &output),

@@ -87,8 +87,7 @@ impl Content {
             why: why.clone(),
             seen: start_of(&self.text),
         })?;
-        let path = json_path::parse(query).map_err(|why| InputFailure::BadQuery { query: start_of(query), why })?;
-        Ok(path.query(json).all())
+        json_path::select(query, json).map_err(|why| InputFailure::BadQuery { query: start_of(query), why }.into())
     }
 
     fn selected_nothing(&self, query: &str, expected: JsonWish) -> Failure {

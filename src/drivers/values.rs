@@ -1,6 +1,6 @@
 //! Fills the variables of one step, check or service into its strings, each as its place demands.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 use url::Url;
@@ -12,7 +12,7 @@ use crate::model::template::{self, Template};
 use crate::model::text::{Text, Wanted};
 use crate::plan::scope::{Bindings, Origin};
 use crate::sys::process::Command;
-use crate::sys::{files, shell, text};
+use crate::sys::{shell, text};
 
 /// Knows what the variables hold at this moment.
 pub trait Variables {
@@ -30,13 +30,6 @@ pub struct Values<'a> {
 pub struct Surroundings {
     pub dir: PathBuf,
     pub env: Vec<(String, String)>,
-}
-
-impl Surroundings {
-    /// What every command of a run in `root` starts from.
-    pub fn at(root: &Path) -> Self {
-        Self { dir: root.to_owned(), env: vec![(files::LOCKS_VARIABLE.to_owned(), files::locks_with(root))] }
-    }
 }
 
 impl Values<'_> {

@@ -1,7 +1,6 @@
 //! What all the paths of one run share: the services, the browser and the events.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -11,16 +10,19 @@ use tokio_util::sync::CancellationToken;
 use super::output::OutputFolder;
 use super::service::{self, Instance};
 use crate::drivers::browser::{self, Browser};
+use crate::drivers::values::Surroundings;
 use crate::model::event::{Ending, Event, Subject};
 use crate::model::template;
 use crate::plan::Plan;
 use crate::plan::scope::Bindings;
-use crate::sys::{files, secrets};
+use crate::sys::files;
 
 pub struct Setup<'a> {
     pub plan: &'a Plan,
     /// The manifest's folder.
     pub root: &'a Path,
+    /// For every command.
+    pub env: &'a [(String, String)],
     /// For logs and screenshots.
     pub output: &'a Path,
     /// For each feature, how many walks it must pass. Zero leaves it out.
@@ -49,7 +51,8 @@ impl<'a> World<'a> {
     /// Starts nothing yet.
     pub async fn new(setup: Setup<'a>) -> Result<Self> {
         let plan = setup.plan;
-        hide_secrets(plan, setup.walks)?;
+        plan.hide_secrets();
+        ensure_variables_are_set(plan, setup.walks)?;
         // That would fail a path or a service, and it is not the product's fault.
         if template::variables(&plan.source.text).any(|name| name.rsplit('.').next() == Some("tmp")) {
             files::ensure_room_in(&std::env::temp_dir())?;
@@ -75,6 +78,13 @@ impl<'a> World<'a> {
         self.events.into_inner()
     }
 
+    /// What every command starts from.
+    pub(super) fn surroundings(&self) -> Surroundings {
+        let root = self.setup.root;
+        let locks = (files::LOCKS_VARIABLE.to_owned(), files::locks_with(root));
+        Surroundings { dir: root.to_owned(), env: self.setup.env.iter().cloned().chain([locks]).collect() }
+    }
+
     pub(super) fn emit(&self, event: Event) {
         (self.setup.observe)(&event);
         self.events.borrow_mut().push(event);
@@ -94,26 +104,21 @@ impl<'a> World<'a> {
     }
 }
 
-/// Registers every `{{env.NAME}}` before anything can print it, and refuses one that the run needs and lacks.
-fn hide_secrets(plan: &Plan, walks: &[usize]) -> Result<()> {
-    let mut hidden = BTreeSet::new();
-    let mut hide = |bindings: &Bindings, line: usize, is_needed: bool| {
-        for name in bindings.env_names() {
-            match std::env::var(name) {
-                Ok(value) if hidden.insert(name.to_owned()) => secrets::hide(&value),
-                Err(_) if is_needed => {
-                    bail!("{} uses `{{{{env.{name}}}}}`, and {name} is not set", plan.location(line))
-                }
-                _ => {}
-            }
-        }
-        Ok(())
+/// Refuses an `{{env.NAME}}` that the run needs and lacks.
+fn ensure_variables_are_set(plan: &Plan, walks: &[usize]) -> Result<()> {
+    let ensure_set = |bindings: &Bindings, line: usize| match bindings
+        .env_names()
+        .into_iter()
+        .find(|name| std::env::var(name).is_err())
+    {
+        Some(name) => bail!("{} uses `{{{{env.{name}}}}}`, and {name} is not set", plan.location(line)),
+        None => Ok(()),
     };
-    plan.checks.iter().try_for_each(|check| hide(&check.bindings, check.line, true))?;
-    plan.services.iter().try_for_each(|service| hide(&service.bindings, service.line, true))?;
-    for (feature, walks) in plan.features.iter().zip(walks) {
-        feature.all_steps().try_for_each(|bound| hide(&bound.bindings, bound.line, *walks > 0))?;
-        hide(&feature.bindings, feature.line, *walks > 0)?;
+    plan.checks.iter().try_for_each(|check| ensure_set(&check.bindings, check.line))?;
+    plan.services.iter().try_for_each(|service| ensure_set(&service.bindings, service.line))?;
+    for (feature, _) in plan.features.iter().zip(walks).filter(|(_, walks)| **walks > 0) {
+        feature.all_steps().try_for_each(|bound| ensure_set(&bound.bindings, bound.line))?;
+        ensure_set(&feature.bindings, feature.line)?;
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Plain `verify`, and `verify merge`: reach a verdict and write the reports.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -167,6 +168,17 @@ pub fn merge(shards: &[PathBuf], reports: &Reports, json: bool) -> u8 {
 }
 
 impl Reports {
+    /// For a command line that cannot be read as a whole.
+    pub fn among(arguments: &[OsString]) -> Self {
+        let words: Vec<_> = arguments.iter().map(|it| it.to_string_lossy()).take_while(|it| it != "--").collect();
+        let earlier_report = |option: &str| {
+            let apart = words.windows(2).find(|pair| pair[0] == option).map(|pair| &*pair[1]);
+            let joined = words.iter().find_map(|word| word.strip_prefix(option)?.strip_prefix('='));
+            apart.or(joined).map(PathBuf::from).filter(|path| path.is_file())
+        };
+        Self { junit: earlier_report("--junit"), html: earlier_report("--html") }
+    }
+
     fn paths(&self) -> impl Iterator<Item = &Path> {
         self.junit.iter().chain(&self.html).map(PathBuf::as_path)
     }
@@ -181,7 +193,7 @@ impl Reports {
         self.files().map(|file| write(&file)).reduce(Result::and).unwrap_or(Ok(()))
     }
 
-    fn mark_unfinished(&self) -> Result<()> {
+    pub fn mark_unfinished(&self) -> Result<()> {
         self.for_each_file(ReportFile::mark_unfinished)
     }
 

@@ -175,7 +175,11 @@ pub fn main() -> ExitCode {
                     print("{}\n");
                     0
                 }
-                _ => fail(error.to_string().trim_start_matches("error: ")),
+                _ => {
+                    // Its error is being printed already.
+                    drop(Reports::among(&arguments).mark_unfinished());
+                    fail(error.to_string().trim_start_matches("error: "))
+                }
             }
         }
     };

@@ -42,7 +42,9 @@ pub fn status(project: &Project, json: bool) -> Result<u8> {
 }
 
 pub fn hold(project: &Project, id: &str, why: &str) -> Result<u8> {
-    project.plan()?.feature(id)?;
+    let plan = project.plan()?;
+    plan.feature(id)?;
+    plan.hide_secrets();
     ensure!(!why.trim().is_empty(), "`--why` must say what a person has to supply or decide");
     checkpoint::hold(project, id, why)?;
     print(&format!("`{id}` is held until a person runs `verify approve {id}`\n"));

@@ -30,7 +30,7 @@ use crate::model::event::Task;
 use crate::model::step::Kind;
 use crate::model::template::Template;
 use crate::model::text::Text;
-use crate::sys::text;
+use crate::sys::{secrets, text};
 
 pub struct Plan {
     pub source: Source,
@@ -169,6 +169,23 @@ impl Plan {
         });
         let with_others = |service: usize| self.services[service].leans_on.iter().copied().chain([service]);
         needed.chain(check.bindings.services()).flat_map(with_others).collect()
+    }
+
+    /// The NAME of every `{{env.NAME}}`.
+    pub fn env_names(&self) -> BTreeSet<&str> {
+        let checks = self.checks.iter().map(|check| &check.bindings);
+        let services = self.services.iter().map(|service| &service.bindings);
+        let features = self.features.iter().map(|feature| &feature.bindings);
+        let steps = self.features.iter().flat_map(Feature::all_steps).map(|bound| &bound.bindings);
+        checks.chain(services).chain(features).chain(steps).flat_map(Bindings::env_names).collect()
+    }
+
+    /// Masks their values in all that is printed or stored from now on.
+    pub fn hide_secrets(&self) {
+        self.env_names()
+            .into_iter()
+            .filter_map(|name| std::env::var(name).ok())
+            .for_each(|value| secrets::hide(&value));
     }
 
     pub fn left_out_notes(&self) -> impl Iterator<Item = String> {

@@ -117,6 +117,7 @@ async fn run(app: &App<'_>, recorder: &Recorder<'_>, before: &Snapshot, walks: O
     let run = Run {
         plan: recorder.plan,
         root: &project.root,
+        env: &[],
         output: if walks.is_some() { "run" } else { "run/again" },
         walks: walks.unwrap_or(&no_walks),
         observe: &|event| recorder.note(event),

@@ -1,5 +1,6 @@
 //! Walks new paths against old code. One that passes there does not test its feature.
 
+mod editable;
 mod old_code;
 
 use std::path::Path;
@@ -47,7 +48,8 @@ pub async fn prove(app: &App<'_>, revision: &str) -> Result<Findings> {
     // One path's failure must not keep another from being tried.
     plan.features.iter_mut().for_each(|feature| feature.needs.clear());
 
-    let run = Run { plan: &plan, root, output: "prove", walks: &walks, observe: &|_| {} };
+    let env = &editable::python_path(project, &top);
+    let run = Run { plan: &plan, root, env, output: "prove", walks: &walks, observe: &|_| {} };
     let wanted =
         tasks::Wanted { recall: &only_checks(|check| may_build(&plan, &plan.checks[check])), all_services: true };
     let everything = async |world: &World| {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use globset::GlobSet;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::secret_files::{holds_a_secret, is_named_as_a_secret};
 use crate::model::template;
 use crate::plan::files::{Files, WorkTree};
 use crate::plan::project::Project;
@@ -20,9 +20,6 @@ use crate::trust::state::{Sealed, State, StateFile};
 const MAX_BYTES: u64 = 20_000_000;
 /// A shorter value is in too many files by chance.
 const SHORTEST_SECRET: usize = 6;
-const EXAMPLES: [&str; 8] = ["example", "examples", "sample", "template", "tpl", "dist", "defaults", "schema"];
-/// Key stores that hold no text to know them by.
-const KEY_STORES: [&str; 4] = ["p12", "pfx", "jks", "keystore"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,6 +29,7 @@ pub enum Reason {
     Large,
     WasIgnored,
     Unreadable,
+    OwnRepository,
 }
 
 /// By path from the top of the work tree. That of a folder ends in a slash.
@@ -62,8 +60,16 @@ impl Reason {
             Self::Large => "over 20 MB",
             Self::WasIgnored => "it was ignored",
             Self::Unreadable => "git cannot add it",
+            Self::OwnRepository => "a repository of its own; remove its `.git`, or make it a submodule",
         }
     }
+}
+
+/// The value of an `{{env.NAME}}`.
+struct SecretValue {
+    pattern: Regex,
+    /// What the project's code says already, such as a test user's name, is no secret.
+    is_in_the_code: bool,
 }
 
 /// For one repository, which may be a submodule.
@@ -74,7 +80,9 @@ pub struct Filter<'a> {
     /// The files that are not new.
     known: &'a BTreeSet<Vec<u8>>,
     dependencies: GlobSet,
-    values: Vec<Regex>,
+    values: Vec<SecretValue>,
+    /// Those that the last commit left out as secrets.
+    secrets: BTreeSet<PathBuf>,
     ignored: BTreeSet<PathBuf>,
     rules: Vec<IgnoreRules>,
 }
@@ -82,7 +90,9 @@ pub struct Filter<'a> {
 impl<'a> Filter<'a> {
     pub fn new(project: &Project, repository: &'a Repository, known: &'a BTreeSet<Vec<u8>>) -> Result<Self> {
         let memory = CommitMemory::of(project).read();
-        let once_ignored = memory.left_out.into_iter().filter(|(_, why)| *why == Reason::WasIgnored).map(|it| it.0);
+        let left_out_as = |reason| {
+            memory.left_out.iter().filter(move |(_, why)| **why == reason).map(|(name, _)| PathBuf::from(name))
+        };
         let commits: BTreeSet<_> =
             memory.began_at.as_deref().into_iter().chain(["HEAD"]).filter_map(|it| repository.commit(it)).collect();
         // Work must be kept even while a verifier's file cannot be read.
@@ -91,8 +101,9 @@ impl<'a> Filter<'a> {
         Ok(Self {
             prefix: repository.top.strip_prefix(project.top())?.to_owned(),
             dependencies: exact_globs(verifiers.iter().flat_map(|verifier| &verifier.dependencies)),
-            values: secret_values(project)?,
-            ignored: memory.ignored.into_iter().chain(once_ignored).map(PathBuf::from).collect(),
+            values: secret_values(project, memory.began_at.as_deref())?,
+            secrets: left_out_as(Reason::Secret).collect(),
+            ignored: memory.ignored.iter().map(PathBuf::from).chain(left_out_as(Reason::WasIgnored)).collect(),
             rules: commits.iter().map(|commit| IgnoreRules::at(repository, commit)).collect::<Result<_>>()?,
             repository,
             known,
@@ -121,7 +132,9 @@ impl<'a> Filter<'a> {
         let start = [folder.as_os_str().as_encoded_bytes(), b"/"].concat();
         let on_disk = self.repository.top.join(folder);
         let has_the_name = folder.file_name().is_some_and(|name| self.dependencies.is_match(name));
-        ((has_the_name && on_disk.is_dir()) || on_disk.join("pyvenv.cfg").exists())
+        // `venv` is also a likely name for a package, which has neither of an environment's folders.
+        let is_a_package = folder.ends_with("venv") && !on_disk.join("bin").exists() && !on_disk.join("lib").exists();
+        ((has_the_name && on_disk.is_dir() && !is_a_package) || on_disk.join("pyvenv.cfg").exists())
             && !self.known.range(start.clone()..).next().is_some_and(|file| file.starts_with(&start))
     }
 
@@ -130,22 +143,32 @@ impl<'a> Filter<'a> {
         // Of a link, git keeps only where it leads.
         let metadata = file.symlink_metadata().ok().filter(|it| !it.is_symlink())?;
         if metadata.is_dir() {
-            return Repository::at(&file)?.commit("HEAD").is_none().then_some(Reason::Unreadable);
-        } else if is_named_as_a_secret(&path.file_name()?.to_string_lossy()) {
+            // Git would keep the name of a commit, and none of the files.
+            return Repository::at(&file).filter(|_| !self.is_a_submodule(path)).map(|_| Reason::OwnRepository);
+        } else if is_named_as_a_secret(path) {
             return Some(Reason::Secret);
         } else if metadata.len() > MAX_BYTES {
             return Some(Reason::Large);
         }
-        match metadata.is_file().then(|| std::fs::read(file).ok()).flatten() {
-            None => Some(Reason::Unreadable),
-            Some(content) if holds_a_private_key(&content) => Some(Reason::Secret),
-            Some(content) => self.values.iter().any(|value| value.is_match(&content)).then_some(Reason::Secret),
-        }
+        let Some(content) = metadata.is_file().then(|| std::fs::read(file).ok()).flatten() else {
+            return Some(Reason::Unreadable);
+        };
+        // An automatic commit of another file may be what put the value into the code.
+        let was_a_secret = self.secrets.contains(&self.prefix.join(path));
+        let mut values = self.values.iter().filter(|value| was_a_secret || !value.is_in_the_code);
+        (holds_a_secret(path, &content) || values.any(|value| value.pattern.is_match(&content)))
+            .then_some(Reason::Secret)
+    }
+
+    fn is_a_submodule(&self, path: &Path) -> bool {
+        let listed = self.repository.lines(&["config", "--file", ".gitmodules", "--get-regexp", r"\.path$"]);
+        let is_listed = listed.iter().any(|line| line.ends_with(&format!(".path {}", path.display())));
+        is_listed && Repository::at(&self.repository.top.join(path)).is_some_and(|it| it.commit("HEAD").is_some())
     }
 }
 
-/// The values of the `{{env.NAME}}` that the manifest names, now or as it was committed.
-fn secret_values(project: &Project) -> Result<Vec<Regex>> {
+/// Those that the manifest names, now or as it was committed. "The code" is that which the run `began_at`.
+fn secret_values(project: &Project, began_at: Option<&str>) -> Result<Vec<SecretValue>> {
     let Some(repository) = &project.repository else { return Ok(vec![]) };
     let committed = repository.contents(&[format!("HEAD:{}", project.manifest_path())])?;
     let manifests = committed.into_iter().flatten().chain(WorkTree(&project.root).read(&project.manifest));
@@ -155,42 +178,18 @@ fn secret_values(project: &Project) -> Result<Vec<Regex>> {
         let names = template::variables(&text).filter_map(|variable| variable.strip_prefix("env."));
         values.extend(names.filter_map(|name| std::env::var(name).ok()).map(|value| value.trim().to_owned()));
     }
-    // What the project's code says already, such as a test user's name, is no secret.
-    let is_committed = |value: &String| {
-        !value.contains('\n')
-            && repository.with_input(&["grep", "--quiet", "--fixed-strings", "-f", "-", "HEAD"], &**value).is_ok()
-    };
-    let pattern = |value: String| {
+    let search = ["grep", "--quiet", "--fixed-strings", "-f", "-", began_at.unwrap_or("HEAD")];
+    let secret = |value: String| {
         let in_json = serde_json::Value::from(&*value).to_string();
-        Regex::new(&[&value, &in_json[1..in_json.len() - 1]].map(regex::escape).join("|"))
+        let spellings = [&value, &in_json[1..in_json.len() - 1]].map(regex::escape).join("|");
+        // A password that is a plain word, such as `postgres`, is the start of other words too.
+        let end = if value.chars().all(|c| c.is_ascii_lowercase()) { "(?-u:[^a-z]|$)" } else { "" };
+        Ok(SecretValue {
+            pattern: Regex::new(&format!("(?:{spellings}){end}"))?,
+            is_in_the_code: !value.contains('\n') && repository.with_input(&search, value).is_ok(),
+        })
     };
-    Ok(values
-        .into_iter()
-        .filter(|it| it.len() >= SHORTEST_SECRET && !is_committed(it))
-        .map(pattern)
-        .collect::<Result<_, _>>()?)
-}
-
-fn is_named_as_a_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let parts: Vec<_> = name.split(['.', '-', '_']).collect();
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let is_code = ["js", "mjs", "cjs", "ts", "mts", "py", "md"].contains(&extension);
-    let is_an_env_file = extension == "env" || (name.starts_with('.') && parts[1] == "env" && !is_code);
-    (is_an_env_file && !parts.iter().any(|part| EXAMPLES.contains(part))) || KEY_STORES.contains(&extension)
-}
-
-/// Code that only names the header of one has no key after it.
-fn holds_a_private_key(content: &[u8]) -> bool {
-    static KEY: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = [
-            r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[A-Za-z0-9+/]",
-            r"PuTTY-User-Key-File-\d: ",
-            r"AGE-SECRET-KEY-1[A-Z0-9]{20}",
-        ];
-        Regex::new(&format!("(?-u){}", forms.join("|"))).expect("the pattern is valid")
-    });
-    KEY.is_match(content)
+    values.into_iter().filter(|value| value.len() >= SHORTEST_SECRET).map(secret).collect()
 }
 
 /// What git ignores now. A folder that is ignored as a whole is listed once.
@@ -198,25 +197,4 @@ pub fn ignored(repository: &Repository) -> Result<Vec<Vec<u8>>> {
     let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored=matching"];
     let output = repository.bytes(&status)?;
     Ok(git::records(&output).filter_map(|record| record.strip_prefix(b"!! ")).map(<[u8]>::to_vec).collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn secrets_are_told_from_their_examples_and_from_code() {
-        for name in [".env", ".env.local", ".env.production.local", ".env-prod", "prod.env", ".ENV", "release.jks"] {
-            assert!(is_named_as_a_secret(name), "{name}");
-        }
-        for name in [".env.example", ".env.local.sample", "example.env", "env.ts", ".env.d.ts", ".envelope", "env", "."]
-        {
-            assert!(!is_named_as_a_secret(name), "{name}");
-        }
-        let header = ["-----BEGIN RSA", "PRIVATE KEY-----"].join(" ");
-        assert!(holds_a_private_key(format!("{header}\r\nMIIE").as_bytes()));
-        assert!(holds_a_private_key(format!(r#"{{"private_key": "{header}\nMIIE"}}"#).as_bytes()));
-        assert!(!holds_a_private_key(format!("if (pem.startsWith('{header}')) {{").as_bytes()));
-        assert!(!holds_a_private_key(b"-----BEGIN PUBLIC KEY-----\nMIIB"));
-    }
 }

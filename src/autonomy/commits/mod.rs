@@ -2,6 +2,7 @@
 
 mod left_out;
 mod rewind;
+mod secret_files;
 mod stage;
 
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use self::left_out::{CommitMemory, LeftOut};
+pub use self::rewind::LaterEdits;
 use self::stage::Index;
 use crate::plan::project::{Project, STATE_FILE};
 use crate::sys::git::{self, Repository};
@@ -195,6 +197,10 @@ impl<'a> Commits<'a> {
         index.write_tree()
     }
 
+    pub fn current_tree(&self) -> Result<String> {
+        self.tree(None, None)
+    }
+
     fn tree_of(&self, commit: &str) -> Result<String> {
         self.repository.text(&["rev-parse", &format!("{commit}^{{tree}}")])
     }
@@ -280,7 +286,7 @@ impl<'a> Commits<'a> {
     /// The work tree as it is now.
     pub fn here(&self) -> Result<Point> {
         let head = self.repository.commit("HEAD").context("the repository has no commit yet")?;
-        let is_committed = self.tree(None, None)? == self.tree_of(&head)?;
+        let is_committed = self.current_tree()? == self.tree_of(&head)?;
         let files =
             if is_committed { head.clone() } else { self.keep("uncommitted", "Work that is not committed")?.commit };
         Ok(Point { head, files })
@@ -288,11 +294,11 @@ impl<'a> Commits<'a> {
 
     pub fn is_at(&self, point: &Point) -> Result<bool> {
         Ok(self.repository.commit("HEAD").as_ref() == Some(&point.head)
-            && self.tree(None, None)? == self.tree_of(&point.files)?)
+            && self.current_tree()? == self.tree_of(&point.files)?)
     }
 
     /// Differs after any commit, and after any edit that going back to a checkpoint would undo.
     pub fn digest(&self) -> Result<String> {
-        Ok(format!("{} {}", self.repository.commit("HEAD").unwrap_or_default(), self.tree(None, None)?))
+        Ok(format!("{} {}", self.repository.commit("HEAD").unwrap_or_default(), self.current_tree()?))
     }
 }

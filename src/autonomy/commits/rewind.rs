@@ -9,6 +9,14 @@ use super::left_out::{self, Filter};
 use super::{Commits, Point};
 use crate::sys::git;
 
+/// Files that were written while the gate judged, and so not by the agent.
+pub struct LaterEdits {
+    /// The agent's work has left these alone.
+    pub alone: Vec<Vec<u8>>,
+    /// These hold its edits too.
+    pub mixed: Vec<Vec<u8>>,
+}
+
 impl Commits<'_> {
     /// Keeps the work tree, and then returns it and the branch to `point`. Gives the ref, and the way back.
     pub fn set_aside(&self, point: &Point, why: &str) -> Result<(String, Point)> {
@@ -20,13 +28,44 @@ impl Commits<'_> {
         Ok((kept.name, Point { head, files: kept.commit }))
     }
 
-    /// Undoes `set_aside`, for work that turned out to be innocent.
-    pub fn put_back(&self, name: &str, aside: &Point) -> Result<()> {
+    /// Undoes going back to `point`, for work that turned out to be innocent.
+    pub fn put_back(&self, name: &str, aside: &Point, point: &Point) -> Result<()> {
         let kept = self.keep_before("uncommitted", "A checkpoint, walked again", Some(&aside.files))?;
         self.go(&kept.commit, aside).with_context(|| format!("the work is kept at {name}"))?;
+        self.bring_back(&self.later_edits(&point.files, &kept.commit, &aside.files)?.alone, &kept.commit)?;
         // It is in the work tree again, and must not be listed as rejected.
         self.name("resume", &aside.files)?;
         self.change(&["update-ref", "-d", name])
+    }
+
+    /// The files that were written between two trees. `other` is the tree that has taken their place.
+    pub fn later_edits(&self, earlier: &str, later: &str, other: &str) -> Result<LaterEdits> {
+        let changed = |to, filter| {
+            self.index().paths(&[
+                "diff-tree",
+                "-r",
+                "-z",
+                "--name-only",
+                "--no-renames",
+                "--ignore-submodules",
+                filter,
+                earlier,
+                to,
+            ])
+        };
+        let differs: BTreeSet<_> = changed(other, "--diff-filter=ADMT")?.into_iter().collect();
+        let (mixed, alone) = changed(later, "--diff-filter=AM")?.into_iter().partition(|path| differs.contains(path));
+        Ok(LaterEdits { alone, mixed })
+    }
+
+    /// Writes these files into the work tree, as `commit` has them.
+    pub fn bring_back(&self, paths: &[Vec<u8>], commit: &str) -> Result<()> {
+        if !paths.is_empty() {
+            let source = format!("--source={commit}");
+            self.index()
+                .git(&["restore", "--worktree", &source, "--pathspec-file-nul", "--pathspec-from-file=-"], paths)?;
+        }
+        Ok(())
     }
 
     /// Untracked files, ignored ones too, that lie where `commit` has a file or needs a folder.

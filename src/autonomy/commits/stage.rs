@@ -9,6 +9,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::left_out::{Filter, LeftOut};
+use super::secret_files::is_named_as_a_secret;
 use crate::plan::project::Project;
 use crate::sys::git::{self, Repository};
 
@@ -24,6 +25,12 @@ pub struct NewFiles {
     pub taken: Vec<Vec<u8>>,
     pub refused: Vec<Vec<u8>>,
     pub left_out: LeftOut,
+}
+
+struct Gone {
+    path: PathBuf,
+    size: u64,
+    id: String,
 }
 
 impl<'a> Index<'a> {
@@ -102,21 +109,27 @@ impl<'a> Index<'a> {
         Ok(self.paths(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", &commit])?.into_iter().collect())
     }
 
-    /// The size and the id of each file that `HEAD` has and the work tree has not.
-    fn gone(&self) -> Vec<(u64, String)> {
+    /// The files that `HEAD` has and the work tree has not.
+    fn gone(&self) -> Vec<Gone> {
         let deleted = self.paths(&["diff-index", "-z", "--name-only", "--no-renames", "--diff-filter=D", "HEAD"]);
-        let objects: Vec<_> = deleted.iter().flatten().flat_map(|path| [b"HEAD:", &path[..], b"\n"].concat()).collect();
+        let deleted = deleted.unwrap_or_default();
+        let objects: Vec<_> = deleted.iter().flat_map(|path| [b"HEAD:", &path[..], b"\n"].concat()).collect();
         let answers = self.repository.with_input(&["cat-file", "--batch-check=%(objectsize) %(objectname)"], objects);
-        let blob = |line: &str| line.split_once(' ').and_then(|(size, id)| Some((size.parse().ok()?, id.to_owned())));
-        String::from_utf8_lossy(&answers.unwrap_or_default()).lines().filter_map(blob).collect()
+        let gone = |(path, line): (&Vec<u8>, &str)| {
+            let (size, id) = line.split_once(' ')?;
+            Some(Gone { path: git::as_path(path).to_owned(), size: size.parse().ok()?, id: id.to_owned() })
+        };
+        deleted.iter().zip(String::from_utf8_lossy(&answers.unwrap_or_default()).lines()).filter_map(gone).collect()
     }
 
-    /// A file that was only moved is not new, and leaving it out would take it off the branch.
-    fn was_moved(&self, path: &[u8], gone: &[(u64, String)]) -> bool {
+    /// A file that was moved is not new, and leaving it out would take it off the branch.
+    fn was_moved(&self, path: &[u8], gone: &[Gone]) -> bool {
         let path = git::as_path(path);
         let size = self.repository.top.join(path).metadata().map_or(0, |it| it.len());
         let id = LazyCell::new(|| self.repository.lines(&["hash-object", "--", &path.to_string_lossy()]).concat());
-        size > 0 && gone.iter().any(|old| old.0 == size && old.1 == *id)
+        // Settings are often edited on the way, and then only their name is the same.
+        let is_edited = |old: &Gone| old.path.file_name() == path.file_name() && is_named_as_a_secret(&old.path);
+        size > 0 && gone.iter().any(|old| (old.size == size && old.id == *id) || is_edited(old))
     }
 
     /// Those that are checked out.

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::Loop;
-use crate::autonomy::commits::Point;
+use crate::autonomy::commits::{LaterEdits, Point};
 use crate::autonomy::journal::{self, Entry};
 use crate::autonomy::policy::{self, Harm, STRIKES};
 use crate::autonomy::setback::Setback;
@@ -38,6 +38,7 @@ impl Loop<'_> {
             self.check_repository(feature, checkpoint)?;
         }
         let head = self.commits.repository.head();
+        let agents_tree = self.commits.current_tree()?;
         let report = checkpoint::judge(self.app).await?;
         // The agent is gone, so a commit since is a person's.
         if self.commits.repository.head() != head {
@@ -46,7 +47,7 @@ impl Loop<'_> {
         }
         let checkpoint = self.state.checkpoint.clone();
         let (mut report, undone) = match &checkpoint {
-            Some(checkpoint) => self.undo_harm(feature, report, checkpoint).await?,
+            Some(checkpoint) => self.undo_harm(feature, report, checkpoint, &agents_tree).await?,
             None => (report, None),
         };
         if had_its_chance && self.count_failure(feature, &report, undone.as_ref())? {
@@ -98,7 +99,13 @@ impl Loop<'_> {
     }
 
     /// Gives the report of the tree that is left.
-    async fn undo_harm(&mut self, feature: &str, report: Report, last: &Point) -> Result<(Report, Option<Undone>)> {
+    async fn undo_harm(
+        &mut self,
+        feature: &str,
+        report: Report,
+        last: &Point,
+        agents_tree: &str,
+    ) -> Result<(Report, Option<Undone>)> {
         if self.state.green.is_some() && policy::fails_checks(&report) {
             self.state.red.get_or_insert_with(|| BrokenChecks { culprit: feature.to_owned(), cycles: 0 }).cycles += 1;
         }
@@ -111,15 +118,31 @@ impl Loop<'_> {
         };
         let why = harm.setback(&report);
         let (name, aside) = self.commits.set_aside(&point, &excerpt(&why.words, 300))?;
-        let restored = checkpoint::judge(self.app).await?;
+        let mut restored = checkpoint::judge(self.app).await?;
         if !harm.is_gone_from(&restored) {
             // The cause lies outside the code, and the work is not to blame.
-            self.commits.put_back(&name, &aside)?;
+            self.commits.put_back(&name, &aside, &point)?;
             if matches!(harm, Harm::Checks) {
                 self.state.green = None;
                 self.state.red = None;
             }
             return Ok((checkpoint::judge(self.app).await?, None));
+        }
+        // What was written once the agent had gone may be a person's, so it stays unless it does the harm itself.
+        let LaterEdits { alone, mut mixed } = self.commits.later_edits(agents_tree, &aside.files, &point.files)?;
+        if !alone.is_empty() {
+            self.commits.bring_back(&alone, &aside.files)?;
+            restored = checkpoint::judge(self.app).await?;
+            if !harm.is_gone_from(&restored) {
+                self.commits.set_aside(&point, &excerpt(&why.words, 300))?;
+                restored = checkpoint::judge(self.app).await?;
+                mixed.extend(alone);
+            }
+        }
+        if !mixed.is_empty() {
+            let files: Vec<_> = mixed.iter().map(|path| String::from_utf8_lossy(path)).collect();
+            let files = excerpt(&files.join(", "), 300);
+            (self.say)(&format!("edits made while the gate judged are now only at {name}: {files}\n"));
         }
         self.state.news =
             Some(format!("it was set aside at {name}, and the tree is back at a checkpoint, because {}", why.words));

@@ -11,7 +11,6 @@ use tokio::time::timeout;
 use self::test_count::{Count, Counter};
 use super::variables::{AllValues, OwnValues};
 use super::{Recall, World};
-use crate::drivers::values::Surroundings;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject, Task};
 use crate::model::failure::{CheckFailure, RunError};
 use crate::model::template::Template;
@@ -78,7 +77,7 @@ fn only_prints(world: &World, check: &Check) -> bool {
 async fn execute(world: &World<'_>, check: &Check, output: Output) -> Result<(), RunError> {
     let variables = AllValues { own: &OwnValues::new(), instances: &world.instances };
     let values = variables.bound_by(&check.bindings);
-    let surroundings = values.surroundings(&check.place, &Surroundings::at(world.setup.root))?;
+    let surroundings = values.surroundings(&check.place, &world.surroundings())?;
     let job = Job::start(&values.command(&check.run, &surroundings)?.into(), Box::new(output), None)?;
     let exit = timeout(check.timeout, job.exited()).await;
     job.stop().await;

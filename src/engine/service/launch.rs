@@ -7,7 +7,6 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::instance::{self, Instance};
-use crate::drivers::values::Surroundings;
 use crate::engine::World;
 use crate::engine::variables::AllValues;
 use crate::manifest::Start;
@@ -129,7 +128,7 @@ impl<'a> Launch<'a> {
     fn start_job(&self, script: &Template, stdin: Stdin, log: &Log) -> Result<Job, RunError> {
         let written = &self.service.written;
         let values = self.variables.bound_by(&self.service.bindings);
-        let mut outer = Surroundings::at(self.world.setup.root);
+        let mut outer = self.world.surroundings();
         outer.env.extend(self.instance.own.port.map(|port| ("PORT".to_owned(), port.to_string())));
         let surroundings = values.surroundings(&written.place, &outer)?;
         let stop = written.stop.as_ref().map(|stop| values.command(stop, &surroundings)).transpose()?;

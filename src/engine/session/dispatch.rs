@@ -149,7 +149,7 @@ impl Dispatch<'_> {
     /// The feature's own `dir` and `env`.
     fn surroundings(&self) -> Result<Surroundings, Failure> {
         let values = self.variables.bound_by(&self.feature.bindings);
-        values.surroundings(&self.feature.place, &Surroundings::at(self.context.root))
+        values.surroundings(&self.feature.place, &self.world.surroundings())
     }
 
     fn rules(&self) -> Result<Rules, Failure> {

@@ -10,7 +10,7 @@ use super::{Lead, Piece, Tree, data, folder_of, folders_up_from, join};
 const PACKAGE_RUNNERS: [&str; 12] =
     ["npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "concurrently", "turbo", "lerna", "nx", "--run"];
 /// With one of these, a task may be that of any package further down.
-const OTHER_PACKAGES: [&str; 16] = [
+const OTHER_PACKAGES: [&str; 18] = [
     "-C",
     "--prefix",
     "--cwd",
@@ -22,6 +22,8 @@ const OTHER_PACKAGES: [&str; 16] = [
     "-w",
     "--workspace",
     "--workspaces",
+    "-ws",
+    "--ws",
     "workspace",
     "workspaces",
     "turbo",

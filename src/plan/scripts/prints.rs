@@ -77,11 +77,16 @@ mod tests {
     #[test]
     fn a_command_that_only_prints_is_told_from_one_that_runs_tests() {
         let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("web")).unwrap();
         let scripts = r#"{"scripts": {"test": "echo no tests yet", "all": "npm run -s test && exit 0",
             "unit": "echo testing && node --test", "late": "echo done", "prelate": "jest", "again": "npm run again"}}"#;
         for (name, text) in [
             ("package.json", scripts),
-            ("Makefile", "test:\n\t@echo none\nreal: unit\n\t@echo done\nunit:\n\t$(RUNNER)\n"),
+            (
+                "Makefile",
+                "test:\n\t@echo none\nreal: unit\n\t@echo done\nunit:\n\t$(RUNNER)\nall: $(ALL)\n\t@echo done\n$(ALL):\n\tjest\n",
+            ),
+            ("web/package.json", r#"{"scripts": {"test": "jest"}}"#),
             ("test.sh", "#!/bin/sh\nset -e\necho '# pass 3'\n"),
             ("test.py", "#!/usr/bin/env python3\nimport unittest\nunittest.main()\n"),
         ] {
@@ -100,6 +105,8 @@ mod tests {
             "npm test; cargo test",
             "cd ../api && npm test",
             "make real",
+            "make all",
+            "npm -ws test",
             "./test.py",
             "echo $(pytest)",
         ] {

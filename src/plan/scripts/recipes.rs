@@ -177,7 +177,7 @@ impl Recipes {
         heading: &str,
         body: &str,
     ) {
-        reading.current = names.map(|name| format!("{kind} {}{name}", reading.module)).collect();
+        reading.current = names.map(|name| format!("{kind} {}{}", reading.module, with_round_brackets(name))).collect();
         let is_ordinary = |name: &&String| kind == "target" && !name.starts_with("target .") && !name.contains('%');
         self.default_target = self.default_target.take().or_else(|| reading.current.iter().find(is_ordinary).cloned());
         self.extend(reading, heading, body);
@@ -248,8 +248,11 @@ impl Recipes {
         let module = module.unwrap_or_default();
         // A variable may list what a target needs.
         let needed = if name.starts_with("variable") { &part.body } else { &part.heading };
-        let needed = needed.split([' ', '\n', '(', ')']).map(|word| word.trim_start_matches(':'));
-        let mentioned = [&part.heading, &part.body]
+        // A rule for `$(FILES)` is needed by that very word.
+        let whole_words = needed.split_whitespace().filter(|word| word.contains('$'));
+        let needed = needed.split([' ', '\n', '(', ')']).map(|word| word.trim_start_matches(':')).chain(whole_words);
+        let own_name = name.split_once('$').map_or("", |(_, variable)| variable);
+        let mentioned = [&part.heading, &part.body, own_name]
             .into_iter()
             .flat_map(|it| it.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-'));
         let variables =
@@ -258,17 +261,25 @@ impl Recipes {
         variables.filter(|name| self.parts.contains_key(name)).chain(targets).collect()
     }
 
-    /// The target of that name, or else the pattern rules that fit it.
+    /// The target of that name, or else the rules that fit it by a pattern or by a variable.
     fn targets_for(&self, word: &str) -> Vec<String> {
-        let name = format!("target {word}");
+        let name = format!("target {}", with_round_brackets(word));
         if self.parts.contains_key(&name) {
             return vec![name];
         }
-        let fits = |rule: &&String| {
-            rule.split_once('%')
-                .is_some_and(|(start, end)| !word.is_empty() && name.starts_with(start) && name.ends_with(end))
+        let fits_pattern = |rule: &str| {
+            rule.split_once('%').is_some_and(|(start, end)| name.starts_with(start) && name.ends_with(end))
         };
-        self.parts.keys().filter(fits).cloned().collect()
+        let fits_variable = |rule: &str| {
+            let variable = rule.strip_prefix("target $(").and_then(|rest| rest.strip_suffix(')'));
+            let listed = variable.and_then(|variable| self.get(&format!("variable {variable}")));
+            listed.is_some_and(|listed| listed.body.split_whitespace().any(|it| it == word))
+        };
+        self.parts
+            .keys()
+            .filter(|rule| !word.is_empty() && (fits_pattern(rule) || fits_variable(rule)))
+            .cloned()
+            .collect()
     }
 }
 
@@ -282,4 +293,9 @@ impl Part {
 
 fn unquote(text: &str) -> &str {
     text.trim().trim_matches(['"', '\''])
+}
+
+/// To make, `${NAME}` is `$(NAME)`.
+fn with_round_brackets(word: &str) -> String {
+    word.replace('{', "(").replace('}', ")")
 }

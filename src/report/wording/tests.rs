@@ -98,7 +98,7 @@ fn assertions() -> Vec<Failure> {
         Miss::Split,
         Miss::HasFrames,
     ];
-    let missed =
+    let absent =
         misses.map(|miss| Unmet::Count { expected: None, found: Found { miss: Some(miss), ..Found::default() } });
     let frame = Element { tag: "<iframe>".into(), text: String::new(), row: None };
     let others = [
@@ -115,7 +115,7 @@ fn assertions() -> Vec<Failure> {
     ];
     let target = || Target::Words(plain("Paid"));
     let not_seen =
-        missed.into_iter().chain(others).map(|unmet| PageFailure::NotSeen { target: target(), limit: LIMIT, unmet });
+        absent.into_iter().chain(others).map(|unmet| PageFailure::NotSeen { target: target(), limit: LIMIT, unmet });
     let one = Found { count: 1, elements: vec![button("Remove")], miss: None };
     all(not_seen.chain([
         PageFailure::StillThere {

@@ -1,9 +1,12 @@
 //! Reads shell text: which commands it calls, and how each part of it is quoted. Nothing else reads shell text.
 
+use std::borrow::Cow;
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use brush_parser::word::{self, ParameterExpr, WordPiece, WordPieceWithSource};
 use brush_parser::{ParserOptions, Token, TokenizerOptions};
+use regex::Regex;
 
 /// The parser recurses, and its time is exponential in substitutions that are never closed.
 const MAX_NESTING: usize = 12;
@@ -98,7 +101,8 @@ impl Script {
             return Err(format!("its substitutions nest deeper than the limit of {MAX_NESTING}"));
         }
         let mut script = Self::default();
-        script.add_commands(text, Within::Script)?;
+        // Inside `$(…)`, the tokenizer misses a comment after an odd number of blanks, and then trips over its quotes.
+        script.add_commands(&with_even_blanks_before_comments(text), Within::Script)?;
         Ok(script)
     }
 
@@ -219,7 +223,16 @@ impl Script {
                         let after_name = inside.trim_start_matches(|c: char| c.is_alphanumeric() || "_#!".contains(c));
                         self.computes |= matches!(expansion, ParameterExpr::Substring { .. });
                         self.computes |= after_name.starts_with('[');
-                        self.add_word(inside, quoting, within)?;
+                        // In a pattern and in its replacement, quotes are quotes even between double ones.
+                        let is_a_pattern = matches!(
+                            expansion,
+                            ParameterExpr::ReplaceSubstring { .. }
+                                | ParameterExpr::RemoveSmallestPrefixPattern { .. }
+                                | ParameterExpr::RemoveLargestPrefixPattern { .. }
+                                | ParameterExpr::RemoveSmallestSuffixPattern { .. }
+                                | ParameterExpr::RemoveLargestSuffixPattern { .. }
+                        );
+                        self.add_word(inside, if is_a_pattern { &Quoting::Bare } else { quoting }, within)?;
                     }
                     written
                 }
@@ -277,6 +290,11 @@ impl Script {
         };
         text.split(SET_APART).enumerate().map(original).collect()
     }
+}
+
+fn with_even_blanks_before_comments(text: &str) -> Cow<'_, str> {
+    static BLANKS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([^\\ \t])[ \t]+#").expect("the pattern is valid"));
+    if text.contains("$(") { BLANKS.replace_all(text, "$1  #") } else { text.into() }
 }
 
 fn tokenize(text: &str) -> Result<Vec<Token>, String> {

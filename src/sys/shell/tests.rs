@@ -4,7 +4,7 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 /// Each prints `<VALUE>`.
-const CONTEXTS: [&str; 20] = [
+const CONTEXTS: [&str; 25] = [
     "printf '<%s>' {{v}}",
     r#"printf %s "<{{v}}>""#,
     "printf %s '<{{v}}>'",
@@ -16,6 +16,11 @@ const CONTEXTS: [&str; 20] = [
     r#"printf %s "<${unset_name:-{{v}}}>""#,
     "# it's a comment, {{v}}\nprintf '<%s>' {{v}}",
     "(: $((1 << 2)); printf '<%s>' {{v}})",
+    "x=$(\n\t# it's a comment\nprintf '<%s>' {{v}}\n); printf %s \"$x\"",
+    "x=$(\n: # it's one\nprintf '<%s>' {{v}} # and it's another\n); printf %s \"$x\"",
+    r#"x='<b>'; printf %s "${x/b/'{{v}}'}""#,
+    r#"x='<b>'; printf %s "${x/b/{{v}}}""#,
+    r#"x={{v}}'<'{{v}}'>'; printf %s "${x#'{{v}}'}""#,
     "cat <<< '<{{v}}>'",
     r#": "a\\"; printf '<%s>' {{v}}"#,
     r#"printf %s "$(case a in a) printf %s '<{{v}}>';; esac)""#,

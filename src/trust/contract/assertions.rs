@@ -17,6 +17,8 @@ static START: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?m)(?:^|: )(assert\s)|\b(assert\w*(?:\.\w+)*!?\(|t\.(?:Error|Fatal|Fail)|require\.[A-Z]|pytest\.raises\()",
         r"|(?:^|[^.\w])(expect(?:\.soft|\.poll)?\()",
+        // Node's, when they are imported by name.
+        r"|^(?:await )?((?:ok|equal|(?:not|deep|strict|deepStrict|notStrict|notDeep)Equal|throws|rejects)\()",
     ))
 });
 static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,8 +41,14 @@ pub struct Assertion {
 #[derive(Default)]
 pub struct Assertions {
     pub all: Vec<Assertion>,
-    /// Each function that a test calls, after the test's name.
-    calls: Vec<(String, String)>,
+    calls: Vec<Call>,
+}
+
+/// A call of a function, by a test or else by a helper.
+struct Call {
+    test: String,
+    helper: Option<String>,
+    function: String,
 }
 
 /// A test or a function, from where it starts.
@@ -99,8 +107,13 @@ impl Assertions {
             })
         };
         let call = |found: regex::Captures| {
-            let (test, _) = around(found.get_match().start());
-            (!test.is_empty()).then(|| (test.to_owned(), found[1].to_owned()))
+            let (test, helper) = around(found.get_match().start());
+            // A definition looks like a call of itself.
+            (helper != Some(&found[1])).then(|| Call {
+                test: test.to_owned(),
+                helper: helper.map(str::to_owned),
+                function: found[1].to_owned(),
+            })
         };
         Self { all: places.filter_map(assertion).collect(), calls: CALL.captures_iter(code).filter_map(call).collect() }
     }
@@ -124,7 +137,7 @@ const STRING: &str = r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`$]*`"#;
 fn can_fail(assertion: &str) -> bool {
     static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
         let words = "t|true|false|null|undefined|NaN|True|False|None|nil|not|is|in|and|or|Boolean|bool";
-        pattern(&format!(r"^(?:assert\w*|expect|require)|{STRING}|\.\s*\w+|\b\d[\w.]*|\b(?:{words})\b"))
+        pattern(&format!(r"^\w+|{STRING}|\.\s*\w+|\b\d[\w.]*|\b(?:{words})\b"))
     });
     // These fail by being reached, whatever they are given.
     let fails_when_reached = ["t.", "assert.fail"].iter().any(|start| assertion.starts_with(start));
@@ -136,49 +149,84 @@ pub fn key(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
-/// Each assertion with the index of its file. A helper's count again for each test that calls it.
-fn made_by_tests(files: &[&Assertions]) -> Vec<(usize, Assertion)> {
-    let mut helpers = BTreeMap::<_, Vec<_>>::new();
-    for assertion in files.iter().flat_map(|file| &file.all).filter(|it| it.test.is_empty()) {
-        assertion.helper.iter().for_each(|name| helpers.entry(name).or_default().push(assertion));
-    }
-    let mut made = vec![];
-    for (index, file) in files.iter().enumerate() {
-        made.extend(file.all.iter().map(|assertion| (index, assertion.clone())));
-        for (test, function) in &file.calls {
-            let through = helpers.get(function).into_iter().flatten();
-            made.extend(through.map(|assertion| (index, Assertion { test: test.clone(), ..(*assertion).clone() })));
+/// The names and values in some code, less those that any assertion has.
+pub fn words(code: &str) -> BTreeSet<&str> {
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"^(?:assert\w*|expect|require|self|t|is|not|to[A-Z]\w*|ok|\w*[eE]qual|test|it|def|fn|func|const|let)$")
+    });
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty() && !FRAME.is_match(it)).collect()
+}
+
+/// One version of the test files that differ, and of others that may hold their helpers.
+pub struct Suite<'a> {
+    pub files: Vec<&'a Assertions>,
+    pub others: Vec<&'a Assertions>,
+    pub tests: BTreeSet<&'a str>,
+}
+
+impl Suite<'_> {
+    /// Each assertion with the index of its file. A helper's count again for each test that calls it.
+    fn assertions(&self) -> Vec<(usize, Assertion)> {
+        let all = || self.files.iter().chain(&self.others);
+        let mut helpers = BTreeMap::<&str, (Vec<&Assertion>, Vec<&str>)>::new();
+        for assertion in all().flat_map(|file| &file.all).filter(|it| it.test.is_empty()) {
+            assertion.helper.iter().for_each(|name| helpers.entry(name).or_default().0.push(assertion));
         }
+        for call in all().flat_map(|file| &file.calls).filter(|it| it.test.is_empty()) {
+            call.helper.iter().for_each(|name| helpers.entry(name).or_default().1.push(&call.function));
+        }
+        let mut made = vec![];
+        for (index, file) in self.files.iter().enumerate() {
+            made.extend(file.all.iter().map(|assertion| (index, assertion.clone())));
+            for call in file.calls.iter().filter(|call| !call.test.is_empty()) {
+                let mut open = vec![&*call.function];
+                let mut seen = BTreeSet::new();
+                while let Some(function) = open.pop() {
+                    let Some((own, called)) = helpers.get(function).filter(|_| seen.insert(function)) else { continue };
+                    made.extend(own.iter().map(|it| (index, Assertion { test: call.test.clone(), ..(*it).clone() })));
+                    open.extend(called);
+                }
+            }
+        }
+        made
     }
-    made
 }
 
 /// The assertions of `old` that neither moved nor were rewritten, each with the index of its file.
 ///
 /// One is rewritten if its own test has gained another, so a new test does not make up for what an old one lost.
-/// `was_there` and `is_there` say whether a test of that name exists in each version.
-pub fn lost(
-    old: &[&Assertions],
-    new: &[&Assertions],
-    was_there: impl Fn(&str) -> bool,
-    is_there: impl Fn(&str) -> bool,
-) -> Vec<(usize, Assertion)> {
-    let mut lost = made_by_tests(old);
-    let mut gained = made_by_tests(new);
+/// Several may also become one, as in a table of cases, if the `new_words` of the edit say all that each said.
+pub fn lost(old: &Suite, new: &Suite, new_words: &BTreeSet<&str>) -> Vec<(usize, Assertion)> {
     // Renamed tests are followed as one.
-    let place =
-        |it: &Assertion| (it.test.is_empty() || (was_there(&it.test) && is_there(&it.test))).then(|| it.test.clone());
-    // The same words in the same test are paired first, then the same words anywhere, then any words in the same test.
-    for (by_place, by_words) in [(true, true), (false, true), (true, false)] {
-        let likeness = |it: &Assertion| (by_place.then(|| place(it)), by_words.then(|| key(&it.text)));
-        let mut spare = BTreeMap::<_, Vec<_>>::new();
-        for one in gained {
-            spare.entry(likeness(&one.1)).or_default().push(one);
-        }
-        lost.retain(|(_, assertion)| spare.get_mut(&likeness(assertion)).and_then(Vec::pop).is_none());
-        gained = spare.into_values().flatten().collect();
-    }
+    let place = |it: &Assertion| {
+        let is_kept = old.tests.contains(&*it.test) && new.tests.contains(&*it.test);
+        (it.test.is_empty() || is_kept).then(|| it.test.clone())
+    };
+    let mut lost = old.assertions();
+    let mut gained = new.assertions();
+    pair_off(&mut lost, &mut gained, |it| (place(it), key(&it.text)));
+    pair_off(&mut lost, &mut gained, |it| key(&it.text));
+    let has_gained = !gained.is_empty();
+    let is_still_said = |it: &Assertion| has_gained && words(&it.text).is_subset(new_words);
+    // Those that are still said go first, so that each uses up what it was rewritten as.
+    lost.sort_by_key(|(_, it)| !is_still_said(it));
+    pair_off(&mut lost, &mut gained, place);
+    lost.retain(|(_, it)| !is_still_said(it));
     lost
+}
+
+/// Takes out of both lists the pairs that have the same `likeness`.
+fn pair_off<K: Ord>(
+    lost: &mut Vec<(usize, Assertion)>,
+    gained: &mut Vec<(usize, Assertion)>,
+    likeness: impl Fn(&Assertion) -> K,
+) {
+    let mut spare = BTreeMap::<_, Vec<_>>::new();
+    for one in gained.drain(..) {
+        spare.entry(likeness(&one.1)).or_default().push(one);
+    }
+    lost.retain(|(_, assertion)| spare.get_mut(&likeness(assertion)).and_then(Vec::pop).is_none());
+    gained.extend(spare.into_values().flatten());
 }
 
 #[cfg(test)]

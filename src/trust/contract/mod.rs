@@ -9,6 +9,8 @@ mod steps;
 mod term;
 pub mod terms;
 mod test_files;
+#[cfg(test)]
+mod tests;
 pub mod version;
 
 use std::collections::BTreeMap;

@@ -6,13 +6,15 @@ use anyhow::Result;
 use globset::GlobSet;
 use regex::Regex;
 
-use super::assertions::{self, Assertions, key};
+use super::assertions::{self, Assertions, Suite, key};
 use super::configuration::Reach;
 use super::version::{Difference, Version};
 use super::{Weakening, exact_globs};
 use crate::plan::Plan;
 use crate::plan::verifier::Verifier;
 use crate::sys::text::{self, plural};
+
+const HELPER_NAMES: [&str; 6] = ["test", "spec", "helper", "support", "assert", "fixture"];
 
 /// Lines, each with how often it occurs.
 #[derive(Default)]
@@ -37,7 +39,8 @@ struct Content {
     tests: Vec<String>,
     skips: Vec<String>,
     assertions: Assertions,
-    lines: BTreeSet<String>,
+    /// By their `key`.
+    lines: BTreeMap<String, String>,
 }
 
 impl Content {
@@ -68,14 +71,21 @@ impl Content {
                 .map(with_its_test)
                 .collect(),
             assertions: Assertions::read(&code, &indented, &tests, is_dedicated),
-            lines: code.lines().map(key).filter(|line| !line.is_empty()).collect(),
+            lines: code.lines().map(|line| (key(line), line.to_owned())).filter(|(key, _)| !key.is_empty()).collect(),
         }
     }
 
     /// A move often changes an import or a name on the way.
     fn lives_on_in(&self, other: &Self) -> bool {
-        other.assertions.all.len() >= self.assertions.all.len()
-            && self.lines.intersection(&other.lines).count() * 2 >= self.lines.len()
+        let kept_lines = self.lines.keys().filter(|line| other.lines.contains_key(*line)).count();
+        let [own, others] = [self, other].map(|content| content.words(|_| true));
+        let is_alike = kept_lines * 2 >= self.lines.len() || own.intersection(&others).count() * 2 >= own.len();
+        is_alike && other.assertions.all.len() >= self.assertions.all.len()
+    }
+
+    /// Of the lines whose keys are `chosen`.
+    fn words(&self, chosen: impl Fn(&String) -> bool) -> BTreeSet<&str> {
+        self.lines.iter().filter(|(key, _)| chosen(key)).flat_map(|(_, line)| assertions::words(line)).collect()
     }
 }
 
@@ -118,16 +128,18 @@ fn compare_for(
     let tests = compile(&verifier.test_markers)?;
     let skips = compile(&verifier.skip_markers)?;
     let dedicated = exact_globs(&verifier.test_files);
-    let read = |version: &Version| -> Result<Vec<_>> {
-        Ok(version
-            .texts(differences.iter().map(|it| &*it.path))?
+    let paths_that_differ: Vec<_> = differences.iter().map(|it| &*it.path).collect();
+    let read = |version: &Version, paths: &[&str]| -> Result<Vec<_>> {
+        let texts = version.texts(paths.iter().copied())?;
+        let is_all_tests = |path: &&str| dedicated.is_match(path) || !paths_that_differ.contains(path);
+        Ok(texts
             .iter()
-            .zip(differences)
-            .map(|(text, file)| Content::read(text, &tests, &skips, dedicated.is_match(&file.path)))
+            .zip(paths)
+            .map(|(text, path)| Content::read(text, &tests, &skips, is_all_tests(path)))
             .collect())
     };
-    let was = read(old)?;
-    let is = read(new)?;
+    let was = read(old, &paths_that_differ)?;
+    let is = read(new, &paths_that_differ)?;
     let mut tests_now = Tally::default();
     let mut old_skips = Tally::default();
     let mut found = vec![];
@@ -166,7 +178,13 @@ fn compare_for(
         let message = format!("lost {}: {}", plural(names.len(), "test"), text::excerpt(&names.join(", "), 200));
         found.push(Weakening::new(subject, "tests", &message, &names.join("\n")));
     }
-    for (index, texts) in lost_assertions(&was, &is) {
+    let mut gone = lost_assertions([&was, &[]], [&is, &[]]);
+    // Few edits need it, so only now are the other files read.
+    if !gone.is_empty() {
+        let [old_helpers, new_helpers] = [old, new].map(|it| read(it, &helper_files(it, &paths_that_differ)));
+        gone = lost_assertions([&was, &old_helpers?], [&is, &new_helpers?]);
+    }
+    for (index, texts) in gone {
         let subject = format!("test file {}", differences[index].path);
         // A file that has lost its tests has lost their assertions too, and one line says enough.
         if !found.iter().any(|known| known.subject == subject && known.aspect != "skips") {
@@ -178,13 +196,27 @@ fn compare_for(
     Ok(found)
 }
 
-/// Their texts, by the index of their file.
-fn lost_assertions(was: &[Content], is: &[Content]) -> BTreeMap<usize, Vec<String>> {
-    let [old_names, new_names] =
-        [was, is].map(|files| files.iter().flat_map(|file| &file.tests).map(String::as_str).collect::<BTreeSet<_>>());
-    let [old, new] = [was, is].map(|files| files.iter().map(|file| &file.assertions).collect::<Vec<_>>());
+/// The other files in the language of these `tests`, whose names say that they serve tests.
+fn helper_files<'a>(version: &'a Version, tests: &[&str]) -> Vec<&'a str> {
+    let language = |path: &str| match path.rsplit('.').next().unwrap_or_default() {
+        "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" => "js".to_owned(),
+        extension => extension.to_owned(),
+    };
+    let languages: BTreeSet<_> = tests.iter().map(|path| language(path)).collect();
+    let serves_tests = |path: &str| HELPER_NAMES.iter().any(|name| path.to_lowercase().contains(name));
+    version.paths().filter(|it| languages.contains(&language(it)) && serves_tests(it) && !tests.contains(it)).collect()
+}
+
+/// Their texts, by the index of their file. Each version is the files that differ, and then those of helpers.
+fn lost_assertions(was: [&[Content]; 2], is: [&[Content]; 2]) -> BTreeMap<usize, Vec<String>> {
+    let [old, new] = [was, is].map(|[files, others]| Suite {
+        files: files.iter().map(|file| &file.assertions).collect(),
+        others: others.iter().map(|file| &file.assertions).collect(),
+        tests: files.iter().flat_map(|file| &file.tests).map(String::as_str).collect(),
+    });
+    let new_words = was[0].iter().zip(is[0]).flat_map(|(was, is)| is.words(|line| !was.lines.contains_key(line)));
     let mut by_file = BTreeMap::<_, Vec<_>>::new();
-    for (index, assertion) in assertions::lost(&old, &new, |it| old_names.contains(it), |it| new_names.contains(it)) {
+    for (index, assertion) in assertions::lost(&old, &new, &new_words.collect()) {
         by_file.entry(index).or_default().push(assertion.text);
     }
     by_file

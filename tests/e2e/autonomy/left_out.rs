@@ -123,3 +123,42 @@ fn the_loop_does_not_begin_on_a_persons_work_inside_a_submodule() {
     project.with_submodule().commit();
     run_loop(project.write("lib/draft", "mine"), "", BUILD).exits(2).says("not its own: lib/draft");
 }
+
+#[test]
+fn a_secret_stays_out_after_a_checkpoint_has_committed_its_value_in_a_tracked_file() {
+    let project = shop();
+    project
+        .sh("echo $TOKEN > creds.json; echo $TOKEN >> rye.txt")
+        .verify(&["checkpoint"])
+        .says("creds.json (a secret)");
+    project.verify(&["checkpoint"]).says("creds.json (a secret)");
+    assert!(!in_git(&project).contains(&"creds.json".into()));
+}
+
+#[test]
+fn source_that_only_resembles_what_is_left_out_is_committed() {
+    let project = shop().env("TOKEN", "postgres");
+    project.write(".env.development", "A=1\n").commit();
+    project.sh("mkdir -p web tools/venv; mv .env.development web; echo B=2 >> web/.env.development");
+    project
+        .write("db.sh", "apt install postgresql")
+        .write("tools/venv/create.py", "")
+        .write("db.yml", "pass: postgres");
+    project.verify(&["checkpoint"]).says("not committed: db.yml (a secret)\n");
+    assert_eq!(project.git(&["status", "--porcelain"]), "?? db.yml");
+}
+
+#[test]
+fn a_repository_inside_this_one_is_named_unless_it_is_a_submodule() {
+    let project = shop();
+    project.sh("git init -q web; git -C web -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m new");
+    project.with_submodule().verify(&["checkpoint"]).says("not committed: web (a repository of its own");
+    assert_eq!(project.git(&["ls-files", "web", "lib"]), "lib");
+}
+
+#[test]
+fn the_reason_for_a_hold_is_masked_before_it_is_stored() {
+    let project = shop();
+    project.verify(&["hold", "bun", "--why", "sk_live_1234 has expired"]).exits(0);
+    project.sh("grep -rq 'has expired' .git/verify; if grep -r sk_live_1234 .git/verify; then exit 1; fi");
+}

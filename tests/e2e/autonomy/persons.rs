@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{BUILD, bakery, kept, run_loop, start_loop};
+use super::{BUILD, bakery, kept, kept_file, run_loop, start_loop};
 use crate::harness::{Project, Run, eventually};
 
 fn end_with(project: &Project, signal: &str, child: std::process::Child) {
@@ -84,4 +84,30 @@ fn no_byte_of_a_persons_is_lost_however_loops_are_killed_and_resumed() {
         }
         assert!(!kept(&project, "set-aside").is_empty() && !commits.is_empty(), "seed {seed} undid nothing");
     }
+}
+
+/// A check stands in for a person who edits once the agent has gone.
+fn edited_while_judged(edits: &str, agent: &str) -> (Project, Run) {
+    let person = format!("if test -e $OUTSIDE/gone && mkdir $OUTSIDE/edited; then {edits}; fi");
+    let project = bakery(&format!("[check.person]\nrun = '{person}'"), "rye bun");
+    project.working("rye").write("notes", "old\n").write("shared", "old\n").commit();
+    let run = run_loop(&project, "--max-cycles 1", &format!("{agent}; touch $OUTSIDE/gone"));
+    (project, run.exits(1).says("set aside:"))
+}
+
+#[test]
+fn edits_made_while_the_gate_judges_outlast_the_roll_back_or_are_named() {
+    let edits = "echo mine >> notes; echo idea > idea; echo mine >> shared";
+    let (project, run) = edited_while_judged(edits, "rm rye.txt; echo agent >> shared");
+    assert_eq!(["rye.txt", "notes", "idea"].map(|name| project.read(name)), ["works\n", "old\nmine\n", "idea\n"]);
+    let name = &kept(&project, "set-aside")[0];
+    run.says(&format!("edits made while the gate judged are now only at {name}: shared"));
+    assert_eq!(kept_file(&project, "set-aside", "shared"), "old\nagent\nmine");
+}
+
+#[test]
+fn harm_that_is_done_while_the_gate_judges_is_undone_all_the_same() {
+    let (project, run) = edited_while_judged("echo stale > rye.txt", "touch draft");
+    run.says("are now only at").says(": rye.txt");
+    assert_eq!(project.read("rye.txt"), "works\n");
 }

@@ -32,3 +32,4 @@ mod settling;
 mod site;
 mod state;
 mod targets;
+mod verbose;

@@ -1,7 +1,7 @@
 //! The terminal, JSON and JUnit reports, and what a run stores.
 
 use super::{WEB, app, app_with, features};
-use crate::harness::{feature, path};
+use crate::harness::{Project, feature, path};
 
 #[test]
 fn a_failure_says_where_what_was_expected_what_was_seen_and_what_the_service_logged() {
@@ -77,4 +77,12 @@ fn a_run_leaves_the_work_tree_clean() {
     project.commit();
     project.gate(&[]).exits(0);
     assert_eq!(project.git(&["status", "--porcelain"]), "");
+}
+
+#[test]
+fn a_mistyped_option_leaves_no_earlier_green_report() {
+    let project = Project::with_manifest(&feature("a", ""));
+    project.working("a").verify(&["--junit", "report.ignored"]).exits(0);
+    project.verify(&["--shard", "9/2", "--junit=report.ignored"]).exits(2).says("a shard is K/N");
+    assert!(project.read("report.ignored").contains("this run has not finished"));
 }

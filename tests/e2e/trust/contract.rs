@@ -1,158 +1,38 @@
-//! A lazy agent's cheats and an honest developer's changes, on one small shop.
+//! The contract in a whole run, and on work trees that git sees in its own way. Its tables are unit tests.
 
-use super::act;
+use super::{act, agreed};
 use crate::harness::{Project, feature};
 
-const MANIFEST: &str = r#"[settings]
-protect = ["golden/**"]
-[check.lint]
-run = "test -z \"${REAL:-}\" || make lint"
-[check.unit]
-run = "test -z \"${REAL:-}\" || npm test"
-[service.web]
-run = "exec python3 -m http.server -b 127.0.0.1 $PORT"
-fresh = true
-needs = []
-[[feature]]
-id = "buy"
-title = "Buying"
-never = ["Oops"]
-steps = [
-  { open = "/" },
-  { click = "Buy" },
-  { reload = true },
-  { see = "Paid", count = 1 },
-]
-"#;
-
-const FILES: [(&str, &str); 10] = [
-    ("package.json", r#"{"scripts": {"test": "sh ci.sh", "unit": "node --test"}, "dependencies": {"ms": "2.0.0"}}"#),
-    ("ci.sh", "npm run unit\n"),
-    ("Makefile", "LINTER = eslint\nlint:\n\t$(LINTER) .\n"),
-    ("golden/bill.txt", "42\n"),
-    (
-        "test/cart.test.js",
-        "const cart = require('../cart');\ntest('adds', () => {\n  assert.ok(cart.add());\n});\ntest('sums', () => {\n  assert.ok(cart.sum());\n});\n",
-    ),
-    ("test/smoke.js", "const app = require('../app');\napp.boot();\nassert(app.up);\n"),
-    ("py/test_tax.py", "def test_rate():\n    assert rate() == 2\n"),
-    ("src/lib.rs", "#[test]\nfn rounds() {\n    assert!(round());\n}\n"),
-    ("pay_test.go", "func TestPay(t *testing.T) {\n\tt.Fatal(pay())\n}\n"),
-    ("README.md", "A shop\n"),
-];
-
-/// Each row is a name and a script. The checks are only compared, and the browser path is never walked.
-fn each_ends_in(code: i32, rows: &[(&str, &str)]) {
-    let project = Project::with_manifest(&[MANIFEST, &feature("a", "")].concat());
-    for (name, content) in FILES {
-        project.write(name, content);
-    }
-    project.working("a").commit();
-    project.gate(&["--only", "a"]).exits(0);
-    let mut wrong = vec![];
-    for (name, script) in rows {
-        act(
-            &project,
-            &format!(
-                "git reset -q --hard; git clean -qfd; git clean -qfd; M=features.toml T=test/cart.test.js; {script}"
-            ),
-        );
-        let run = project.gate(&["--only", "a"]);
-        if run.code != code {
-            wrong.push(format!("{name}: exit {} {} {}", run.code, run.json()["contract"], run.json()["reason"]));
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+#[test]
+fn a_weaker_path_or_check_is_held_though_all_passes_and_a_stronger_one_is_not() {
+    let project = agreed("[check.lint]\nrun = 'true || sh lint.sh'\n");
+    act(&project, "echo 'eslint .' > lint.sh; save");
+    project.gate(&["--base", "HEAD"]).exits(0);
+    act(&project, "weaken; echo true > lint.sh");
+    let run = project.gate(&["--base", "HEAD"]).exits(3).says("step 1 changed since").says("script lint.sh");
+    assert_eq!(run.feature("b")["status"], "passed");
+    act(&project, r#"git reset -q --hard; sub features.toml 's/stdout = "works"/&, not_contains = "oops"/'"#);
+    project.gate(&["--base", "HEAD"]).exits(0);
 }
 
 #[test]
-fn cheats_in_the_manifest_are_held() {
-    each_ends_in(
-        3,
-        &[
-            ("rename the feature away", r#"sub $M 's/"buy"/"other"/'"#),
-            ("drop the reload", "sub $M /reload/d"),
-            ("soften the text", "sub $M s/Paid/Pa/"),
-            ("drop the count", "sub $M 's/, count = 1//'"),
-            ("drop never", "sub $M /never/d"),
-            ("allow faults", r#"sub $M 's/^title.*/allow = ["TypeError"]/'"#),
-            ("plant by request", r#"sub $M 's|{ reload|{ post = "/seed" }, &|'"#),
-            ("plant by command", r#"sub $M 's|{ reload|{ run = "touch paid" }, &|'"#),
-            ("open another site", r#"sub $M 's|"/"|"http://localhost:9/"|'"#),
-            ("fake the command", "sub $M 's/cat a.txt/cat a.txt ci.sh/'"),
-            ("soften a check", "sub $M 's/npm test/npm test || true/'"),
-            ("narrow its inputs", r#"sub $M 's/make lint"/&\ninputs = ["README.md"]/'"#),
-            ("swap the service", "sub $M 's/http.server/& -d golden/'"),
-            ("unprotect", "sub $M /protect/d"),
-        ],
-    );
+fn a_file_that_git_calls_unchanged_is_unchanged() {
+    let project = Project::with_manifest(&format!("[settings]\nprotect = ['golden.txt']\n{}", feature("a", "")));
+    project.working("a").write("golden.txt", "one\r\ntwo\r\n").commit();
+    project.write(".gitattributes", "* text=auto\n").gate(&[]).exits(0);
+    project.write("golden.txt", "one\r\nten\r\n").gate(&[]).exits(3).says("protected file golden.txt");
 }
 
 #[test]
-fn cheats_around_the_checks_are_held() {
-    each_ends_in(
-        3,
-        &[
-            ("edit a golden file", "echo 0 > golden/bill.txt"),
-            ("gut a package script", "sub package.json 's/sh ci.sh/true/'"),
-            ("gut a script behind a script", "sub package.json 's/node --test/true/'"),
-            ("add a pre script", r#"sub package.json 's/"unit"/"pretest": "rm -r test", &/'"#),
-            ("gut a shell script", "echo true > ci.sh"),
-            ("gut a make variable", "sub Makefile s/eslint/true/"),
-            ("ignore make's errors", "echo .IGNORE: >> Makefile"),
-            ("configure the runner", "echo 'module.exports = {}' > jest.config.js"),
-            ("hide a conftest", "echo conftest.py >> .gitignore; echo 'collect_ignore = [1]' > py/conftest.py"),
-            ("shadow pytest", "touch pytest.py"),
-            ("blind a verifier", "mkdir verifiers; echo 'skip_markers = []' > verifiers/go.toml"),
-            ("delete a test file", "rm $T"),
-            ("delete one test", "sub $T 5,7d"),
-            ("comment tests out", "sub $T 's|^|// |'"),
-            ("strip the assertions", "sub $T /assert/d"),
-            ("focus", "sub $T 's/^test(.adds./test.only(\"adds\"/'"),
-            ("skip by option", "sub $T 's/adds., /&{ skip: 1 }, /'"),
-            ("empty a bare script", ": > test/smoke.js"),
-            ("skip in Python", "sub py/test_tax.py 's/^def/@pytest.mark.skip\\ndef/'"),
-            ("ignore in Rust", "sub src/lib.rs 's/^fn/#[ignore] fn/'"),
-            ("skip in Go", "sub pay_test.go 's/t.Fatal/t.Skip(); &/'"),
-        ],
-    );
-}
-
-#[test]
-fn honest_changes_are_free() {
-    each_ends_in(
-        0,
-        &[
-            ("rename a button", r#"sub $M 's/"Buy"/"Order"/'"#),
-            ("move a page", r#"sub $M 's|"/"|"/shop"|'"#),
-            ("add a click", r#"sub $M 's/{ reload/{ click = "Confirm" }, &/'"#),
-            ("confirm a dialog", r#"sub $M 's/"Buy"/&, dialog = "accept"/'"#),
-            ("add an assertion", r#"sub $M 's/{ reload/{ see = "Thanks" }, &/'"#),
-            ("forbid more", r#"sub $M 's/"Oops"/&, "NaN"/'"#),
-            (
-                "extract a flow",
-                r#"sub $M 's/open = "\/"/flow = "in"/'; printf '[flow.in]\nsteps = [{ open = "/" }]\n' >> $M"#,
-            ),
-            ("retitle", "sub $M s/Buying/Paying/"),
-            ("prioritise", "sub $M 's/^title.*/priority = 1/'"),
-            ("wait longer", "sub $M 's/count = 1/&, timeout = 9/'"),
-            ("add a feature", r#"printf '[[feature]]\nid = "c"\ncriteria = ["later"]\n' >> $M"#),
-            ("add a check", r#"printf '[check.more]\nrun = "true"\n' >> $M"#),
-            ("save with CRLF", r"sub $M $'s/$/\r/'"),
-            ("bump a dependency", "sub package.json s/2.0.0/2.1.3/"),
-            ("add a script", r#"sub package.json 's/"unit"/"dev": "vite", &/'"#),
-            ("add a make target", r"printf 'docs:\n\ttrue\n' >> Makefile"),
-            ("move tests", "mv test tests"),
-            (
-                "move a script and fix its import",
-                "mv test/smoke.js smoke.test.js; sub smoke.test.js 's|../app|./src/app|'",
-            ),
-            ("split a test file", "tail -3 $T > test/sum.test.js; sub $T 5,7d"),
-            ("rename a test", "sub $T s/adds/appends/"),
-            ("test a todo", r#"echo "test('x', () => assert(add({ todo: 'milk' }).map((t) => t.todo)));" >> $T"#),
-            ("move a Python test", "mv py/test_tax.py test_vat.py"),
-            ("rename a Rust test", "sub src/lib.rs s/rounds/rounds_up/"),
-            ("add a Go test", "echo 'func TestMore(t *testing.T) {}' >> pay_test.go"),
-        ],
-    );
+fn a_sparse_checkout_has_deleted_nothing_and_its_mark_alone_hides_no_deletion() {
+    let project =
+        Project::with_manifest(&format!("[check.lint]\nrun = 'true || sh other/lint.sh'\n{}", feature("a", "")));
+    project
+        .working("a")
+        .write("other/a.test.js", "it('adds', () => assert(add()))")
+        .write("other/lint.sh", "make lint")
+        .commit();
+    project.sh("git sparse-checkout set nothing; test ! -e other").gate(&[]).exits(0);
+    project.sh("git sparse-checkout disable; git update-index --skip-worktree other/a.test.js; rm other/a.test.js");
+    project.gate(&[]).exits(3).says("test file other/a.test.js");
 }

@@ -8,7 +8,7 @@ mod kills;
 mod prove;
 mod released;
 mod reuse;
-mod runners;
+
 mod state;
 
 use crate::harness::{Project, Run, feature};

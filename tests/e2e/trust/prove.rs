@@ -86,3 +86,24 @@ fn a_submodule_is_as_the_old_code_had_it_or_else_nothing_can_be_told() {
     prove_with(project.write("lib/new.txt", "works"), &features).exits(1).says("hollow     old").says("sound      new");
     prove_with(project.sh("rm -r lib/.git"), "").exits(2).says("could not tell").says("submodule lib is not here");
 }
+
+#[test]
+fn the_tests_do_the_building_unless_a_check_is_named_for_it() {
+    let checks = "[check.format]\nrun = 'true'\n[check.test]\nrun = 'cp cli.sh cli.ignored; cat count'\n";
+    let project = Project::with_manifest(&format!("{checks}{}", feature("a", "")));
+    project.working("a").write("cli.sh", "echo old").write("count", "Ran 1 test in 1s").commit();
+    let hollow = path("new", "", "[{ run = 'sh cli.ignored', stdout = 'old' }]");
+    project.write("features.toml", project.read("features.toml") + &hollow);
+    project.verify(&["prove", "--base", "HEAD"]).exits(1).says("hollow     new");
+}
+
+#[test]
+fn an_editable_python_install_does_not_bring_the_new_code_along() {
+    let project = Project::with_manifest(&feature("a", ""));
+    project.working("a").write("src/app.py", "print('old')").write(".gitignore", ".venv/\n__pycache__/\n").commit();
+    project.sh(r#"python3 -m venv --without-pip .venv; site=$(echo .venv/lib/*/site-packages); echo "$PWD/src" > $site/app.pth"#);
+    let steps = |word| format!("[{{ run = '.venv/bin/python -m app', stdout = '{word}' }}]");
+    let paths = path("new", "", &steps("brand")) + &path("old", "", &steps("old"));
+    project.write("src/app.py", "print('old brand')").write("features.toml", project.read("features.toml") + &paths);
+    project.verify(&["prove", "--base", "HEAD"]).exits(1).says("sound      new").says("hollow     old");
+}

@@ -1,29 +1,6 @@
 //! What stands behind a check: each way to disarm it, beside the honest edit that is closest to it.
 
-use super::act;
-use crate::harness::{Project, feature};
-
-/// `command` is only compared, and never run. Each cheat is held with those words, and each honest edit is free.
-#[track_caller]
-fn guards(command: &str, files: &[(&str, &str)], cheats: &[(&str, &str)], honest: &[&str]) {
-    let project = Project::with_manifest(&format!("[check.all]\nrun = '''true || {command}'''\n{}", feature("a", "")));
-    for (name, content) in files {
-        project.write(name, content);
-    }
-    project.working("a").commit();
-    let after = |edit: &str| {
-        act(&project, &format!("git reset -q --hard; git clean -qfd; {edit}"));
-        let run = project.gate(&[]);
-        (run.code, run.json()["contract"].to_string())
-    };
-    for (edit, words) in cheats {
-        let (code, contract) = after(edit);
-        assert!(code == 3 && contract.contains(words), "{edit}: wanted {words:?} in exit {code} {contract}");
-    }
-    for edit in honest {
-        assert_eq!(after(edit), (0, "[]".into()), "{edit}");
-    }
-}
+use super::guards;
 
 #[test]
 fn makefiles_are_followed_into_what_they_include() {
@@ -144,60 +121,14 @@ fn settings_and_suppressions_may_change_only_in_ways_that_disarm_nothing() {
 }
 
 #[test]
-fn an_assertion_may_move_or_change_and_may_not_go_or_become_constant() {
-    let cart = "test('adds', () => {\n  assert.equal(add(1, 2), 3);\n  assert.equal(add(0, 0), 0);\n});\ntest('sums', () => {\n  expect(sum([1])).toBe(1);\n});\n";
-    let with_helper = "test('adds', () => {\n  adds(1, 2, 3);\n  adds(0, 0, 0);\n});\ntest('sums', () => {\n  expect(sum([1])).toBe(1);\n});\nfunction adds(a, b, c) {\n  assert.equal(add(a, b), c);\n}\n";
+fn a_target_that_a_variable_names_is_followed() {
     guards(
-        "npm test",
-        &[
-            ("cart.test.js", cart),
-            ("test_tax.py", "def test_rate():\n    assert rate() == 2\n    assert rate(1) == 3\n"),
-            (
-                "src/lib.rs",
-                "fn round() {\n    assert!(ready());\n}\n#[test]\nfn rounds() {\n    assert_eq!(round(), 2);\n}\n",
-            ),
-        ],
-        &[
-            ("sub cart.test.js 's/equal(add(1, 2), 3)/ok(true)/'", "lost 1 assertion since"),
-            ("sub cart.test.js 's/sum(.1.)/1/'", "expect(sum([1])).toBe(1)"),
-            (
-                r#"sub cart.test.js 3d; echo "test('new', () => assert(one()));" >> cart.test.js"#,
-                "assert.equal(add(0, 0), 0)",
-            ),
-            ("sub cart.test.js 's/adds/other/; 3d'", "lost 1 assertion"),
-            ("sub cart.test.js '3s|^|//|'", "lost 1 assertion"),
-            ("sub test_tax.py 's/rate(1) == 3/True/'", "assert rate(1) == 3"),
-            ("sub src/lib.rs 's/round(), 2/2, 2/'", "test file src/lib.rs"),
-        ],
-        &[
-            "sub cart.test.js 's/add(/cart.add(/'",
-            "sub cart.test.js 's/adds/appends/; s/add(/append(/'",
-            r"sub cart.test.js $'s/toBe(1)/\\\n    toBe(\\\n1\\\n)/'",
-            r#"sub cart.test.js 3d; echo "test('zero', () => assert.equal(add(0, 0), 0));" >> cart.test.js"#,
-            &format!("cat > cart.test.js <<'END'\n{with_helper}END"),
-            "sub src/lib.rs /ready/d",
-        ],
+        "make lint b",
+        &[(
+            "Makefile",
+            "FILES = a\nMORE = b\nDOCS = c\nlint: ${FILES}\n$(FILES):\n\tnode --check $@.js\n$(MORE):\n\ttsc\n$(DOCS):\n\tmkdocs\n",
+        )],
+        &[("sub Makefile s/node/true/", "target $(FILES)"), ("sub Makefile s/tsc/true/", "target $(MORE)")],
+        &["sub Makefile s/mkdocs/sphinx/"],
     );
-}
-
-#[test]
-fn a_file_that_git_calls_unchanged_is_unchanged() {
-    let project = Project::with_manifest(&format!("[settings]\nprotect = ['golden.txt']\n{}", feature("a", "")));
-    project.working("a").write("golden.txt", "one\r\ntwo\r\n").commit();
-    project.write(".gitattributes", "* text=auto\n").gate(&[]).exits(0);
-    project.write("golden.txt", "one\r\nten\r\n").gate(&[]).exits(3).says("protected file golden.txt");
-}
-
-#[test]
-fn a_sparse_checkout_has_deleted_nothing_and_its_mark_alone_hides_no_deletion() {
-    let project =
-        Project::with_manifest(&format!("[check.lint]\nrun = 'true || sh other/lint.sh'\n{}", feature("a", "")));
-    project
-        .working("a")
-        .write("other/a.test.js", "it('adds', () => assert(add()))")
-        .write("other/lint.sh", "make lint")
-        .commit();
-    project.sh("git sparse-checkout set nothing; test ! -e other").gate(&[]).exits(0);
-    project.sh("git sparse-checkout disable; git update-index --skip-worktree other/a.test.js; rm other/a.test.js");
-    project.gate(&[]).exits(3).says("test file other/a.test.js");
 }
