@@ -13,6 +13,7 @@ use crate::sys::text::{elapsed, excerpt};
 
 /// Shorter waits and requests are noise, except to someone who asked for everything.
 const WORTH_TELLING: Duration = Duration::from_millis(50);
+const SLOWEST_REQUESTS: usize = 3;
 
 pub fn event(plan: &Plan, event: &Event) {
     if !tracing::enabled!(Level::INFO) {
@@ -22,8 +23,7 @@ pub fn event(plan: &Plan, event: &Event) {
         Event::Started(subject) => info!("{} started", name(plan, *subject)),
         Event::Ended(subject, ending) => info!("{} {}", name(plan, *subject), ended(ending)),
         Event::Step { feature, trace } => {
-            let least = if tracing::enabled!(Level::DEBUG) { Duration::ZERO } else { WORTH_TELLING };
-            for line in step_lines(&plan.features[*feature], trace, least) {
+            for line in step_lines(&plan.features[*feature], trace, tracing::enabled!(Level::DEBUG)) {
                 info!("{line}");
             }
         }
@@ -49,17 +49,22 @@ fn ended(ending: &Ending) -> String {
     }
 }
 
-/// The step, and under it the waits and requests that took at `least` that long.
-fn step_lines(feature: &Feature, trace: &StepTrace, least: Duration) -> Vec<String> {
+/// The step, and under it its waits, requests and faults.
+fn step_lines(feature: &Feature, trace: &StepTrace, tells_all: bool) -> Vec<String> {
+    let least = if tells_all { Duration::ZERO } else { WORTH_TELLING };
     let written = feature.step(trace.number).map(|bound| step::inline(&bound.step.written)).unwrap_or_default();
     let ended = if trace.failure.is_some() { "failed after" } else { "took" };
     let head =
         format!("{} step {} {ended} {}: {}", feature.id, trace.number, elapsed(trace.took), excerpt(&written, 120));
     let mut waits: Vec<_> = trace.activity.waits.iter().filter(|wait| wait.gave_up || wait.took >= least).collect();
     waits.sort_by_key(|wait| Reverse(wait.took));
-    let requests = trace.activity.requests.iter().filter(|request| request.took >= least);
+    let mut requests: Vec<_> = trace.activity.requests.iter().filter(|request| request.took >= least).collect();
+    if !tells_all {
+        requests.sort_by_key(|request| Reverse(request.took));
+        requests.truncate(SLOWEST_REQUESTS);
+    }
     let faults = trace.activity.faults.iter().map(|fault| format!("page fault: {}", excerpt(&fault.to_string(), 200)));
-    let details = waits.into_iter().map(wait).chain(requests.map(request)).chain(faults);
+    let details = waits.into_iter().map(wait).chain(requests.into_iter().map(request)).chain(faults);
     std::iter::once(head).chain(details.map(|line| format!("  {line}"))).collect()
 }
 

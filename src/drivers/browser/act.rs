@@ -3,18 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::attempt::Attempt;
 use super::input::{self, CLICK};
-use super::look::Deadline;
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::Purpose;
 use super::settle::{self, Calm};
-use super::transport::{Destination, Input, Point};
+use super::transport::Destination;
 use super::watch::DialogAnswer;
-use super::{controls, navigation};
+use super::{controls, drag, navigation};
 use crate::drivers::StepContext;
 use crate::drivers::values::Values;
 use crate::model::browser_step::{Action, Dialog};
@@ -103,7 +101,7 @@ async fn perform(page: &Page, action: &Action, context: &StepContext<'_>, dir: &
             controls::upload(attempt("upload", target, Purpose::Upload)?, &files).await
         }
         Action::Drag(from, to) => {
-            drag(attempt("drag", from, Purpose::Click)?, attempt("drop", to, Purpose::Drop)?).await
+            drag::drag(attempt("drag", from, Purpose::Click)?, attempt("drop", to, Purpose::Drop)?).await
         }
         Action::Download(target, to) => {
             controls::download(attempt("download", target, Purpose::Click)?, &dir.join(values.string(to)?)).await
@@ -140,29 +138,4 @@ async fn await_status(page: &Page, expected: u16, limit: Duration) -> Result<(),
 fn file_to_upload(file: &Template, context: &StepContext) -> Result<PathBuf, Failure> {
     let path = context.root.join(context.values.string(file)?);
     if path.exists() { Ok(path) } else { Err(InputFailure::NoUpload(path).into()) }
-}
-
-async fn drag(mut from: Attempt<'_>, mut to: Attempt<'_>) -> Result<(), RunError> {
-    let page = from.page;
-    to.ready().await?;
-    loop {
-        let start = from.ready().await?;
-        // Libraries start a drag only once the pointer has moved a few pixels.
-        let nudge = |by: f64| Input::Move(Point { x: start.point.x + by, y: start.point.y + by });
-        if from.press(&start, &[Input::Press, nudge(4.0), nudge(8.0)]).await? {
-            page.call::<()>(start.sight.frame(), "pickUp", Value::Null).await?;
-            break;
-        }
-        input::send(page, &[Input::Release]).await?;
-        from.try_again()?;
-    }
-    to.deadline = Deadline::new(to.deadline.limit);
-    let end = to.ready().await?;
-    // A drop needs a move over its target after the one that entered it.
-    let near = Point { x: end.point.x - 1.0, ..end.point };
-    for (point, is_last) in [(near, false), (end.point, false), (near, true)] {
-        input::send(page, &[Input::Move(point)]).await?;
-        page.call::<()>(end.sight.frame(), "carry", json!(is_last)).await?;
-    }
-    to.press(&end, &[Input::Release]).await.map(drop)
 }

@@ -5,6 +5,7 @@ mod attempt;
 mod bidi;
 mod controls;
 mod devtools;
+mod drag;
 pub mod driver;
 mod faults;
 mod grid;

@@ -17,6 +17,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/text.js"),
     include_str!("script/narrow.js"),
     include_str!("script/controls.js"),
+    include_str!("script/scope.js"),
     include_str!("script/find.js"),
     include_str!("script/aim.js"),
     include_str!("script/activity.js"),

@@ -1,4 +1,4 @@
-// The messages between Rust and the page. `browser/protocol.rs` is the other side.
+// The messages between Rust and the page. `../protocol.rs` is the other side.
 
 /** Plain text, or a pattern in JavaScript's dialect. */
 type Wanted = { plain: string } | { equals: string } | { pattern: string };
