@@ -60,7 +60,7 @@ impl Walk<'_> {
         let steps = &self.feature.steps;
         for (position, step) in steps.iter().enumerate() {
             let number = position + 1;
-            if let Some(failure) = self.take(step, number, Next::of(steps.get(number))).await? {
+            if let Some(failure) = self.take(step, number, Next::of(&steps[number..])).await? {
                 return Ok(self.session.explain(failure, number).await);
             }
         }

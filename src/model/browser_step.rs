@@ -7,6 +7,11 @@ use super::text::Text;
 #[derive(Debug)]
 pub enum BrowserStep {
     Act { action: Action, status: Option<u16>, dialog: Option<Dialog> },
+    Assert { assertion: Assertion, is_fleeting: bool },
+}
+
+#[derive(Debug)]
+pub enum Assertion {
     See(Box<See>),
     NotSee(Target),
     Url(Text),
@@ -52,12 +57,35 @@ pub struct See {
 
 impl BrowserStep {
     pub fn expectations(&self) -> Vec<&Text> {
-        match self {
-            Self::Act { .. } => vec![],
-            Self::See(see) => see.target.texts().into_iter().chain(&see.text).chain(&see.value).collect(),
-            Self::NotSee(target) => target.texts(),
-            Self::Url(text) | Self::Title(text) => vec![text],
+        match self.assertion() {
+            None => vec![],
+            Some(Assertion::See(see)) => see.target.texts().into_iter().chain(&see.text).chain(&see.value).collect(),
+            Some(Assertion::NotSee(target)) => target.texts(),
+            Some(Assertion::Url(text) | Assertion::Title(text)) => vec![text],
         }
+    }
+
+    pub fn assertion(&self) -> Option<&Assertion> {
+        match self {
+            Self::Act { .. } => None,
+            Self::Assert { assertion, .. } => Some(assertion),
+        }
+    }
+
+    /// What it says is not there.
+    pub fn absent_target(&self) -> Option<&Target> {
+        match self.assertion()? {
+            Assertion::See(see) => (see.count == Some(0)).then_some(&see.target),
+            Assertion::NotSee(target) => Some(target),
+            Assertion::Url(_) | Assertion::Title(_) => None,
+        }
+    }
+}
+
+impl Action {
+    /// Whether it goes to another document without using this one.
+    pub fn leaves(&self) -> bool {
+        matches!(self, Self::Open(_) | Self::Reload | Self::Back)
     }
 }
 

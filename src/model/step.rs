@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::header::HeaderName;
 use serde_json::Value;
 
-use super::browser_step::BrowserStep;
+use super::browser_step::{Assertion, BrowserStep};
 use super::command_step::{FileStep, RunStep};
 use super::http_step::HttpStep;
 use super::span::{Named, Span};
@@ -36,7 +36,9 @@ impl Step {
     /// The names that this step saves.
     pub fn saves(&self) -> Vec<&str> {
         let captures = match &self.kind {
-            Kind::Browser(BrowserStep::See(see)) => return see.save.iter().map(String::as_str).collect(),
+            Kind::Browser(BrowserStep::Assert { assertion: Assertion::See(see), .. }) => {
+                return see.save.iter().map(String::as_str).collect();
+            }
             Kind::Http(request) => &request.save[..],
             Kind::Run(run) => &run.save[..],
             _ => &[],

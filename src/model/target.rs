@@ -45,6 +45,16 @@ impl<T, S> Default for Query<T, S> {
     }
 }
 
+impl<T, S> Target<T, S> {
+    /// Its `in`.
+    pub fn scope(&self) -> Option<&Self> {
+        match self {
+            Self::Words(_) => None,
+            Self::Query(query) => query.within.as_ref(),
+        }
+    }
+}
+
 impl Target {
     /// Whether every page has a match, as with `{ css = "body" }`.
     pub fn is_on_every_page(&self) -> bool {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::path::BoundStep;
-use crate::model::browser_step::BrowserStep;
+use crate::model::browser_step::{Assertion, BrowserStep};
 use crate::model::step::{Kind, Step};
 use crate::sys::shell;
 
@@ -53,7 +53,8 @@ pub fn assess(steps: &[BoundStep], has_criteria: bool, require_browser: bool, ma
 fn asserts(step: &Step) -> bool {
     match &step.kind {
         Kind::Browser(BrowserStep::Act { status, .. }) => status.is_some(),
-        Kind::Browser(_) | Kind::File(_) => true,
+        Kind::Browser(BrowserStep::Assert { is_fleeting, .. }) => !is_fleeting,
+        Kind::File(_) => true,
         Kind::Http(request) => {
             request.status.is_some() || !request.output.is_empty() || !request.expect_headers.is_empty()
         }
@@ -67,16 +68,19 @@ pub fn asserts_content(step: &Step) -> bool {
     let telling = |status: &Option<u16>| status.is_some_and(|status| !matches!(status, 200 | 404 | 405 | 500..));
     match &step.kind {
         Kind::Browser(BrowserStep::Act { status, .. }) => telling(status),
-        Kind::Browser(BrowserStep::See(see)) => {
-            see.count != Some(0) && !(see.target.is_on_every_page() && see.text.is_none())
-        }
+        Kind::Browser(BrowserStep::Assert { assertion, is_fleeting }) => match assertion {
+            Assertion::See(see) => {
+                !is_fleeting && see.count != Some(0) && !(see.target.is_on_every_page() && see.text.is_none())
+            }
+            Assertion::NotSee(_) | Assertion::Url(_) | Assertion::Title(_) => false,
+        },
         Kind::Http(request) => telling(&request.status) || request.output.asks_for_content(),
         Kind::Run(run) => {
             !only_echoes(step)
                 && (run.stdout.asks_for_content() || run.stderr.iter().any(|text| !text.asks_for_nothing()))
         }
         Kind::File(file) => file.content.asks_for_content(),
-        Kind::Browser(_) | Kind::Restart(_) | Kind::As { .. } => false,
+        Kind::Restart(_) | Kind::As { .. } => false,
     }
 }
 
@@ -92,10 +96,10 @@ impl Lack {
     pub fn explain(self) -> &'static str {
         match self {
             Self::Steps => "it has criteria and no steps yet: write the path that a user takes",
-            Self::FinalAssertion => "its path ends in an action: end it by asserting the result",
+            Self::FinalAssertion => "its path ends in an action or a `fleeting` step: end it by asserting the result",
             Self::Content => {
                 "its path never asserts content that the product made: add a `see`, `contains`, `expect`, `stdout` or \
-                 `stderr` (what `echo` and `printf` print does not count)"
+                 `stderr` (a `fleeting` step, and what `echo` and `printf` print, do not count)"
             }
             Self::BrowserContent => "`require = \"browser\"` is set, and no browser step of its path asserts content",
         }

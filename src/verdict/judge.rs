@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Intent;
 use super::endings::{Ended, Endings, History};
+use super::given_up;
 use super::ladder::{self, Objection};
 use crate::manifest::Start;
 use crate::model::event::{Event, FailureDetails, Subject, Task};
@@ -51,9 +52,10 @@ pub fn judge(case: &Case) -> Report {
     let checks: Vec<_> = (0..plan.checks.len()).map(|check| judge.task(Task::Check(check))).collect();
     let services: Vec<_> = (0..plan.services.len()).map(|service| judge.task(Task::Service(service))).collect();
     let rulings = judge.rule_on_features(&checks, &services).into_iter().enumerate();
+    let notes = judge.uncounted(&checks).chain(given_up::notes(plan, case.events)).chain(case.notes.iter().cloned());
     let report = Report {
         features: rulings.map(|(index, ruling)| judge.feature(index, ruling)).collect(),
-        notes: judge.uncounted(&checks).chain(case.notes.iter().cloned()).chain(plan.left_out_notes()).collect(),
+        notes: notes.chain(plan.left_out_notes()).collect(),
         unknown_code: judge.unknown_code(),
         fingerprint: Some(case.fingerprint.to_owned()),
         base: case.base.map(str::to_owned),

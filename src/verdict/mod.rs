@@ -1,6 +1,7 @@
 //! Pure functions from what happened to a verdict. The gate, `merge`, `status` and `prove` all end on one ladder.
 
 mod endings;
+mod given_up;
 mod judge;
 mod ladder;
 mod merge;

@@ -9,7 +9,7 @@ use super::attempt::Attempt;
 use super::input::{self, CLICK};
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::Purpose;
-use super::settle::{self, Calm};
+
 use super::transport::Destination;
 use super::watch::DialogAnswer;
 use super::{controls, drag, navigation};
@@ -43,10 +43,8 @@ pub async fn act(
     dir: &Path,
 ) -> Result<(), RunError> {
     let limit = context.limit();
-    let leaves = matches!(action, Action::Open(_) | Action::Reload | Action::Back);
-    settle_first(page, leaves).await?;
     // A step's own `timeout` also bounds its navigation.
-    page.navigation_limit.set(context.own_limit.filter(|_| leaves).unwrap_or(NAVIGATION_LIMIT.max(limit)));
+    page.navigation_limit.set(context.own_limit.filter(|_| action.leaves()).unwrap_or(NAVIGATION_LIMIT.max(limit)));
     {
         let mut state = page.watch.state();
         state.expected_status = expected.status;
@@ -107,17 +105,6 @@ async fn perform(page: &Page, action: &Action, context: &StepContext<'_>, dir: &
             controls::download(attempt("download", target, Purpose::Click)?, &dir.join(values.string(to)?)).await
         }
     }
-}
-
-async fn settle_first(page: &Page, leaves: bool) -> Result<(), RunError> {
-    let calm = match page.watch.state().tabs.last() {
-        Some(tab) if tab.committed.is_none() => return Ok(()),
-        Some(tab) if tab.has_had_input && !leaves => Calm::Requests,
-        // Some pages come alive in a timer, and would miss the first input.
-        Some(_) => Calm::Timers,
-        None => return Ok(()),
-    };
-    settle::settle(page, calm).await
 }
 
 async fn await_dialog(page: &Page, limit: Duration) -> Result<(), PageFailure> {

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use url::Url;
 
+use super::lasting::Lapse;
 use super::settle::Call;
 use super::traffic::Request;
 use super::transport::Resource;
@@ -29,6 +30,7 @@ pub struct Rules {
 enum Signal {
     Never(usize),
     Unloaded(String),
+    Left(Vec<(usize, Lapse)>),
 }
 
 impl Rules {
@@ -57,7 +59,7 @@ pub fn judge_response(state: &mut State, request: &Request, status: u16, mime: &
         add(state, Fault::CodeAnswered { url, status });
     } else if request.is_own && request.kind == Resource::Stylesheet && status == 200 && mime == "text/html" {
         add(state, Fault::HtmlForStylesheet { url });
-    } else if request.is_own && status >= 500 {
+    } else if request.is_own && (status >= 500 || (request.is_write && matches!(status, 404 | 405))) {
         add(state, Fault::RequestAnswered { method, url, status });
     } else if status >= 400 {
         note(state, ConsoleLine::Fault(Fault::RequestAnswered { method, url, status }));
@@ -74,8 +76,10 @@ pub fn judge_failure(state: &mut State, request: &Request, error: &str) {
     let is_browsers =
         request.kind == Resource::Other && (error.contains("BLOCKED_BY_ORB") || error.contains("ERR_CACHE_"));
     let Call { method, url } = request.call.clone();
+    // The page calls a service that nobody started, or one on the wrong port.
+    let is_unheard = error.contains("CONNECTION_REFUSED") && Url::parse(&url).is_ok_and(|url| net::is_loopback(&url));
     let fault = Fault::RequestFailed { method, url, error: error.to_owned() };
-    if is_page(state, request) || (request.is_own && !is_browsers) {
+    if is_page(state, request) || is_unheard || (request.is_own && !is_browsers) {
         add(state, fault);
     } else {
         note(state, ConsoleLine::Fault(fault));
@@ -109,6 +113,7 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
                 state.fail(PageFailure::Forbidden(forbidden));
             }
         }
+        Some(Ok(Signal::Left(lapses))) => state.lapses.extend(lapses),
         Some(Ok(Signal::Unloaded(url))) => judge_unloaded(state, url),
         _ => note(state, ConsoleLine::Printed { level, text: text::excerpt(printed, 300) }),
     }

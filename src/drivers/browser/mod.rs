@@ -3,13 +3,16 @@
 mod act;
 mod attempt;
 mod bidi;
+mod claim;
 mod controls;
 mod devtools;
 mod drag;
 pub mod driver;
 mod faults;
+mod frames;
 mod grid;
 mod input;
+mod lasting;
 mod look;
 mod navigation;
 mod page;
@@ -39,7 +42,8 @@ pub use self::faults::Rules;
 pub use self::page::Page;
 pub use self::scene::capture as scene;
 use self::session::Session;
-pub use self::step::{finish, take};
+pub use self::step::{Sequel, finish, has_scope, take};
+use self::traffic::LongPolls;
 pub use self::transport::Cookie;
 use self::transport::Setup;
 use self::watch::Watch;
@@ -63,11 +67,12 @@ pub struct Options {
 pub struct Browser {
     options: Options,
     sessions: Mutex<Vec<Rc<Session>>>,
+    long_polls: Rc<LongPolls>,
 }
 
 impl Browser {
     pub fn new(options: Options) -> Self {
-        Self { options, sessions: Mutex::default() }
+        Self { options, sessions: Mutex::default(), long_polls: Rc::default() }
     }
 
     pub async fn start(&self) -> Result<()> {
@@ -102,6 +107,7 @@ impl Browser {
         let session = self.session().await?;
         let script = protocol::script(&rules.never);
         let watch = Rc::new(Watch::new(rules));
+        watch.state().traffic.of_the_run = self.long_polls.clone();
         let setup = self.setup(&script);
         let opening = async {
             let profile = session.transport.new_profile(&setup, watch.clone()).await;

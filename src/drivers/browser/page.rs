@@ -1,6 +1,6 @@
 //! One person's browser: talking to it and to the page script, and noticing when the page stops answering.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 use url::Url;
 
+use super::lasting::Standing;
 use super::protocol::Returned;
 use super::session::Session;
 use super::transport::{Cookie, Profile, Refusal, Reply};
@@ -29,6 +30,10 @@ pub struct Page {
     pub(super) profile: Box<dyn Profile>,
     pub(super) watch: Rc<Watch>,
     script: String,
+    /// The assertions since the last action.
+    pub(super) row: RefCell<Vec<Standing>>,
+    /// How long a read is waited for.
+    pub(super) limit: Cell<Duration>,
     patience: Cell<Duration>,
     pub(super) navigation_limit: Cell<Duration>,
     pub(super) is_frozen: Cell<bool>,
@@ -43,6 +48,8 @@ impl Page {
             profile,
             watch,
             script,
+            row: RefCell::default(),
+            limit: Cell::new(LEAST_PATIENCE),
             patience: Cell::new(LEAST_PATIENCE),
             navigation_limit: Cell::new(NAVIGATION_LIMIT),
             is_frozen: Cell::new(false),
@@ -93,6 +100,7 @@ impl Page {
         limit: Duration,
         work: impl Future<Output = Result<T, RunError>>,
     ) -> Result<T, RunError> {
+        self.limit.set(limit);
         self.patience.set(limit.max(LEAST_PATIENCE));
         let result = tokio::select! {
             biased;

@@ -3,13 +3,28 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::lasting::Mark;
 use super::pattern;
+use super::settle::Call;
 use super::transport::Point;
 use crate::model::page::{Element, Obstacle};
 use crate::model::target::{Sought, Target};
 use crate::model::text::Wanted;
 
-pub const HOOKS: &str = include_str!("script/hooks.js");
+/// A new tab can be given these twice. The mark is on the document, since a first page may inherit its window.
+pub const HOOKS: &str = concat!(
+    "if (!(Symbol.for('verify') in document)) (() => {\n",
+    "Object.defineProperty(document, Symbol.for('verify'), { value: true });\n",
+    include_str!("script/hooks/wrap.js"),
+    include_str!("script/hooks/cause.js"),
+    include_str!("script/hooks/clock.js"),
+    include_str!("script/hooks/timers.js"),
+    include_str!("script/hooks/requests.js"),
+    include_str!("script/hooks/windows.js"),
+    include_str!("script/hooks/departure.js"),
+    include_str!("script/hooks/work.js"),
+    "})();",
+);
 
 const SCRIPT: &str = concat!(
     include_str!("script/vendor/aria.js"),
@@ -21,6 +36,9 @@ const SCRIPT: &str = concat!(
     include_str!("script/find.js"),
     include_str!("script/aim.js"),
     include_str!("script/activity.js"),
+    include_str!("script/work.js"),
+    include_str!("script/standing.js"),
+    include_str!("script/blank.js"),
     include_str!("script/drag.js"),
     include_str!("script/explain.js"),
     include_str!("script/outline.js"),
@@ -41,6 +59,11 @@ pub fn wanted(wanted: &Wanted) -> Value {
     }
 }
 
+/// Inside a tagged enum, an exact JSON number cannot be read straight into a float.
+pub fn float<'de, D: serde::Deserializer<'de>>(json: D) -> Result<f64, D::Error> {
+    serde_json::Number::deserialize(json).map(|number| number.as_f64().unwrap_or_default())
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Purpose {
@@ -57,6 +80,7 @@ pub enum Purpose {
 }
 
 #[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Question {
     /// Outermost first.
     pub target: Vec<Value>,
@@ -64,11 +88,23 @@ pub struct Question {
     pub text: Option<Value>,
     pub attribute: Option<String>,
     pub options: Option<Vec<Value>>,
+    /// The page follows what it finds under this number, to tell later what took it away.
+    pub step: Option<usize>,
+    /// The answer counts the iframes within the target's `in`.
+    pub in_frames: bool,
 }
 
 impl Question {
     pub fn new(target: &Sought, purpose: Purpose) -> Self {
-        Self { target: levels(target), purpose, text: None, attribute: None, options: None }
+        Self {
+            target: levels(target),
+            purpose,
+            text: None,
+            attribute: None,
+            options: None,
+            step: None,
+            in_frames: false,
+        }
     }
 }
 
@@ -107,17 +143,15 @@ pub struct Answer<T> {
 pub struct Work {
     /// The document's `readyState`.
     pub state: String,
-    pub requests: Vec<PageRequest>,
+    pub requests: Vec<Call>,
     pub timers: usize,
-    pub direct_timers: usize,
+    pub has_late_timers: bool,
+    /// How many milliseconds the clock was put forward, if the next timer was made to fire.
+    pub hurried: Option<u64>,
+    /// When the page last ran or changed, in milliseconds since 1970.
+    pub last_change: f64,
     pub leaves: bool,
     pub opens_tab: bool,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct PageRequest {
-    pub method: String,
-    pub url: String,
 }
 
 #[derive(Deserialize)]
@@ -146,20 +180,12 @@ pub enum Seen {
 pub struct Matches {
     pub count: usize,
     pub examples: Vec<Element>,
-    pub age: Age,
+    /// Something matches the target's `in`, or it has none.
+    pub has_scope: bool,
+    pub frames: usize,
+    pub mark: Option<Mark>,
     /// Present if all matches are one element.
     pub single: Option<Single>,
-}
-
-/// Whether the last action brought the matches up.
-#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
-#[serde(rename_all = "snake_case")]
-pub enum Age {
-    New,
-    /// They came with the page, or only an attribute around them has changed.
-    Unsure,
-    #[default]
-    Old,
 }
 
 #[derive(Default, Deserialize)]
@@ -207,8 +233,7 @@ pub enum FillStart {
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Whereabouts {
-    /// The last action has not changed it yet.
-    pub is_old: bool,
+    pub mark: Option<Mark>,
     pub url: String,
     pub title: String,
     pub title_matches: bool,

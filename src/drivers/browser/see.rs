@@ -2,15 +2,17 @@
 
 use std::time::Duration;
 
-use super::look::{self, Deadline, Sight};
+use super::claim::{Held, Look};
+use super::frames;
+use super::lasting::Mark;
+use super::look::{self, Deadline};
 use super::page::Page;
-use super::protocol::{self, Age, Matches, Purpose, Question, Single};
-use super::settle::{self, Calm};
+use super::protocol::{self, Matches, Purpose, Question, Single};
 use crate::drivers::values::Values;
 use crate::model::browser_step::See;
 use crate::model::failure::{Failure, PageFailure, RunError, Unmet};
 use crate::model::page::Found;
-use crate::model::target::Sought;
+use crate::model::target::{Sought, Target};
 use crate::model::text::Wanted;
 use crate::sys::text::start_of;
 
@@ -20,8 +22,7 @@ pub struct Expectation {
     count: Option<usize>,
     /// `None` if any number of elements may match.
     single: Option<Details>,
-    /// No other assertion about the page comes next, so this is the state that the path vouches for.
-    is_last_look: bool,
+    is_saved: bool,
 }
 
 /// What is asked of a single match.
@@ -33,45 +34,8 @@ struct Details {
     attribute: Option<String>,
 }
 
-/// An assertion that has to last is looked at again once the page has settled.
-#[derive(Clone, Copy, PartialEq)]
-pub enum SecondLook {
-    NotYet,
-    /// The page has settled since the assertion began to hold.
-    Due,
-    /// It had, and then the assertion stopped holding.
-    Failed,
-}
-
-/// Gives the value that `save` keeps.
-pub async fn see(page: &Page, expectation: &Expectation, limit: Duration) -> Result<String, RunError> {
-    let question = expectation.question();
-    let mut deadline = Deadline::new(limit);
-    let mut second_look = SecondLook::NotYet;
-    loop {
-        let sight = look::look(page, &question, &mut deadline).await?;
-        let judged = match &sight {
-            Ok(sight) => expectation.judge(&sight.matches).map(|kept| (kept, expectation.must_outlast(sight))),
-            Err(why) => Err(Unmet::NoDocument(why.clone())),
-        };
-        match judged {
-            Ok((_, Some(calm))) if second_look != SecondLook::Due => {
-                second_look.settle(page, calm, &mut deadline).await?;
-            }
-            Ok((kept, _)) => return Ok(kept),
-            Err(_) if !deadline.has_passed() => second_look.fail(),
-            Err(mut unmet) => {
-                if let (Unmet::Count { found, .. } | Unmet::SeveralMatches(found), Ok(sight)) = (&mut unmet, &sight) {
-                    *found = sight.found(page).await;
-                }
-                return Err(expectation.failure(unmet, limit).into());
-            }
-        }
-    }
-}
-
 impl Expectation {
-    pub fn new(see: &See, values: Values, is_last_look: bool) -> Result<Self, Failure> {
+    pub fn new(see: &See, values: Values) -> Result<Self, Failure> {
         let target = values.target(&see.target)?;
         let details = Details {
             text: values.optional_wanted(see.text.as_ref())?,
@@ -80,11 +44,64 @@ impl Expectation {
             enabled: see.enabled,
             attribute: values.optional(see.attribute.as_ref())?,
         };
-        Ok(Self { target, count: see.count, single: see.needs_single_match().then_some(details), is_last_look })
+        Ok(Self {
+            target,
+            count: see.count,
+            single: see.needs_single_match().then_some(details),
+            is_saved: see.save.is_some(),
+        })
     }
 
     pub fn absence_of(target: Sought) -> Self {
-        Self { target, count: Some(0), single: None, is_last_look: false }
+        Self { target, count: Some(0), single: None, is_saved: false }
+    }
+
+    pub fn is_absence(&self) -> bool {
+        self.count == Some(0)
+    }
+
+    /// Whether this says that what `earlier` found is not there, or the other way round.
+    pub fn denies(&self, earlier: &Self) -> bool {
+        let (absent, present) = if self.is_absence() { (self, earlier) } else { (earlier, self) };
+        let is_the_same = match (&absent.target, &present.target) {
+            (Target::Words(Wanted::Plain(part)), Target::Words(Wanted::Plain(whole))) => whole.contains(part),
+            (absent, present) => absent == present,
+        };
+        is_the_same && self.is_absence() != earlier.is_absence()
+    }
+
+    /// A count can still grow, and what is saved has to be what the last action makes of it.
+    pub fn needs_calm(&self, mark: &Mark) -> bool {
+        self.count.is_some() || (self.is_saved && !mark.is_new())
+    }
+
+    pub async fn look(&self, page: &Page, deadline: &mut Deadline, step: Option<usize>) -> Result<Look, RunError> {
+        let question = Question { step, in_frames: self.is_absence(), ..self.question() };
+        let mut sight = match look::look(page, &question, deadline).await? {
+            Ok(sight) => sight,
+            Err(why) if deadline.has_passed() => {
+                return Ok(Look::Failed(self.failure(Unmet::NoDocument(why), deadline.limit)));
+            }
+            Err(_) => return Ok(Look::NotYet { has_too_many: false }),
+        };
+        if sight.matches.count == 0 {
+            sight = frames::first_match(page, &sight).await?.unwrap_or(sight);
+        }
+        Ok(match self.judge(&sight.matches) {
+            Ok(kept) => Look::Holds(Held {
+                kept,
+                mark: sight.matches.mark.unwrap_or_default(),
+                frame: sight.frame().to_owned(),
+                has_frames: sight.matches.frames > 0,
+            }),
+            Err(mut unmet) if deadline.has_passed() => {
+                if let Unmet::Count { found, .. } | Unmet::SeveralMatches(found) = &mut unmet {
+                    *found = sight.found(page).await;
+                }
+                Look::Failed(self.failure(unmet, deadline.limit))
+            }
+            Err(_) => Look::NotYet { has_too_many: self.count.is_some_and(|count| sight.matches.count > count) },
+        })
     }
 
     fn question(&self) -> Question {
@@ -106,16 +123,6 @@ impl Expectation {
             (Some(_), None) => Err(Unmet::SeveralMatches(Found::default())),
             (Some(details), Some(single)) => details.judge(single),
         }
-    }
-
-    /// A count can still grow, and what was there before the last action may yet be taken away by it.
-    /// An iframe does not know of actions outside it, so nothing in one counts as new.
-    /// What came with the page may be a placeholder for data that is on its way.
-    fn must_outlast(&self, sight: &Sight) -> Option<Calm> {
-        if self.count.is_some() || sight.matches.age == Age::Old || sight.frames.len() > 1 {
-            return Some(Calm::Timers);
-        }
-        (self.is_last_look && sight.matches.age == Age::Unsure).then_some(Calm::Requests)
     }
 
     fn failure(&self, unmet: Unmet, limit: Duration) -> PageFailure {
@@ -155,25 +162,5 @@ impl Details {
         }
         let own = if single.text.is_empty() { single.values.first() } else { Some(&single.text) };
         Ok(kept.or(own.cloned()).unwrap_or_default())
-    }
-}
-
-impl SecondLook {
-    pub async fn settle(&mut self, page: &Page, calm: Calm, deadline: &mut Deadline) -> Result<(), RunError> {
-        // Only the first time is free, so that a page that flickers for ever runs out of time.
-        if std::mem::replace(self, Self::Due) == Self::NotYet {
-            deadline.excluding(settle::settle(page, calm)).await?;
-        } else {
-            settle::settle(page, calm).await?;
-        }
-        deadline.answer_at_once();
-        Ok(())
-    }
-
-    /// The assertion does not hold now.
-    pub fn fail(&mut self) {
-        if *self == Self::Due {
-            *self = Self::Failed;
-        }
     }
 }

@@ -1,6 +1,8 @@
 //! The requests in flight, and which endpoints have turned out not to be worth waiting for.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 use std::time::Instant;
 
 use super::settle::{Call, OpenRequest, Role};
@@ -19,18 +21,25 @@ pub struct Request {
     pub status: Option<u16>,
     /// It goes to one of the manifest's services.
     pub is_own: bool,
-    /// It began during or after input to its document, rather than while that loaded.
-    pub follows_input: bool,
+    /// It changes something, and an action began it.
+    pub is_write: bool,
     /// It began while an action's input was being sent.
     pub is_direct: bool,
     pub step: usize,
     pub started: Instant,
+    pub answered: Option<Instant>,
     /// Nothing waits for it.
     pub is_background: bool,
 }
 
+/// The endpoints that have outlasted a step's timeout on any path of the run.
+pub type LongPolls = RefCell<HashSet<String>>;
+
 #[derive(Default)]
 pub struct Traffic {
+    pub of_the_run: Rc<LongPolls>,
+    /// Endpoints that the page has written to before any input, as a heartbeat does.
+    unprompted: HashSet<String>,
     in_flight: HashMap<String, Request>,
     /// Endpoints that have held a request open, and whether that request has since been answered.
     long_polls: HashMap<String, bool>,
@@ -53,19 +62,10 @@ fn endpoint(Call { method, url }: &Call) -> String {
 }
 
 impl Request {
-    fn role(&self) -> Role {
-        let is_unanswered = self.status.is_none();
-        if !self.is_own {
-            Role::Other
-        } else if matches!(self.kind, Resource::Script | Resource::Stylesheet) {
-            Role::Code
-        } else if is_unanswered && self.follows_input && self.call.method != "GET" {
-            Role::Write
-        } else if is_unanswered && self.is_direct {
-            Role::Read
-        } else {
-            Role::Other
-        }
+    /// Each path's fresh service has a port of its own.
+    fn endpoint_in_the_run(&self) -> String {
+        let path = self.call.url.splitn(4, '/').nth(3).filter(|_| self.is_own);
+        endpoint(&Call { method: self.call.method.clone(), url: path.unwrap_or(&self.call.url).to_owned() })
     }
 
     fn traced(&self, now: Instant) -> trace::Request {
@@ -75,12 +75,19 @@ impl Request {
 }
 
 impl Traffic {
+    pub fn is_begun_by_an_action(&mut self, call: &Call, follows_input: bool, is_direct: bool) -> bool {
+        if !follows_input && call.writes() {
+            self.unprompted.insert(endpoint(call));
+        }
+        is_direct || (follows_input && !self.unprompted.contains(&endpoint(call)))
+    }
+
     pub fn begin(&mut self, id: String, mut request: Request) {
         let endpoint = endpoint(&request.call);
         request.is_background = match request.kind {
             Resource::Stream => true,
             Resource::Other => {
-                self.repeats_a_long_poll(&request) || (self.polled.contains(&endpoint) && !request.is_direct)
+                !request.is_direct && (self.repeats_a_long_poll(&request) || self.polled.contains(&endpoint))
             }
             _ => false,
         };
@@ -103,6 +110,7 @@ impl Traffic {
     pub fn answer(&mut self, id: &str, status: u16, mime: &str) -> Option<Request> {
         let request = self.in_flight.get_mut(id).filter(|request| request.status != Some(status))?;
         request.status = Some(status);
+        request.answered = Some(Instant::now());
         request.is_background |= mime.starts_with("text/event-stream");
         let request = request.clone();
         self.trace(&request);
@@ -155,15 +163,34 @@ impl Traffic {
         self.calls.clear();
     }
 
-    /// Those that nothing has been given up on.
-    pub fn open_requests(&self) -> Vec<OpenRequest> {
+    /// Those that nothing has been given up on. `made` are the ones that the page's scripts are waiting for.
+    pub fn open_requests(&self, made: &[Call]) -> Vec<OpenRequest> {
         let open = |(id, request): (&String, &Request)| OpenRequest {
             id: id.clone(),
             call: request.call.clone(),
-            role: request.role(),
-            started: request.started,
+            role: self.role_of(request, made),
+            since: request.answered.unwrap_or(request.started),
         };
         self.in_flight.iter().filter(|(_, request)| !request.is_background).map(open).collect()
+    }
+
+    fn role_of(&self, request: &Request, made: &[Call]) -> Role {
+        if request.is_own && matches!(request.kind, Resource::Script | Resource::Stylesheet) {
+            Role::Code
+        } else if request.is_own && request.is_write && request.status.is_none() {
+            Role::Write
+        } else if !request.is_direct && self.of_the_run.borrow().contains(&request.endpoint_in_the_run()) {
+            Role::LongPoll
+        } else if request.is_own || made.contains(&request.call) {
+            Role::Read
+        } else {
+            Role::Other
+        }
+    }
+
+    /// Whether anything is unanswered, even if nothing waits for it.
+    pub fn has_unanswered(&self) -> bool {
+        self.in_flight.values().any(|request| request.status.is_none())
     }
 
     pub fn calls(&self) -> Vec<(Call, usize)> {
@@ -184,6 +211,7 @@ impl Traffic {
         self.long_polls.insert(endpoint(call), false);
         if let Some(request) = id.and_then(|id| self.in_flight.get_mut(id)) {
             request.is_background = true;
+            self.of_the_run.borrow_mut().insert(request.endpoint_in_the_run());
         }
     }
 

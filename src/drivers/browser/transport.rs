@@ -94,15 +94,10 @@ pub enum Destination<'a> {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Point {
-    #[serde(deserialize_with = "coordinate")]
+    #[serde(deserialize_with = "super::protocol::float")]
     pub x: f64,
-    #[serde(deserialize_with = "coordinate")]
+    #[serde(deserialize_with = "super::protocol::float")]
     pub y: f64,
-}
-
-/// Inside a tagged enum, an exact JSON number cannot be read straight into a float.
-fn coordinate<'de, D: serde::Deserializer<'de>>(json: D) -> Result<f64, D::Error> {
-    <serde_json::Number as serde::Deserialize>::deserialize(json).map(|number| number.as_f64().unwrap_or_default())
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -8,6 +8,7 @@ use std::time::Instant;
 use tokio::sync::Notify;
 
 use super::faults::{self, Rules};
+use super::lasting::Lapse;
 use super::settle::Call;
 use super::traffic::{Request, Traffic};
 use super::transport::{PageEvent, Resource, Surface};
@@ -38,6 +39,8 @@ pub struct State {
     /// The address of each frame's document.
     pub urls: HashMap<String, String>,
     pub traffic: Traffic,
+    /// What ended each step's assertion, as its document said on leaving.
+    pub lapses: HashMap<usize, Lapse>,
     /// The first thing that fails the path.
     pub failure: Option<Failure>,
     /// Console output and faults.
@@ -212,13 +215,16 @@ impl State {
         if !url.starts_with("http") || url.ends_with("/favicon.ico") {
             return;
         }
+        let call = Call { method, url: url.split('#').next().unwrap_or(url).to_owned() };
+        let follows_input = self.tabs.last().is_some_and(|tab| tab.has_had_input);
         let request = Request {
             is_own: self.rules.is_own(url),
-            follows_input: self.tabs.last().is_some_and(|tab| tab.has_had_input),
+            is_write: self.traffic.is_begun_by_an_action(&call, follows_input, self.is_sending_input) && call.writes(),
             is_direct: self.is_sending_input,
-            call: Call { method, url: url.split('#').next().unwrap_or(url).to_owned() },
+            call,
             step: self.traffic.step,
             status: None,
+            answered: None,
             started: Instant::now(),
             is_background: false,
             frame,

@@ -1,61 +1,79 @@
 //! The assertions `url` and `title`.
 
-use std::time::Duration;
-
 use percent_encoding::percent_decode_str;
 use serde_json::json;
 use url::Url;
 
+use super::claim::{Held, Look};
 use super::look::Deadline;
 use super::page::Page;
 use super::protocol::{self, Answer, Whereabouts};
-use super::see::SecondLook;
-use super::settle::Calm;
 use crate::model::failure::{PageFailure, RunError};
 use crate::model::text::Wanted;
 use crate::model::trace::Awaited;
 use crate::sys::{net, text};
 
-pub async fn expect_url(page: &Page, expected: Wanted, limit: Duration) -> Result<(), RunError> {
-    let holds = |place: &Whereabouts| Url::parse(&place.url).is_ok_and(|url| is_at(&url, &expected));
-    let last = expect(page, None, limit, holds).await?;
-    last.map_err(|last| PageFailure::WrongAddress { expected, seen: text::start_of(&last.url), limit }.into())
+pub async fn look_at_url(
+    page: &Page,
+    expected: &Wanted,
+    deadline: &mut Deadline,
+    step: Option<usize>,
+) -> Result<Look, RunError> {
+    let place = ask(page, None, deadline, step).await?;
+    let holds = Url::parse(&place.url).is_ok_and(|url| is_at(&url, expected));
+    let failure = PageFailure::WrongAddress {
+        expected: expected.clone(),
+        seen: text::start_of(&place.url),
+        limit: deadline.limit,
+    };
+    judge(page, &place, deadline, (!holds).then_some(failure))
 }
 
-pub async fn expect_title(page: &Page, expected: Wanted, limit: Duration) -> Result<(), RunError> {
-    let last = expect(page, Some(&expected), limit, |place| place.title_matches).await?;
-    last.map_err(|last| PageFailure::WrongTitle { expected, seen: text::start_of(&last.title), limit }.into())
+pub async fn look_at_title(
+    page: &Page,
+    expected: &Wanted,
+    deadline: &mut Deadline,
+    step: Option<usize>,
+) -> Result<Look, RunError> {
+    let place = ask(page, Some(expected), deadline, step).await?;
+    let failure = PageFailure::WrongTitle {
+        expected: expected.clone(),
+        seen: text::start_of(&place.title),
+        limit: deadline.limit,
+    };
+    judge(page, &place, deadline, (!place.title_matches).then_some(failure))
 }
 
-/// The inner error is what was last seen.
-async fn expect(
+/// A page that is being replaced is nowhere.
+async fn ask(
     page: &Page,
     title: Option<&Wanted>,
-    limit: Duration,
-    holds: impl Fn(&Whereabouts) -> bool,
-) -> Result<Result<(), Whereabouts>, RunError> {
-    let mut deadline = Deadline::new(limit);
-    let mut last = Whereabouts::default();
-    let mut second_look = SecondLook::NotYet;
-    while second_look == SecondLook::Due || !deadline.has_passed() {
-        page.await_commit().await?;
-        let patience = deadline.patience(json!({ "title": title.map(protocol::wanted) }));
-        let answer: Option<Answer<Whereabouts>> =
-            page.waiting_for(Awaited::Target, page.call(&page.tab()?, "where", patience)).await?;
-        let Some(Answer { seen }) = answer else {
-            second_look.fail();
-            continue;
-        };
-        if !holds(&seen) {
-            second_look.fail();
-        } else if second_look == SecondLook::Due || !seen.is_old {
-            return Ok(Ok(()));
-        } else {
-            second_look.settle(page, Calm::Timers, &mut deadline).await?;
-        }
-        last = seen;
-    }
-    Ok(Err(last))
+    deadline: &mut Deadline,
+    step: Option<usize>,
+) -> Result<Whereabouts, RunError> {
+    page.await_commit().await?;
+    let patience = deadline.patience(json!({ "title": title.map(protocol::wanted), "step": step }));
+    let answer: Option<Answer<Whereabouts>> =
+        page.waiting_for(Awaited::Target, page.call(&page.tab()?, "where", patience)).await?;
+    Ok(answer.map(|answer| answer.seen).unwrap_or_default())
+}
+
+fn judge(
+    page: &Page,
+    place: &Whereabouts,
+    deadline: &Deadline,
+    failure: Option<PageFailure>,
+) -> Result<Look, RunError> {
+    Ok(match failure {
+        None => Look::Holds(Held {
+            kept: String::new(),
+            mark: place.mark.unwrap_or_default(),
+            frame: page.tab()?,
+            has_frames: false,
+        }),
+        Some(failure) if deadline.has_passed() => Look::Failed(failure),
+        Some(_) => Look::NotYet { has_too_many: false },
+    })
 }
 
 /// Compares the path, and the origin, query and fragment where `wanted` gives them.

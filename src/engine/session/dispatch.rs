@@ -6,8 +6,9 @@ use serde_json::Value;
 use url::Url;
 
 use super::people::People;
+use super::scopes::UnseenScopes;
 use super::{Commands, Next, SHOWN_LINES};
-use crate::drivers::browser::{self, Page, Rules};
+use crate::drivers::browser::{self, Page, Rules, Sequel};
 use crate::drivers::command::{self, Ran};
 use crate::drivers::values::Surroundings;
 use crate::drivers::{StepContext, file, http};
@@ -23,12 +24,13 @@ use crate::plan::Feature;
 use crate::plan::path::BoundStep;
 use crate::sys::process::{Job, Sink};
 
-pub struct Dispatch<'a> {
+pub struct Dispatch<'a, 'path> {
     pub world: &'a World<'a>,
     pub feature: &'a Feature,
     pub variables: &'a AllValues<'a>,
     pub context: &'a StepContext<'a>,
     pub people: &'a mut People,
+    pub scopes: &'a mut UnseenScopes<'path>,
     pub commands: &'a mut Commands,
     /// What happened outside any page.
     pub activity: Activity,
@@ -36,29 +38,45 @@ pub struct Dispatch<'a> {
     pub source: Option<Url>,
 }
 
-impl Dispatch<'_> {
+impl Dispatch<'_, '_> {
     pub async fn take(&mut self, bound: &BoundStep, next: Next) -> Result<(), RunError> {
         let kind = &bound.step.kind;
-        let usual_limit = self.context.usual_limit;
-        if !matches!(kind, Kind::Browser(_)) {
-            self.people.current.let_page_finish(usual_limit).await?;
+        if let Some(sequel) = sequel_before(kind, next) {
+            self.let_page_finish(sequel).await?;
         }
-        let saved = Box::pin(self.drive(kind, next)).await?;
+        let saved = Box::pin(self.drive(kind)).await?;
         for (slot, value) in bound.saves.iter().zip(saved) {
             self.variables.own.save(slot, value);
         }
-        self.people.check_pages((next == Next::End).then_some(usual_limit)).await?;
-        if matches!(kind, Kind::Browser(_)) {
+        if let Kind::Browser(step) = kind {
             self.source = self.people.current.page.as_ref().and_then(Page::address);
+            if step.assertion().is_some() {
+                self.look_for_scopes().await?;
+            }
         }
-        Ok(())
+        if next != Next::End {
+            return self.people.check_pages(None).await;
+        }
+        self.people.check_pages(Some((Sequel::End, self.context.usual_limit))).await?;
+        self.look_for_scopes().await?;
+        self.scopes.refuse_any(self.variables)
+    }
+
+    async fn let_page_finish(&mut self, sequel: Sequel) -> Result<(), RunError> {
+        self.people.current.let_page_finish(sequel, self.context.usual_limit).await?;
+        self.look_for_scopes().await
+    }
+
+    async fn look_for_scopes(&mut self) -> Result<(), RunError> {
+        let Some(page) = &self.people.current.page else { return Ok(()) };
+        self.scopes.look(page, self.variables, self.context.usual_limit).await
     }
 
     /// Returns the values to save, in the step's order.
-    async fn drive(&mut self, kind: &Kind, next: Next) -> Result<Vec<Value>, RunError> {
+    async fn drive(&mut self, kind: &Kind) -> Result<Vec<Value>, RunError> {
         let context = self.context;
         match kind {
-            Kind::Browser(step) => return Box::pin(self.browse(step, next)).await,
+            Kind::Browser(step) => return Box::pin(self.browse(step)).await,
             Kind::Http(step) => return self.request(step).await,
             Kind::Run(step) => return self.run_command(step).await,
             Kind::File(step) => {
@@ -76,17 +94,17 @@ impl Dispatch<'_> {
         Ok(vec![])
     }
 
-    async fn browse(&mut self, step: &BrowserStep, next: Next) -> Result<Vec<Value>, RunError> {
+    async fn browse(&mut self, step: &BrowserStep) -> Result<Vec<Value>, RunError> {
         if let (None, BrowserStep::Act { action: Action::Open(_), .. }) = (&self.people.current.page, step) {
             let opening = Box::pin(self.world.browser.new_page(self.rules()?));
             self.people.current.page = Some(self.waiting_for(Awaited::Browser, opening).await?);
         }
         let dir = self.surroundings()?.dir;
         let person = &mut self.people.current;
-        person.is_busy = true;
+
         person.give_cookies_to_browser().await?;
         let page = person.page.as_ref().ok_or_else(|| PageFailure::NoPage { person: person.name.clone() })?;
-        browser::take(page, step, self.context, &dir, next != Next::Look).await
+        browser::take(page, step, self.context, &dir).await
     }
 
     async fn request(&mut self, step: &HttpStep) -> Result<Vec<Value>, RunError> {
@@ -134,7 +152,7 @@ impl Dispatch<'_> {
         self.people.pages().for_each(|page| page.forgive(true));
         let restarting = service::restart(self.world, name, self.variables.instances, self.context.own_limit);
         self.waiting_for(Awaited::Restart, restarting).await?;
-        self.people.check_pages(Some(self.context.usual_limit)).await?;
+        self.people.check_pages(Some((Sequel::Input, self.context.usual_limit))).await?;
         self.people.pages().for_each(|page| page.forgive(false));
         Ok(())
     }
@@ -159,5 +177,16 @@ impl Dispatch<'_> {
             allow: self.feature.allow.clone(),
             never: self.feature.never.iter().map(|text| values.wanted(text)).collect::<Result<_, _>>()?,
         })
+    }
+}
+
+/// What becomes of the page, if a step of this kind ends the row of assertions about it.
+fn sequel_before(kind: &Kind, next: Next) -> Option<Sequel> {
+    match kind {
+        Kind::Browser(BrowserStep::Assert { .. }) => None,
+        Kind::Browser(BrowserStep::Act { action, .. }) if action.leaves() => Some(Sequel::Departure),
+        Kind::Browser(BrowserStep::Act { .. }) | Kind::As { .. } => Some(Sequel::Input),
+        _ if next == Next::Input => Some(Sequel::Input),
+        _ => Some(Sequel::Departure),
     }
 }

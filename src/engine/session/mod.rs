@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod people;
+mod scopes;
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use url::Url;
 
 use self::dispatch::Dispatch;
 use self::people::People;
+use self::scopes::UnseenScopes;
 use super::World;
 use super::service::{self, Instance};
 use super::variables::{AllValues, OwnValues};
@@ -38,6 +40,7 @@ pub struct Session<'a> {
     instances: Vec<Rc<Instance>>,
     own: OwnValues,
     people: People,
+    scopes: UnseenScopes<'a>,
     commands: Commands,
     /// How long each service's log was before the first step.
     log_lengths: Vec<usize>,
@@ -51,21 +54,27 @@ struct Commands {
     output: Vec<LogEnd>,
 }
 
-/// What follows a step, which decides how long its result has to last.
+/// What is left of the path after a step, which decides how far the page's clock may be put forward.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Next {
-    /// Another assertion about the page.
-    Look,
+    /// The next action in a browser uses the page that is open.
+    Input,
     Other,
     End,
 }
 
 impl Next {
-    pub fn of(step: Option<&BoundStep>) -> Self {
-        match step.map(|bound| &bound.step.kind) {
-            None => Self::End,
-            Some(Kind::Browser(step)) if !matches!(step, BrowserStep::Act { .. }) => Self::Look,
-            Some(_) => Self::Other,
+    pub fn of(rest: &[BoundStep]) -> Self {
+        let action = rest.iter().find_map(|bound| match &bound.step.kind {
+            Kind::Browser(BrowserStep::Act { action, .. }) => Some(!action.leaves()),
+            // Whose page the actions after this use is not known yet.
+            Kind::As { .. } => Some(true),
+            _ => None,
+        });
+        match action {
+            Some(true) => Self::Input,
+            _ if rest.is_empty() => Self::End,
+            _ => Self::Other,
         }
     }
 }
@@ -79,6 +88,7 @@ impl<'a> Session<'a> {
             instances: world.instances.clone(),
             own: OwnValues::new(),
             people: People::new(),
+            scopes: UnseenScopes::of(&feature.steps),
             commands: Commands::default(),
             log_lengths: vec![],
         };
@@ -120,6 +130,7 @@ impl<'a> Session<'a> {
             variables: &variables,
             context: &context,
             people: &mut self.people,
+            scopes: &mut self.scopes,
             commands: &mut self.commands,
             activity: Activity::default(),
             source: None,
@@ -154,7 +165,8 @@ impl<'a> Session<'a> {
         }
         let services = self.feature.services.iter().filter_map(|service| self.log_end_of(*service));
         let logs = self.commands.output.iter().cloned().chain(services).filter(|log| !log.lines.is_empty()).collect();
-        Outcome::Failed(Box::new(FailureDetails { failure, step: Some(number), scene, logs }))
+        let step = failure.earlier_step().or(Some(number));
+        Outcome::Failed(Box::new(FailureDetails { failure, step, scene, logs }))
     }
 
     /// A service that has died may be why it `has_failed`.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use reqwest::header::HeaderMap;
 
-use crate::drivers::browser::{self, Page};
+use crate::drivers::browser::{self, Page, Sequel};
 use crate::drivers::http::Jar;
 use crate::model::failure::RunError;
 
@@ -16,12 +16,10 @@ pub struct People {
 
 pub struct Person {
     pub name: String,
-    /// Opened by their first browser step.
+    /// Made by their first `open`.
     pub page: Option<Page>,
     pub jar: Jar,
     pub headers: HeaderMap,
-    /// The page may still be working on their last browser step.
-    pub is_busy: bool,
 }
 
 impl People {
@@ -43,10 +41,11 @@ impl People {
     }
 
     /// Anyone's page can have a fault at any time. Whoever has one becomes current, for the screenshot.
-    pub async fn check_pages(&mut self, settling_limit: Option<Duration>) -> Result<(), RunError> {
+    /// With a `finish`, each page first finishes what it is doing.
+    pub async fn check_pages(&mut self, finish: Option<(Sequel, Duration)>) -> Result<(), RunError> {
         let mut failed = None;
-        for person in self.others.iter_mut().chain([&mut self.current]) {
-            if let Err(error) = person.check_page(settling_limit).await {
+        for person in self.others.iter().chain([&self.current]) {
+            if let Err(error) = person.check_page(finish).await {
                 failed = Some((person.name.clone(), error));
                 break;
             }
@@ -59,20 +58,17 @@ impl People {
 
 impl Person {
     fn new(name: String) -> Self {
-        Self { name, page: None, jar: Jar::default(), headers: HeaderMap::new(), is_busy: false }
+        Self { name, page: None, jar: Jar::default(), headers: HeaderMap::new() }
     }
 
-    pub async fn let_page_finish(&mut self, limit: Duration) -> Result<(), RunError> {
-        match &self.page {
-            Some(page) if std::mem::take(&mut self.is_busy) => browser::finish(page, limit).await,
-            _ => Ok(()),
-        }
+    pub async fn let_page_finish(&self, sequel: Sequel, limit: Duration) -> Result<(), RunError> {
+        let Some(page) = &self.page else { return Ok(()) };
+        Box::pin(browser::finish(page, sequel, limit)).await
     }
 
-    async fn check_page(&mut self, settling_limit: Option<Duration>) -> Result<(), RunError> {
-        if let Some(limit) = settling_limit {
-            self.is_busy = true;
-            self.let_page_finish(limit).await?;
+    async fn check_page(&self, finish: Option<(Sequel, Duration)>) -> Result<(), RunError> {
+        if let Some((sequel, limit)) = finish {
+            self.let_page_finish(sequel, limit).await?;
         }
         self.page.as_ref().and_then(Page::take_failure).map_or(Ok(()), |failure| Err(failure.into()))
     }

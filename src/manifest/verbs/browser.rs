@@ -6,7 +6,7 @@ use crate::manifest::schema;
 use crate::manifest::shapes::{self, FLAG, TEMPLATE, TEXT, VALUE, VARIABLE, YES};
 use crate::manifest::table::{Edit, Key, Shape, Table};
 use crate::manifest::target::TARGET;
-use crate::model::browser_step::{Action, BrowserStep, Dialog, See};
+use crate::model::browser_step::{Action, Assertion, BrowserStep, Dialog, See};
 use crate::model::keys;
 use crate::model::target::Target;
 use crate::model::template::Template;
@@ -50,10 +50,10 @@ pub const VERBS: &[Verb] = &[
     }),
     assertion("see", "Something visible must match", read_see),
     assertion("not_see", "Nothing visible may match, once the page has settled", |own, _| {
-        own.one(&TARGET).map(BrowserStep::NotSee)
+        own.one(&TARGET).map(Assertion::NotSee)
     }),
-    assertion("url", "The page's address", |own, _| own.one(&TEXT).map(BrowserStep::Url)),
-    assertion("title", "The page's title", |own, _| own.one(&TEXT).map(BrowserStep::Title)),
+    assertion("url", "The page's address", |own, _| own.one(&TEXT).map(Assertion::Url)),
+    assertion("title", "The page's title", |own, _| own.one(&TEXT).map(Assertion::Title)),
 ];
 
 const CHORD: Shape<Template> = Shape { read: read_chord, schema: schema::scalar };
@@ -71,7 +71,7 @@ const fn action(name: &'static str, about: &'static str, read: fn(Key, &Table) -
     Verb { name, about, addition: Addition::InTheBrowser, read: Read::Action(read) }
 }
 
-const fn assertion(name: &'static str, about: &'static str, read: fn(Key, &Table) -> Option<BrowserStep>) -> Verb {
+const fn assertion(name: &'static str, about: &'static str, read: fn(Key, &Table) -> Option<Assertion>) -> Verb {
     Verb { name, about, addition: Addition::InTheBrowser, read: Read::Assertion(read) }
 }
 
@@ -91,6 +91,12 @@ pub fn with_consequences(action: Option<Action>, table: &Table) -> Option<Browse
     Some(BrowserStep::Act { action: action?, status, dialog: accept.map(|accept| Dialog { accept, answer }) })
 }
 
+/// The key that any assertion takes.
+pub fn with_lifespan(assertion: Option<Assertion>, table: &Table) -> Option<BrowserStep> {
+    let is_fleeting = table.key("fleeting").about("It need not last, and then proves nothing").one(&FLAG);
+    Some(BrowserStep::Assert { assertion: assertion?, is_fleeting: is_fleeting.unwrap_or(false) })
+}
+
 fn read_chord(node: Node) -> Option<Template> {
     let chord = node.template()?;
     match chord.constant().map(|chord| keys::Key::chord(&chord)) {
@@ -99,7 +105,7 @@ fn read_chord(node: Node) -> Option<Template> {
     }
 }
 
-fn read_see(own: Key, table: &Table) -> Option<BrowserStep> {
+fn read_see(own: Key, table: &Table) -> Option<Assertion> {
     let unless_none = Edit::AddIf(|count, _| count != 0);
     // Beside an agreed `save`, it would save something else.
     let unless_saving = Edit::AddIf(|_, agreed| agreed.get("save").is_none());
@@ -125,5 +131,5 @@ fn read_see(own: Key, table: &Table) -> Option<BrowserStep> {
         let help = "name something that the feature shows";
         return table.refuse("see", "this target matches anything: every page has it", Some(help));
     }
-    Some(BrowserStep::See(Box::new(see)))
+    Some(Assertion::See(Box::new(see)))
 }

@@ -15,7 +15,7 @@ use super::reader::Node;
 use super::schema;
 use super::shapes::{self, DURATION, NAME};
 use super::table::{self, Definition, Edit, Key, Shape, Table};
-use crate::model::browser_step::{Action, BrowserStep};
+use crate::model::browser_step::{Action, Assertion};
 use crate::model::span::Named;
 use crate::model::step::{Kind, Step};
 use crate::sys::text;
@@ -67,7 +67,7 @@ pub enum Addition {
 #[derive(Clone, Copy)]
 enum Read {
     Action(fn(Key, &Table) -> Option<Action>),
-    Assertion(fn(Key, &Table) -> Option<BrowserStep>),
+    Assertion(fn(Key, &Table) -> Option<Assertion>),
     Other(fn(Key, &Table) -> Option<Kind>),
     Call,
 }
@@ -107,7 +107,7 @@ impl Verb {
         let own = table.key(self.name).about(self.about).required();
         let kind = match self.read {
             Read::Action(read) => browser::with_consequences(read(own, table), table).map(Kind::Browser),
-            Read::Assertion(read) => read(own, table).map(Kind::Browser),
+            Read::Assertion(read) => browser::with_lifespan(read(own, table), table).map(Kind::Browser),
             Read::Other(read) => read(own, table),
             Read::Call => return read_call(own, table),
         };

@@ -1,6 +1,7 @@
 //! What goes wrong in a page, whichever step is being taken.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,15 @@ pub enum Fault {
         method: String,
         url: String,
         error: String,
+    },
+    RequestUnanswered {
+        method: String,
+        url: String,
+        limit: Duration,
+    },
+    /// The path ended on it.
+    Blank {
+        url: String,
     },
     /// A script or a stylesheet.
     CodeAnswered {
@@ -54,6 +64,10 @@ impl fmt::Display for Fault {
             Self::PageAnswered { url, status } => write!(f, "the page {url} answered {status}"),
             Self::RequestAnswered { method, url, status } => write!(f, "{method} {url} answered {status}"),
             Self::RequestFailed { method, url, error } => write!(f, "{method} {url} failed: {error}"),
+            Self::RequestUnanswered { method, url, limit } => {
+                write!(f, "{method} {url} was not answered within {}", text::limit(*limit))
+            }
+            Self::Blank { url } => write!(f, "the path ends on a page with nothing drawn, {url}"),
             Self::CodeAnswered { url, status } => write!(f, "{url} did not load: it answered {status}"),
             Self::HtmlForStylesheet { url } => {
                 write!(f, "{url} did not load: the server sent an HTML page in its place")
@@ -76,6 +90,8 @@ impl Fault {
             Self::PageAnswered { url, .. }
             | Self::RequestAnswered { url, .. }
             | Self::RequestFailed { url, .. }
+            | Self::RequestUnanswered { url, .. }
+            | Self::Blank { url }
             | Self::CodeAnswered { url, .. }
             | Self::HtmlForStylesheet { url }
             | Self::CodeRefused { url } => url == address,

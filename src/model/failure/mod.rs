@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::content::{ContentFailure, Json, JsonKind, JsonWish, Stream};
 pub use self::fault::Fault;
-pub use self::page::{Hindrance, PageFailure, Unmet};
+pub use self::page::{Ender, Hindrance, PageFailure, Unmet};
 pub use self::process::{CheckFailure, CommandFailure, FileFailure, ServiceFailure, Unready};
 pub use self::request::{RequestFailure, ResponseFailure};
 use super::text::TextFlaw;
@@ -64,6 +64,17 @@ pub enum RunError {
     Failed(Failure),
     /// `verify` could not do its job.
     CannotJudge(anyhow::Error),
+}
+
+impl Failure {
+    /// The step that it is about, if that is earlier than the one at which it came to light.
+    pub fn earlier_step(&self) -> Option<usize> {
+        let Self::Page(failure) = self else { return None };
+        match **failure {
+            PageFailure::Lapsed { step, .. } | PageFailure::NeverInScope { step, .. } => Some(step),
+            _ => None,
+        }
+    }
 }
 
 impl RunError {

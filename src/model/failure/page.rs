@@ -39,6 +39,17 @@ pub enum PageFailure {
         seen: String,
         limit: Duration,
     },
+    /// The assertion of `step` held, and did not once the page had settled.
+    Lapsed {
+        step: usize,
+        ender: Ender,
+        now: Box<Self>,
+    },
+    /// The `in` of the absence at `step` matched nothing at any time in the path.
+    NeverInScope {
+        step: usize,
+        target: Sought,
+    },
     /// `seen` is `None` if no page was loaded.
     WrongStatus {
         expected: u16,
@@ -80,6 +91,16 @@ pub enum PageFailure {
         limit: Duration,
     },
     Crashed,
+}
+
+/// What ended an assertion that had to last.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ender {
+    Answer,
+    Refusal,
+    Script,
+    Departure,
 }
 
 /// What kept an action from being done.

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{mismatch, short_quote, target, wanted};
-use crate::model::failure::{Hindrance, PageFailure, Unmet};
+use crate::model::failure::{Ender, Hindrance, PageFailure, Unmet};
 use crate::model::page::{Element, Found, Miss, NoDocument, Obstacle};
 use crate::sys::text::{self, excerpt, plural, quote};
 
@@ -30,6 +30,12 @@ pub fn failure(failure: &PageFailure) -> String {
         PageFailure::WrongTitle { expected, seen, limit } => {
             mismatch(format!("the title was not right within {}", time(limit)), wanted(expected), quote(seen))
         }
+        PageFailure::Lapsed { ender, now, .. } => lapsed(*ender, now),
+        PageFailure::NeverInScope { target: sought, .. } => mismatch(
+            format!("nothing was searched for {}", target(sought)),
+            "a match for its `in`, at some time in the path",
+            "none, so that anything would be absent",
+        ),
         PageFailure::WrongStatus { expected, seen: Some(seen) } => {
             mismatch("the page answered with another status", expected, seen)
         }
@@ -55,6 +61,27 @@ pub fn failure(failure: &PageFailure) -> String {
         }
         PageFailure::Crashed => "the tab crashed".into(),
     }
+}
+
+fn lapsed(ender: Ender, now: &PageFailure) -> String {
+    let subject = match now {
+        PageFailure::NotSeen { target: sought, .. } => target(sought),
+        PageFailure::StillThere { target: sought, .. } => format!("the absence of {}", target(sought)),
+        PageFailure::WrongTitle { .. } => "the title".into(),
+        _ => "the address".into(),
+    };
+    let ender = match ender {
+        Ender::Answer => "when a request was answered",
+        Ender::Refusal => "when a request was refused",
+        Ender::Script => "by the page's own doing",
+        Ender::Departure => "when the page was left",
+    };
+    let now = failure(now);
+    let comparison = now.split_once('\n').unwrap_or_default().1;
+    format!(
+        "{subject} did not last: it held, and ended {ender}\n{comparison}\n    help: if it is meant to end, add \
+         `fleeting = true`, and assert what stays"
+    )
 }
 
 /// A verb as it stands before its target.

@@ -117,7 +117,18 @@ fn assertions() -> Vec<Failure> {
     let not_seen =
         absent.into_iter().chain(others).map(|unmet| PageFailure::NotSeen { target: target(), limit: LIMIT, unmet });
     let one = Found { count: 1, elements: vec![button("Remove")], miss: None };
-    all(not_seen.chain([
+    let gone = Unmet::Count { expected: None, found: Found::default() };
+    let back = Unmet::Count { expected: Some(0), found: one.clone() };
+    let lapsed = [
+        (Ender::Refusal, PageFailure::NotSeen { target: target(), limit: LIMIT, unmet: gone }),
+        (Ender::Answer, PageFailure::StillThere { target: target(), limit: LIMIT, unmet: back }),
+        (Ender::Departure, PageFailure::WrongAddress { expected: plain("/"), seen: "/login".into(), limit: LIMIT }),
+        (Ender::Script, PageFailure::WrongTitle { expected: plain("Home"), seen: "Oops".into(), limit: LIMIT }),
+    ];
+    let lapsed = lapsed.map(|(ender, now)| PageFailure::Lapsed { step: 3, ender, now: Box::new(now) });
+    let scoped = Query { text: Some(plain("Paid")), within: Some(Target::Words(plain("Orders"))), ..Query::default() };
+    all(not_seen.chain(lapsed).chain([
+        PageFailure::NeverInScope { step: 3, target: Target::Query(Box::new(scoped)) },
         PageFailure::StillThere {
             target: target(),
             limit: LIMIT,
@@ -154,6 +165,8 @@ fn faults() -> Vec<Failure> {
     use Fault::*;
     let url = || "http://app/a".to_owned();
     all([
+        RequestUnanswered { method: "POST".into(), url: "http://app/notes".into(), limit: LIMIT },
+        Blank { url: "http://app/".into() },
         Exception { message: "TypeError: cart is null".into(), place: Some("http://app/a.js:3:9".into()) },
         PageAnswered { url: url(), status: 404 },
         RequestAnswered { method: "POST".into(), url: url(), status: 500 },

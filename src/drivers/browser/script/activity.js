@@ -1,15 +1,8 @@
-// What the page is in the middle of, and what it has changed since the last action.
+// Listens to the page: its changes, its new tabs, code that did not load, and texts that must never show.
 
 /** Marks the console messages that are meant for Rust. */
 const SIGNAL = "\u2063verify ";
 
-/** How things stood when the action began, and the departures and new tabs since, which the browser may announce late. */
-let begun = { leaves: false, opensTab: false, windowsOpened: 0, url: location.href, title: "" };
-/**
- * Nodes that were added, elements with a changed attribute, and those whose content changed. Null before any action.
- * @type {{ added: WeakSet<Node>, restyled: WeakSet<Node>, content: WeakSet<Node> } | null}
- */
-let changed = null;
 /** @type {Set<() => void>} */
 const changeListeners = new Set();
 
@@ -17,68 +10,14 @@ const observer = new MutationObserver(noteChanges);
 
 /** @param {MutationRecord[]} records */
 function noteChanges(records) {
-  for (const { type, target, addedNodes } of changed ? records : []) {
-    for (const node of addedNodes) changed?.added.add(node);
-    const content = changed?.content;
-    if (type === "attributes") changed?.restyled.add(target);
-    else closest(target instanceof Element ? target : parentOf(target), (it) => content?.has(it) || !content?.add(it));
-  }
-  if (records.length) for (const listener of changeListeners) listener();
+  if (!records.length) return;
+  noteMutations(records);
+  for (const listener of changeListeners) listener();
 }
 
 /** @param {Node} root */
 function observe(root) {
   observer.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
-}
-
-/**
- * Whether the last action brought up any of these, as far as the DOM tells.
- * @param {Element[]} elements
- * @returns {"new" | "unsure" | "old"}
- */
-function ageOf(elements) {
-  noteChanges(observer.takeRecords());
-  if (!changed) return "unsure";
-  const { added, restyled, content } = changed;
-  // Pages put a class on their root for any reason at all.
-  const anyIsIn = (/** @type {WeakSet<Node>} */ nodes) =>
-    elements.some((element) => closest(element, (outer) => nodes.has(outer) && !outer.matches("html, body")));
-  if (elements.some((element) => content.has(element)) || anyIsIn(added)) return "new";
-  return anyIsIn(restyled) ? "unsure" : "old";
-}
-
-/** @returns {Work} */
-function pageWork() {
-  let work = { requests: [], timers: 0, directTimers: 0, animates: true, windowsOpened: 0 };
-  const receive = (/** @type {Event} */ event) => (work = JSON.parse(/** @type {CustomEvent} */ (event).detail));
-  performance.addEventListener("verify-answer", receive);
-  performance.dispatchEvent(new Event("verify-ask"));
-  performance.removeEventListener("verify-answer", receive);
-  return work;
-}
-
-function beginAction() {
-  observer.takeRecords();
-  changed = { added: new WeakSet(), restyled: new WeakSet(), content: new WeakSet() };
-  begun = {
-    leaves: false,
-    opensTab: false,
-    windowsOpened: pageWork().windowsOpened,
-    url: location.href,
-    title: document.title,
-  };
-}
-
-function activity() {
-  const { requests, timers, directTimers, windowsOpened } = pageWork();
-  return {
-    state: document.readyState,
-    requests,
-    timers,
-    directTimers,
-    leaves: begun.leaves,
-    opensTab: begun.opensTab || windowsOpened > begun.windowsOpened,
-  };
 }
 
 /**
@@ -195,5 +134,6 @@ function watchPage() {
   performance.addEventListener("verify-unloaded", (event) =>
     signal({ unloaded: /** @type {CustomEvent} */ (event).detail }),
   );
+  watchStanding();
   if (NEVER.length) watchNever();
 }

@@ -16,9 +16,16 @@ async function observeTarget(question) {
   }
   const examples = matches.slice(0, 5).map(({ element }) => describe(element));
   if (isInner && first) return { kind: "several_frames", examples };
-  const age = ageOf(isAction ? [] : matches.map(({ element }) => element));
-  if (!first || matches.some(({ element }) => element !== first.element))
-    return { kind: "matches", count: matches.length, examples, age };
+  const elementsOf = (/** @type {Match[]} */ some) => some.map(({ element }) => element);
+  const summary = {
+    kind: "matches",
+    count: matches.length,
+    examples,
+    hasScope: !isInner,
+    frames: question.inFrames && !isInner ? framesIn(target).length : 0,
+    mark: markSeen(question.step, () => elementsOf(find(target, purpose).matches), elementsOf(matches)),
+  };
+  if (!first || matches.some(({ element }) => element !== first.element)) return summary;
   const { element, captured } = first;
   const single = {
     text: isAction ? "" : fold(readText(element)[0].text),
@@ -38,7 +45,16 @@ async function observeTarget(question) {
   };
   if ("point" in single) beginAction();
   else guard = null;
-  return { kind: "matches", count: matches.length, examples, age, single };
+  return { ...summary, single };
+}
+
+/**
+ * The iframes that show within the target's `in`.
+ * @param {Level[]} target
+ */
+function framesIn(target) {
+  const frames = find([...target.slice(0, -1), { css: "iframe, frame" }], "see").matches;
+  return frames.map(({ element }) => element);
 }
 
 /** The last answer, so that the next question can wait for a different one. */
@@ -55,7 +71,7 @@ async function answer(ask, { again, wait }) {
     const start = performance.now();
     const seen = await ask();
     const [previous, cost] = [lastAnswer, performance.now() - start];
-    lastAnswer = JSON.stringify(seen);
+    lastAnswer = JSON.stringify({ ...seen, mark: null });
     // The answer that may change is the one from inside the frame.
     const leadsOn = "level" in seen;
     if (!again || leadsOn || lastAnswer !== previous || performance.now() >= deadline) return { seen };
@@ -69,12 +85,16 @@ async function answer(ask, { again, wait }) {
 /** @type {Record<string, (argument: any) => unknown>} */
 const CALLS = {
   look: ({ question, ...patience }) => answer(() => observeTarget(question), patience),
-  where: ({ title, ...patience }) => answer(() => whereabouts(title), patience),
-  async activity() {
+  where: ({ title, step, ...patience }) => answer(() => whereabouts(title, step), patience),
+  async activity(/** @type {Horizon & { mayHurry: boolean }} */ { mayHurry, ...horizon }) {
+    const hurried = mayHurry ? await hurry(horizon) : null;
     await idle();
     checkNever();
-    return activity();
+    return { ...activity(horizon), hurried };
   },
+  holdFrame: ({ target, index }) => !!(held = framesIn(target)[index] ?? null),
+  lapseOf,
+  isBlank,
   async parsed(/** @type {number} */ wait) {
     await new Promise((resolve) => {
       if (document.readyState === "complete" || isParsed) resolve(null);
@@ -106,12 +126,16 @@ const CALLS = {
   secretBoxes,
 };
 
-/** @param {Wanted | null} wanted The title that a step expects, if it is about the title. */
-function whereabouts(wanted) {
+/**
+ * @param {Wanted | null} wanted The title that a step expects, if it is about the title.
+ * @param {number | null} step
+ */
+function whereabouts(wanted, step) {
   const [url, title] = [location.href, document.title];
   const titleMatches =
     !!wanted && ("plain" in wanted ? occurrences(fold(title), wanted).length > 0 : matchWhole(title, wanted) !== null);
-  return { url, title, titleMatches, isOld: wanted ? title === begun.title : url === begun.url };
+  const find = () => (wanted ? [...document.querySelectorAll("head > title")] : []);
+  return { url, title, titleMatches, mark: markSeen(step, find, find(), !wanted) };
 }
 
 let isParsed = false;

@@ -43,6 +43,9 @@ interface Question {
   text?: Wanted;
   attribute?: string;
   options?: Wanted[];
+  /** What is found is followed under this number. */
+  step?: number;
+  inFrames: boolean;
 }
 
 type Obstacle =
@@ -65,12 +68,49 @@ interface OutlineLine {
   target?: { verb: string; target: Written };
 }
 
+/** Which timers count as work. */
+interface Horizon {
+  /** Also those of up to five seconds that actions began. */
+  isLate: boolean;
+  /** Only those that actions began. */
+  isRestless: boolean;
+}
+
 interface Work {
   requests: { method: string; url: string }[];
   timers: number;
-  directTimers: number;
+  /** In how many milliseconds the first of them is due. */
+  nextTimer: number | null;
+  hasLateTimers: boolean;
+  /** Something is on its way that moving the clock would not bring sooner. */
+  isWaiting: boolean;
   animates: boolean;
+  lastRun: number;
   windowsOpened: number;
+}
+
+/** Why some code runs. `../lasting/rules.rs` explains the fields. */
+interface Cause {
+  at: number;
+  isAnswer: boolean;
+  isRefusal: boolean;
+  byAction: boolean;
+  waited: number;
+  earlier: number;
+  /** How many timers have handed it on. */
+  hops: number;
+}
+
+interface Lapse {
+  cause: Cause | null;
+  hasMoved: boolean;
+}
+
+interface Mark {
+  seenAt: number;
+  addedAt: number;
+  changedAt: number;
+  actedAt: number;
 }
 
 declare const aria: {

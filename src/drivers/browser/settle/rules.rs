@@ -2,26 +2,48 @@
 
 use std::time::{Duration, Instant};
 
-/// For anything that might never end: a stream, a long poll, polling, a timer that sets the next, a picture.
+use serde::Deserialize;
+
+/// For what might never end and is seldom the app's data: polling, a timer that sets the next, another host's picture.
 pub const BOUNDED_WAIT: Duration = Duration::from_secs(2);
-/// For a read that an action began, which is less often a long poll than one that the page began.
-const READ_WAIT: Duration = Duration::from_secs(5);
-/// For what does end: the app's own code, and a write that an action began. Nothing is waited for longer.
+/// For what does end: the app's own code, and a write that an action began. A longer timeout takes its place.
 const PATIENT_WAIT: Duration = Duration::from_secs(10);
+/// For an endpoint that another path took for a long poll, since it may have been slow only that once.
+const GRACE: Duration = Duration::from_millis(250);
 /// Fewer calls to one endpoint may be a retry or a second page of results. So many are polling.
 const POLLING_CALLS: usize = 3;
+/// The same, where the pauses between them were hurried.
+const HURRIED_POLLING_CALLS: usize = 8;
 /// The browser announces the end of a request, so asking again is only a safety net.
 const PAUSE_FOR_NETWORK: Duration = Duration::from_millis(50);
 /// Nothing announces that a timer has run or that loading is over.
 const PAUSE_FOR_PAGE: Duration = Duration::from_millis(10);
 
-/// How much has to be over.
+/// Which timers have to have run, beside loading and the requests in flight.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Calm {
-    /// Loading, and the requests in flight.
-    Requests,
-    /// Those, and timers under a second.
-    Timers,
+    /// Those under a second, and short animations.
+    Soon,
+    /// Also those of up to five seconds that actions began.
+    Late,
+}
+
+/// How long settling has taken so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Spent {
+    /// When it began, or when the last navigation ended.
+    pub since: Instant,
+    /// When a request was last waited for. What follows one gets its own time.
+    pub quiet_since: Instant,
+    /// How far the page's clock has been put forward since each of these.
+    pub hurried: Duration,
+    pub hurried_in_quiet: Duration,
+}
+
+impl Spent {
+    pub fn nothing(now: Instant) -> Self {
+        Self { since: now, quiet_since: now, hurried: Duration::ZERO, hurried_in_quiet: Duration::ZERO }
+    }
 }
 
 /// One look at what a page is doing, less all that has been given up on.
@@ -36,11 +58,13 @@ pub struct Observation {
     /// One call for each endpoint, and how many it has had since settling began.
     pub calls: Vec<(Call, usize)>,
     pub timers: usize,
+    /// A request is in flight, perhaps one that was given up on.
+    pub has_unanswered: bool,
     /// The document changed while it was being asked, or a request began or ended and may have set more work going.
     pub is_stale: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Call {
     pub method: String,
     pub url: String,
@@ -51,7 +75,8 @@ pub struct OpenRequest {
     pub id: String,
     pub call: Call,
     pub role: Role,
-    pub started: Instant,
+    /// When it began, or when its answer did.
+    pub since: Instant,
 }
 
 /// What a request is to the path, which decides how long it is worth waiting for.
@@ -61,8 +86,10 @@ pub enum Role {
     Code,
     /// To the app, after input, and not yet answered.
     Write,
-    /// From the app, begun by an action's input, and not yet answered.
+    /// Anything else from the app, or that a script of the page's waits for.
     Read,
+    /// One of those, to an endpoint that has outlasted a timeout before.
+    LongPoll,
     Other,
 }
 
@@ -88,30 +115,32 @@ pub enum Decision {
     GaveUp(Pending),
 }
 
-/// `since` is when settling began, or when the last navigation ended.
-pub fn decide(seen: &Observation, calm: Calm, since: Instant, now: Instant) -> Decision {
-    let waited = now.saturating_duration_since(since);
-    if let Some(pending) = overdue_traffic(seen, waited, now) {
+/// `limit` is the step's timeout.
+pub fn decide(seen: &Observation, calm: Calm, limit: Duration, spent: Spent, now: Instant) -> Decision {
+    if let Some(pending) = overdue_traffic(seen, limit, spent, now) {
         return Decision::GaveUp(pending);
     }
     let (pending, is_overdue) = if seen.is_navigating {
         (Pending::Navigation, false)
-    } else if let Some(request) = seen.requests.iter().min_by_key(|request| request.started) {
+    } else if let Some(request) = seen.requests.iter().min_by_key(|request| request.since) {
         (Pending::Request(request.clone()), false)
     } else if let Some(call) = seen.unannounced.first() {
-        (Pending::Unannounced(call.clone()), false)
+        (Pending::Unannounced(call.clone()), now >= spent.quiet_since + limit)
     } else if let Some(committed) = seen.loading_since {
         (Pending::Loading, now >= committed + BOUNDED_WAIT)
-    } else if calm == Calm::Timers && seen.timers > 0 {
-        (Pending::Timers, waited >= BOUNDED_WAIT)
+    } else if seen.timers > 0 {
+        let longest = if calm == Calm::Late { PATIENT_WAIT } else { BOUNDED_WAIT };
+        (Pending::Timers, now + spent.hurried_in_quiet >= spent.quiet_since + longest)
     } else if seen.is_stale {
         (Pending::Sequel, false)
     } else {
         return Decision::GoOn;
     };
+    // A write has its own limit, at which it is a fault.
+    let is_writing = seen.requests.iter().any(|request| request.role == Role::Write);
     if is_overdue {
         Decision::GaveUp(pending)
-    } else if waited >= PATIENT_WAIT {
+    } else if now >= spent.since + limit + PATIENT_WAIT && !is_writing {
         Decision::GaveUp(Pending::Everything)
     } else {
         Decision::Wait(pending)
@@ -119,21 +148,28 @@ pub fn decide(seen: &Observation, calm: Calm, since: Instant, now: Instant) -> D
 }
 
 /// These are given up on even while others are waited for, so that their successors are not.
-fn overdue_traffic(seen: &Observation, waited: Duration, now: Instant) -> Option<Pending> {
-    if let Some(request) = seen.requests.iter().find(|request| now >= request.started + request.role.patience()) {
+fn overdue_traffic(seen: &Observation, limit: Duration, spent: Spent, now: Instant) -> Option<Pending> {
+    if let Some(request) = seen.requests.iter().find(|request| now >= request.since + request.role.patience(limit)) {
         return Some(Pending::Request(request.clone()));
     }
-    if waited < BOUNDED_WAIT {
+    let least = if now >= spent.since + BOUNDED_WAIT {
+        POLLING_CALLS
+    } else if now + spent.hurried >= spent.since + BOUNDED_WAIT {
+        HURRIED_POLLING_CALLS
+    } else {
         return None;
-    }
-    let polling = seen.calls.iter().find(|(_, count)| *count >= POLLING_CALLS);
-    let polling = polling.map(|(call, _)| Pending::Polling(call.clone()));
-    polling.or_else(|| seen.unannounced.first().cloned().map(Pending::Unannounced))
+    };
+    seen.calls.iter().find(|(_, count)| *count >= least).map(|(call, _)| Pending::Polling(call.clone()))
+}
+
+/// Whether the page's clock may be put forward. A timer may be a request's timeout, so none must be in flight.
+pub fn may_hurry(seen: &Observation, pending: &Pending) -> bool {
+    *pending == Pending::Timers && !seen.has_unanswered && !seen.is_stale
 }
 
 /// How long to wait for news before looking again.
 pub fn pause(seen: &Observation, pending: &Pending) -> Duration {
-    if *pending == Pending::Sequel {
+    if *pending == Pending::Sequel || (*pending == Pending::Timers && seen.is_stale) {
         Duration::ZERO
     } else if seen.timers > 0 || seen.loading_since.is_some() {
         PAUSE_FOR_PAGE
@@ -143,11 +179,18 @@ pub fn pause(seen: &Observation, pending: &Pending) -> Duration {
 }
 
 impl Role {
-    fn patience(self) -> Duration {
+    pub fn patience(self, limit: Duration) -> Duration {
         match self {
-            Self::Code | Self::Write => PATIENT_WAIT,
-            Self::Read => READ_WAIT,
+            Self::Code | Self::Write => PATIENT_WAIT.max(limit),
+            Self::Read => limit.max(BOUNDED_WAIT),
+            Self::LongPoll => GRACE,
             Self::Other => BOUNDED_WAIT,
         }
+    }
+}
+
+impl Call {
+    pub fn writes(&self) -> bool {
+        !matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
     }
 }

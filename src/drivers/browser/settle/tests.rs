@@ -2,9 +2,11 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use super::rules::Decision::{GaveUp, GoOn, Wait};
-use super::rules::{self, Call, Calm, Decision, Observation, OpenRequest, Pending, Role};
+use super::rules::{self, Call, Calm, Decision, Observation, OpenRequest, Pending, Role, Spent};
 use crate::drivers::browser::traffic::{Request, Traffic};
 use crate::drivers::browser::transport::Resource;
+
+const LIMIT: Duration = Duration::from_secs(5);
 
 /// Milliseconds after settling began.
 fn at(millis: u64) -> Instant {
@@ -17,7 +19,7 @@ fn call(method: &str, path: &str) -> Call {
 }
 
 fn open(role: Role, started: u64) -> OpenRequest {
-    OpenRequest { id: format!("{role:?}"), call: call("GET", "/"), role, started: at(started) }
+    OpenRequest { id: format!("{role:?}"), call: call("GET", "/"), role, since: at(started) }
 }
 
 fn quiet() -> Observation {
@@ -29,7 +31,7 @@ fn with_requests(requests: &[OpenRequest]) -> Observation {
 }
 
 fn decide(seen: &Observation, now: u64) -> Decision {
-    rules::decide(seen, Calm::Timers, at(0), at(now))
+    rules::decide(seen, Calm::Soon, LIMIT, Spent::nothing(at(0)), at(now))
 }
 
 #[test]
@@ -39,9 +41,10 @@ fn each_thing_is_waited_for_until_its_own_limit_and_then_given_up_by_name() {
     for (limit, (seen, pending)) in [
         (2000, request(Role::Other)),
         (5000, request(Role::Read)),
+        (250, request(Role::LongPoll)),
         (10_000, request(Role::Write)),
         (10_000, request(Role::Code)),
-        (2000, (unannounced, Pending::Unannounced(call("GET", "/")))),
+        (5000, (unannounced, Pending::Unannounced(call("GET", "/")))),
         (2000, (Observation { timers: 1, ..quiet() }, Pending::Timers)),
         (2000, (Observation { loading_since: Some(at(0)), ..quiet() }, Pending::Loading)),
     ] {
@@ -78,9 +81,15 @@ fn what_is_decided_when_things_come_together() {
         ("three are, after two seconds", calls(3), 2000, GaveUp(Pending::Polling(call("GET", "/feed")))),
         (
             "a chain of requests ends too",
-            with_requests(&[open(Role::Other, 9900)]),
-            10_000,
+            with_requests(&[open(Role::Other, 14_900)]),
+            15_000,
             GaveUp(Pending::Everything),
+        ),
+        (
+            "but not while a write may yet turn out to be a fault",
+            with_requests(&[open(Role::Write, 14_900)]),
+            15_000,
+            Wait(Pending::Request(open(Role::Write, 14_900))),
         ),
     ];
     for (name, seen, now, decision) in table {
@@ -89,14 +98,43 @@ fn what_is_decided_when_things_come_together() {
 }
 
 #[test]
-fn timers_are_waited_for_only_where_they_are_asked_for() {
-    assert_eq!(rules::decide(&Observation { timers: 3, ..quiet() }, Calm::Requests, at(0), at(0)), GoOn);
+fn timers_have_their_own_time_which_counts_what_the_clock_was_moved_by() {
+    let seen = Observation { timers: 1, ..quiet() };
+    let after_a_write = Spent { quiet_since: at(2500), ..Spent::nothing(at(0)) };
+    let hurried = Spent { hurried_in_quiet: Duration::from_secs(4), ..Spent::nothing(at(0)) };
+    for (name, calm, spent, now, decision) in [
+        ("after a slow write", Calm::Soon, after_a_write, 3000, Wait(Pending::Timers)),
+        ("hurried", Calm::Soon, hurried, 10, GaveUp(Pending::Timers)),
+        ("hurried on leaving", Calm::Late, hurried, 10, Wait(Pending::Timers)),
+    ] {
+        assert_eq!(rules::decide(&seen, calm, LIMIT, spent, at(now)), decision, "{name}");
+    }
+}
+
+#[test]
+fn hurried_retries_are_not_taken_for_polling() {
+    let spent = Spent { hurried: Duration::from_secs(7), ..Spent::nothing(at(0)) };
+    let decide = |count| {
+        let seen = Observation { calls: vec![(call("POST", "/"), count)], ..quiet() };
+        rules::decide(&seen, Calm::Late, LIMIT, spent, at(50))
+    };
+    assert_eq!(decide(4), GoOn);
+    assert_eq!(decide(8), GaveUp(Pending::Polling(call("POST", "/"))));
+}
+
+#[test]
+fn the_clock_is_never_moved_while_a_request_is_in_flight_or_may_be() {
+    let timers = || Observation { timers: 1, ..quiet() };
+    assert!(rules::may_hurry(&timers(), &Pending::Timers));
+    assert!(!rules::may_hurry(&Observation { has_unanswered: true, ..timers() }, &Pending::Timers));
+    assert!(!rules::may_hurry(&Observation { is_stale: true, ..timers() }, &Pending::Timers));
+    assert!(!rules::may_hurry(&timers(), &Pending::Loading));
 }
 
 #[test]
 fn loading_is_timed_from_the_document_and_not_from_the_step() {
     let seen = Observation { loading_since: Some(at(0)), ..quiet() };
-    assert_eq!(rules::decide(&seen, Calm::Requests, at(1990), at(2000)), GaveUp(Pending::Loading));
+    assert_eq!(rules::decide(&seen, Calm::Soon, LIMIT, Spent::nothing(at(1990)), at(2000)), GaveUp(Pending::Loading));
 }
 
 fn request(method: &str, path: &str) -> Request {
@@ -106,10 +144,11 @@ fn request(method: &str, path: &str) -> Request {
         kind: Resource::Other,
         status: None,
         is_own: true,
-        follows_input: false,
+        is_write: false,
         is_direct: false,
         step: 1,
         started: at(0),
+        answered: None,
         is_background: false,
     }
 }
@@ -117,25 +156,19 @@ fn request(method: &str, path: &str) -> Request {
 /// What the request is to the rules, if they see it at all.
 fn role_in(traffic: &mut Traffic, request: Request) -> Option<Role> {
     traffic.begin("new".into(), request);
-    let role = traffic.open_requests().iter().find(|open| open.id == "new").map(|open| open.role);
+    let role = traffic.open_requests(&[]).iter().find(|open| open.id == "new").map(|open| open.role);
     traffic.forget(|open| !open.is_background);
     role
 }
 
 #[test]
 fn a_request_is_worth_more_the_more_it_is_the_paths_own() {
-    let after_input = |request| Request { follows_input: true, ..request };
+    let write = || Request { is_write: true, ..request("POST", "/") };
     for (name, request, role) in [
-        ("a save", after_input(request("POST", "/")), Some(Role::Write)),
-        ("a beacon while loading", request("POST", "/"), Some(Role::Other)),
-        ("another host's", Request { is_own: false, ..after_input(request("POST", "/")) }, Some(Role::Other)),
-        (
-            "a save that is answered",
-            Request { status: Some(200), ..after_input(request("POST", "/")) },
-            Some(Role::Other),
-        ),
-        ("what a click asks for", Request { is_direct: true, ..after_input(request("GET", "/")) }, Some(Role::Read)),
-        ("what the page asks for later", after_input(request("GET", "/")), Some(Role::Other)),
+        ("a save", write(), Some(Role::Write)),
+        ("another host's", Request { is_own: false, ..write() }, Some(Role::Other)),
+        ("a save whose answer has begun", Request { status: Some(200), ..write() }, Some(Role::Read)),
+        ("what the page asks for", request("GET", "/"), Some(Role::Read)),
         ("a script", Request { kind: Resource::Script, ..request("GET", "/") }, Some(Role::Code)),
         ("an event stream", Request { kind: Resource::Stream, ..request("GET", "/") }, None),
     ] {
@@ -148,12 +181,33 @@ fn a_long_poll_costs_one_wait_and_a_request_that_was_only_slow_is_waited_for_aga
     let mut traffic = Traffic::default();
     traffic.begin("1".into(), request("GET", "/poll?after=1"));
     traffic.take_for_a_long_poll(&call("GET", "/poll?after=1"), Some("1"));
-    assert_eq!(traffic.open_requests(), []);
+    assert_eq!(traffic.open_requests(&[]), []);
     traffic.end("1", true);
     assert_eq!(role_in(&mut traffic, request("GET", "/poll?after=2")), None);
     traffic.end("new", true);
     traffic.begin_action();
-    assert_eq!(role_in(&mut traffic, request("GET", "/poll?after=3")), Some(Role::Other));
+    assert_eq!(role_in(&mut traffic, request("GET", "/poll?after=3")), Some(Role::LongPoll));
+    assert_eq!(role_in(&mut traffic, Request { is_direct: true, ..request("GET", "/poll?after=4") }), Some(Role::Read));
+}
+
+#[test]
+fn a_long_poll_is_known_to_the_runs_other_paths_whatever_their_port() {
+    let mut first = Traffic::default();
+    first.begin("1".into(), request("GET", "/poll"));
+    first.take_for_a_long_poll(&call("GET", "/poll"), Some("1"));
+    let mut second = Traffic::default();
+    second.of_the_run = first.of_the_run.clone();
+    assert_eq!(role_in(&mut second, request("GET", ":81/poll")), Some(Role::LongPoll));
+    assert_eq!(role_in(&mut second, request("GET", ":81/list")), Some(Role::Read));
+}
+
+#[test]
+fn a_heartbeat_is_no_actions_write() {
+    let mut traffic = Traffic::default();
+    assert!(!traffic.is_begun_by_an_action(&call("POST", "/beat"), false, false));
+    assert!(!traffic.is_begun_by_an_action(&call("POST", "/beat"), true, false));
+    assert!(traffic.is_begun_by_an_action(&call("POST", "/beat"), true, true));
+    assert!(traffic.is_begun_by_an_action(&call("POST", "/notes"), true, false));
 }
 
 #[test]

@@ -1,0 +1,127 @@
+// The page's timers: which of them are work that will end, and making those fire early.
+
+/** A timer that ends this long after its input may be somebody's time to change their mind. */
+const SOON_MS = 1000;
+const LATE_MS = 5000;
+/** A chain of timers that goes on for longer, or has more links, is an animation or a clock. */
+const LONGEST_IDLE_CHAIN_MS = 2000;
+const MOST_HOPS = 20;
+const HOPS_IN_A_FRAME = 5;
+const FRAME_MS = 16;
+
+/**
+ * @typedef {object} Timer
+ * @property {Cause} parent
+ * @property {number} delay
+ * @property {boolean} isTick It repeats, and so is never over.
+ * @property {number} due By the real clock.
+ * @property {number} handle The browser's number for it, which changes when it is hurried.
+ * @property {() => void} fire
+ */
+
+/**
+ * By the number that the page knows.
+ * @type {Map<number, Timer>}
+ */
+const timers = new Map();
+/** @type {Map<number, Cause>} */
+const awaitedFrames = new Map();
+
+/** @param {Timer} timer */
+function isSoon({ parent, delay }) {
+  return (parent.byAction ? parent.waited : 0) + delay < SOON_MS;
+}
+
+/**
+ * @param {Timer} timer
+ * @param {Horizon} horizon
+ */
+function isWork(timer, horizon) {
+  const { parent, delay, isTick } = timer;
+  if (isTick || parent.hops >= MOST_HOPS) return false;
+  if (!parent.byAction) return !horizon.isRestless && isSoon(timer) && parent.waited < LONGEST_IDLE_CHAIN_MS;
+  return isSoon(timer) || (horizon.isLate && delay <= LATE_MS && parent.earlier + parent.waited < LATE_MS);
+}
+
+/** @param {Timer} timer */
+function arm(timer) {
+  ownClear(timer.handle);
+  timer.handle = ownTimeout(timer.fire, Math.ceil(timer.due - ownNow()));
+}
+
+/**
+ * @param {string} name
+ * @param {boolean} repeats
+ */
+function watchTimers(name, repeats) {
+  wrap(window, name, (call, [callback, asked, ...values]) => {
+    if (typeof callback !== "function") return call();
+    const delay = Math.max(0, asked | 0);
+    function fire() {
+      const own = after(timer.parent, delay, timer.isTick ? MOST_HOPS : 1);
+      if (repeats) {
+        Object.assign(timer, { parent: own, isTick: true, due: Math.max(timer.due + delay, ownNow()) });
+        arm(timer);
+      } else timers.delete(id);
+      runFor(own);
+      apply(callback, window, values);
+    }
+    const id = ownTimeout(fire, delay);
+    // RxJS debounces with an interval, so one that input began is work until its first tick.
+    const isTick = repeats && !cause.byAction;
+    /** @type {Timer} */
+    const timer = { parent: cause, delay, isTick, due: ownNow() + delay, handle: id, fire };
+    timers.set(id, timer);
+    return id;
+  });
+}
+
+watchTimers("setTimeout", false);
+watchTimers("setInterval", true);
+for (const name of ["clearTimeout", "clearInterval"]) {
+  wrap(window, name, (call, [asked]) => {
+    const timer = timers.get(Number(asked));
+    timers.delete(Number(asked));
+    return timer ? ownClear(timer.handle) : call();
+  });
+}
+
+wrap(window, "requestAnimationFrame", (call, args) => {
+  const [callback] = args;
+  if (typeof callback !== "function") return call();
+  const parent = cause;
+  args[0] = (/** @type {number} */ time) => {
+    awaitedFrames.delete(id);
+    runFor(after(parent, FRAME_MS, HOPS_IN_A_FRAME));
+    callback(time + ahead);
+  };
+  const id = call();
+  if (!document.hidden) awaitedFrames.set(id, parent);
+  return id;
+});
+wrap(window, "cancelAnimationFrame", (call, [id]) => {
+  awaitedFrames.delete(id);
+  return call();
+});
+
+/**
+ * Puts the clock forward. A long timer that is no work keeps its real time, and so fires late, which any timer may.
+ * @param {number} by
+ * @param {Horizon} horizon
+ */
+function advance(by, horizon) {
+  ahead += by;
+  /** @type {Timer[]} */
+  const hurried = [];
+  timers.forEach((timer) => (isWork(timer, horizon) || timer.delay < SOON_MS) && hurried.push(timer));
+  hurried.sort((a, b) => a.due - b.due);
+  hurried.forEach((timer) => {
+    timer.due -= by;
+    arm(timer);
+  });
+}
+
+hear("verify-advance", ({ detail }) => {
+  const { by, horizon } = parse(detail);
+  advance(by, horizon);
+});

@@ -1,0 +1,44 @@
+// Tells the other world what the page is in the middle of.
+
+/**
+ * @param {Horizon} horizon
+ * @returns {Omit<Work, "requests">}
+ */
+function countWork(horizon) {
+  const now = ownNow();
+  /** @type {Omit<Work, "requests">} */
+  const work = {
+    timers: 0,
+    nextTimer: null,
+    hasLateTimers: false,
+    isWaiting: requests.size > 0,
+    animates: awaitedFrames.size > 0,
+    lastRun,
+    windowsOpened,
+  };
+  timers.forEach((timer) => {
+    work.animates ||= timer.delay < SOON_MS;
+    if (isWork(timer, horizon)) {
+      work.timers += 1;
+      work.nextTimer = Math.min(work.nextTimer ?? Infinity, timer.due - now);
+    } else work.hasLateTimers ||= isWork(timer, { ...horizon, isLate: true });
+  });
+  awaitedFrames.forEach(({ hops, byAction }) => {
+    if (hops >= MOST_HOPS || (horizon.isRestless && !byAction)) return;
+    work.timers += 1;
+    work.isWaiting = true;
+  });
+  exchanges.forEach(({ asker, awaitedUntil, openUntil }, source) => {
+    if (now < awaitedUntil && (asker.byAction || !horizon.isRestless)) work.timers += 1;
+    if (now < openUntil) work.isWaiting = true;
+    else exchanges.delete(source);
+  });
+  return work;
+}
+
+hear("verify-ask-work", ({ detail }) => {
+  // Old libraries give arrays a `toJSON` that would spoil a list.
+  let listed = "";
+  requests.forEach((request) => (listed += (listed && ",") + stringify(request)));
+  tell("verify-work", `{"requests":[${listed}],${stringify(countWork(parse(detail))).slice(1)}`);
+});

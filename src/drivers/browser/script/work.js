@@ -1,0 +1,101 @@
+// What the page is in the middle of, and putting its clock forward so that nobody has to wait for that.
+
+/** @type {Horizon} */
+const SOON = { isLate: false, isRestless: false };
+/** Moving the clock by less saves nothing. */
+const LEAST_ADVANCE_MS = 4;
+/** A keyframe's own keys, and the properties that neither move a thing nor show or hide it. */
+const ONLY_TINTS =
+  /^(offset|computedOffset|easing|composite|color|fill|stroke|(background|outline).*|.*(Color|Shadow))$/;
+
+/** How things stood when the action began, and the departures and new tabs since, which the browser may announce late. */
+let begun = { at: 0, leaves: false, opensTab: false, windowsOpened: 0 };
+
+/** Milliseconds since 1970, which is what two documents can compare. */
+function presentTime() {
+  return performance.timeOrigin + performance.now();
+}
+
+/**
+ * Asks the scripts in `hooks/`. A page that has none, such as an error page, gives no answer.
+ * @param {"work" | "cause"} topic
+ * @param {object} [detail]
+ */
+function askHooks(topic, detail) {
+  let reply = null;
+  const receive = (/** @type {Event} */ event) => (reply = JSON.parse(/** @type {CustomEvent} */ (event).detail));
+  performance.addEventListener(`verify-${topic}`, receive);
+  performance.dispatchEvent(new CustomEvent(`verify-ask-${topic}`, { detail: JSON.stringify(detail) }));
+  performance.removeEventListener(`verify-${topic}`, receive);
+  return /** @type {any} */ (reply);
+}
+
+/** @returns {Work} */
+function pageWork(horizon = SOON) {
+  return (
+    askHooks("work", horizon) ?? {
+      requests: [],
+      timers: 0,
+      nextTimer: null,
+      hasLateTimers: false,
+      isWaiting: false,
+      animates: true,
+      lastRun: presentTime(),
+      windowsOpened: 0,
+    }
+  );
+}
+
+function beginAction() {
+  forgetStanding();
+  begun = { at: presentTime(), leaves: false, opensTab: false, windowsOpened: pageWork().windowsOpened };
+}
+
+/**
+ * Short animations that are running after an action. A menu that is still fading out takes no new click.
+ * @param {Horizon} horizon
+ */
+function runningAnimations(horizon) {
+  if (!begun.at || horizon.isRestless) return [];
+  return document.getAnimations().flatMap((animation) => {
+    const { effect, playState, timeline, playbackRate } = animation;
+    if (playState !== "running" || timeline !== document.timeline || playbackRate !== 1) return [];
+    if (!(effect instanceof KeyframeEffect)) return [];
+    const end = Number(effect.getComputedTiming().endTime);
+    const matters = effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => !ONLY_TINTS.test(name)));
+    return matters && end <= LONGEST_ENTRANCE_MS ? [{ animation, left: end - Number(animation.currentTime) }] : [];
+  });
+}
+
+/**
+ * Puts the clock forward to the next timer or the next end of an animation, and gives how far that was.
+ * @param {Horizon} horizon
+ */
+async function hurry(horizon) {
+  const { nextTimer, isWaiting } = pageWork(horizon);
+  const animations = runningAnimations(horizon);
+  const by = Math.ceil(animations.reduce((least, { left }) => Math.min(least, left), nextTimer ?? Infinity));
+  if (isWaiting || by === Infinity) return null;
+  const isWorthIt = by >= LEAST_ADVANCE_MS;
+  if (isWorthIt) {
+    performance.dispatchEvent(new CustomEvent("verify-advance", { detail: JSON.stringify({ by, horizon }) }));
+    for (const { animation } of animations) animation.currentTime = Number(animation.currentTime) + by;
+  }
+  await pause(isWorthIt ? 0 : by);
+  // An animation's end is announced with the next frame.
+  if (animations.some(({ left }) => left <= by)) await nextFrame();
+  return isWorthIt ? by : 0;
+}
+
+function activity(horizon = SOON) {
+  const { requests, timers, hasLateTimers, lastRun, windowsOpened } = pageWork(horizon);
+  return {
+    state: document.readyState,
+    requests,
+    timers: timers + runningAnimations(horizon).length,
+    hasLateTimers,
+    lastChange: Math.max(lastRun, lastMutation.at),
+    leaves: begun.leaves,
+    opensTab: begun.opensTab || windowsOpened > begun.windowsOpened,
+  };
+}
