@@ -95,7 +95,7 @@ pub fn start(project: &Project, owner: &str, claimant: Option<String>, queue: &Q
     // Starting twice must not move the code that new paths are tried on.
     if !WorkState::of(project).read().runs.contains_key(owner) {
         let commit = project.repository.as_ref().and_then(|repository| repository.commit("HEAD"));
-        let run = Run { started: now(), commit, proven: queue.proven(), claimant, ..Run::default() };
+        let run = Run { started: now(), commit, proven_at_start: queue.proven(), claimant, ..Run::default() };
         work_state::begin_run(project, owner, run)?;
         journal::disregard_proven(project)?;
     }
@@ -156,12 +156,12 @@ pub async fn prove_for_runs(app: &App<'_>, report: &Report) -> Result<()> {
     for (owner, run) in
         WorkState::of(app.project).read().runs.into_iter().filter(|(owner, _)| owner != work_state::LOOP)
     {
-        for id in report.proven().filter(|id| !run.proved.contains(*id)) {
+        for id in report.proven().filter(|id| !run.tried_on_old_code.contains(*id)) {
             if let Some(commit) = &run.commit {
                 prove(app, commit, id).await?;
             }
             WorkState::of(app.project)
-                .update(|work| work.runs.get_mut(&owner).map(|run| run.proved.insert(id.clone())))?;
+                .update(|work| work.runs.get_mut(&owner).map(|run| run.tried_on_old_code.insert(id.clone())))?;
         }
     }
     Ok(())

@@ -24,7 +24,7 @@ pub type Time = u64;
 pub const SEGMENT: Duration = Duration::from_mins(35);
 
 /// Set for the loop's agent, so that its hooks leave judging to the loop.
-const FEATURE_VARIABLE: &str = "VERIFY_FEATURE";
+pub const FEATURE_VARIABLE: &str = "VERIFY_FEATURE";
 
 pub fn now() -> Time {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()

@@ -78,13 +78,13 @@ impl Harm {
     }
 }
 
-pub struct Objection<'a> {
+pub struct OwedWork<'a> {
     /// There is none to blame if only a check or the contract is amiss.
     pub feature: Option<&'a str>,
 }
 
 /// Why an agent that is not autonomous must not end its turn yet.
-pub fn objection<'a>(queue: &Queue<'a>, report: &Report, claim: Option<&str>) -> Option<Objection<'a>> {
+pub fn objection<'a>(queue: &Queue<'a>, report: &Report, claim: Option<&str>) -> Option<OwedWork<'a>> {
     let is_owed = |id: &str, standing: &Standing| {
         let has_failed = queue.result(id).is_some_and(|result| result.status.leaves_work());
         has_failed && (*standing == Standing::Regressed || (*standing == Standing::Open && claim == Some(id)))
@@ -92,7 +92,7 @@ pub fn objection<'a>(queue: &Queue<'a>, report: &Report, claim: Option<&str>) ->
     let owed =
         queue.features().find(|(feature, standing)| is_owed(&feature.id, standing)).map(|(feature, _)| &*feature.id);
     let is_wider = fails_checks(report) || !report.contract.is_empty();
-    (owed.is_some() || is_wider).then_some(Objection { feature: owed })
+    (owed.is_some() || is_wider).then_some(OwedWork { feature: owed })
 }
 
 /// What stands between a go signal and autonomous mode.

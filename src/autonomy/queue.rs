@@ -95,7 +95,8 @@ impl<'a> Queue<'a> {
         )
     }
 
-    /// All that are not proven: regressions, then by priority, then in file order.
+    /// All that are not proven: regressions, then by priority, then in file order. One that only awaits
+    /// the checks goes last.
     pub fn remaining(&self) -> Vec<(&'a Feature, &Standing)> {
         let mut remaining: Vec<_> = self.features().filter(|(_, standing)| **standing != Standing::Proven).collect();
         remaining.sort_by_key(|(feature, standing)| {

@@ -41,11 +41,12 @@ pub struct Run {
     pub deadline: Option<Time>,
     /// The commit, and the number of proven features, that it began with.
     pub commit: Option<String>,
-    pub proven: usize,
+    #[serde(rename = "proven")]
+    pub proven_at_start: usize,
     /// The name that `verify start` or the loop claims under.
     pub claimant: Option<String>,
-    /// The features whose paths have been tried on the old code.
-    pub proved: BTreeSet<String>,
+    #[serde(rename = "proved")]
+    pub tried_on_old_code: BTreeSet<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -52,7 +52,7 @@ pub fn hold(project: &Project, id: &str, why: &str) -> Result<u8> {
 }
 
 pub fn approve(project: &Project, id: Option<&str>) -> Result<u8> {
-    let is_a_person = std::io::stdin().is_terminal() && std::env::var_os("VERIFY_FEATURE").is_none();
+    let is_a_person = std::io::stdin().is_terminal() && std::env::var_os(crate::autonomy::FEATURE_VARIABLE).is_none();
     ensure!(
         is_a_person,
         "approval needs a person at a terminal\nhelp: an agent's way out is `verify hold ID --why TEXT`"
@@ -104,8 +104,8 @@ fn approve_contract(project: &Project, plan: &Plan) -> Result<Option<bool>> {
 
 fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bool>> {
     let feature = plan.feature(id)?;
-    let hold = State::of(project).ledger().holds.remove(id);
-    let doubt = Claims::of(project).read().review.remove(id);
+    let hold = State::of(project).ledger().holds.get(id).cloned();
+    let doubt = Claims::of(project).read().review.get(id).cloned();
     let stakes = [
         ("is held", &hold, "release it"),
         ("is to be reviewed", &doubt, "accept its path"),

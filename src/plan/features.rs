@@ -124,7 +124,9 @@ fn relative_address(bound: &BoundStep) -> Option<&str> {
         Kind::Browser(BrowserStep::Act { action: Action::Open(url), .. }) => url.as_str(),
         _ => return None,
     };
-    let starts_with_a_service = matches!(template::parts(address).next(), Some(Part::Variable(name)) if name.rsplit_once('.').is_some_and(|(_, field)| field == "url"));
+    let first = template::parts(address).next();
+    let starts_with_a_service =
+        matches!(first, Some(Part::Variable(name)) if name.split('.').skip(1).last() == Some("url"));
     let has_scheme = address.split('/').next().is_some_and(|first| first.ends_with(':'));
     (!starts_with_a_service && !has_scheme).then_some(address)
 }

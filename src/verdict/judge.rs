@@ -141,32 +141,40 @@ impl Judge<'_> {
 
     /// The first rule that applies. `Passed` comes last, when nothing else can be said against it.
     fn rule_on(&self, index: usize, blocker: Option<Subject>, held_need: Option<usize>) -> Ruling {
+        let because = |status, reason: &str| (status, Some(reason.to_owned()));
         let history = self.endings.of(Subject::Feature(index));
-        let passes = history.passes();
-        let has_failed = history.failure().is_some();
-        let intent = &self.case.intents[index];
-        let (status, reason) = match (intent, self.plan.features[index].proof, held_need, blocker.or(history.blocker()))
-        {
-            (Intent::Skip, ..) => return (Status::Skipped, None),
-            (Intent::Hold(why), ..) => (Status::Held, why.clone()),
-            (_, Proof::NothingToGoOn, ..) => {
-                (Status::Held, "it has neither steps nor criteria, so a person must say what is wanted".into())
-            }
-            (_, _, Some(needed), _) => {
-                (Status::Held, format!("it needs `{}`, which is held", self.plan.features[needed].id))
-            }
-            (_, Proof::Lacking(lack), ..) => (Status::Unproven, lack.explain().into()),
-            _ if has_failed && passes > 0 => (Status::Flaky, "it both passed and failed on this same code".into()),
-            _ if has_failed => return (Status::Failed, None),
-            (.., Some(blocker)) => (Status::Blocked, self.blocked_by(blocker)),
-            _ if !self.case.unsettled.is_empty() => (Status::Blocked, "the code changed while it was walked".into()),
-            (Intent::Walk(walks), Proof::Sound, None, None) if passes >= (*walks).max(1) => {
-                return (Status::Passed, None);
-            }
-            (Intent::Stands, Proof::Sound, None, None) => return (Status::Passed, None),
-            _ => (Status::Blocked, NOT_REACHED.into()),
+        let proof = self.plan.features[index].proof;
+        let walks = match &self.case.intents[index] {
+            Intent::Skip => return (Status::Skipped, None),
+            Intent::Hold(why) => return because(Status::Held, why),
+            Intent::Walk(walks) => (*walks).max(1),
+            Intent::Stands => 0,
         };
-        (status, Some(reason))
+        if proof == Proof::NothingToGoOn {
+            return because(Status::Held, "it has neither steps nor criteria, so a person must say what is wanted");
+        }
+        if let Some(needed) = held_need {
+            return because(Status::Held, &format!("it needs `{}`, which is held", self.plan.features[needed].id));
+        }
+        if let Proof::Lacking(lack) = proof {
+            return because(Status::Unproven, lack.explain());
+        }
+        if history.failure().is_some() {
+            return match history.passes() {
+                0 => (Status::Failed, None),
+                _ => because(Status::Flaky, "it both passed and failed on this same code"),
+            };
+        }
+        if let Some(blocker) = blocker.or(history.blocker()) {
+            return because(Status::Blocked, &self.blocked_by(blocker));
+        }
+        if !self.case.unsettled.is_empty() {
+            return because(Status::Blocked, "the code changed while it was walked");
+        }
+        if history.passes() < walks {
+            return because(Status::Blocked, NOT_REACHED);
+        }
+        (Status::Passed, None)
     }
 
     fn feature(&self, index: usize, (status, reason): Ruling) -> FeatureReport {

@@ -119,7 +119,7 @@ impl<'a> Recorder<'a> {
 
     pub fn bind_passed(&self, report: &Report) {
         if self.state.ledger().has_autonomous_base() {
-            drop(base::bind(self.project, self.plan, &report.proven().map(String::as_str).collect()));
+            drop(base::pin(self.project, self.plan, &report.proven().map(String::as_str).collect()));
         }
     }
 }

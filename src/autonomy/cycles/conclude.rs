@@ -107,7 +107,8 @@ impl Loop<'_> {
         agents_tree: &str,
     ) -> Result<(Report, Option<Undone>)> {
         if self.state.green.is_some() && policy::fails_checks(&report) {
-            self.state.red.get_or_insert_with(|| BrokenChecks { culprit: feature.to_owned(), cycles: 0 }).cycles += 1;
+            let red = self.state.red.get_or_insert_with(|| BrokenChecks { culprit: feature.to_owned(), cycles: 0 });
+            red.cycles += 1;
         }
         let stays_red = self.state.red.clone().filter(|red| red.cycles >= STRIKES && policy::fails_checks(&report));
         let harm = policy::harm(&report, &self.state.passing, &self.state.inherited);

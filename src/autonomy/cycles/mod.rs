@@ -150,7 +150,7 @@ impl Loop<'_> {
         let run = Run {
             started: now(),
             deadline: self.settings.max_time.map(|time| now() + time.as_secs()),
-            proven: self.state.passing.len(),
+            proven_at_start: self.state.passing.len(),
             claimant: Some(self.settings.session.clone()),
             ..Run::default()
         };
@@ -174,7 +174,7 @@ impl Loop<'_> {
         self.respect_changes()?;
         self.mark_checkpoint(&report)?;
         let proven = report.proven().count();
-        WorkState::of(project).update(|work| work.runs.get_mut(LOOP).map(|run| run.proven = proven))?;
+        WorkState::of(project).update(|work| work.runs.get_mut(LOOP).map(|run| run.proven_at_start = proven))?;
         Ok(report)
     }
 

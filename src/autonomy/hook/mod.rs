@@ -73,15 +73,15 @@ impl<'a> Hook<'a> {
     pub fn answer(&mut self) -> Result<Answer> {
         let moment = self.call.moment;
         if self.session.seen == 0 && matches!(moment, Moment::SessionStart | Moment::Prompt | Moment::AfterTool) {
-            self.meet()?;
+            self.start_session()?;
         }
         let answer = match moment {
             Moment::BeforeTool => return Ok(Answer::Now(self.before_tool())),
             Moment::AfterTool if self.call.is_subagent => return Ok(Answer::Now(Reply::Nothing)),
-            Moment::SessionEnd => return self.part().map(|()| Answer::Now(Reply::Nothing)),
-            Moment::SessionStart => {
-                Answer::Now(self.run().and_then(|_| self.recitation()).map_or(Reply::Nothing, Reply::Context))
-            }
+            Moment::SessionEnd => return self.end_session().map(|()| Answer::Now(Reply::Nothing)),
+            Moment::SessionStart => Answer::Now(
+                self.autonomous_run().and_then(|_| self.recitation()).map_or(Reply::Nothing, Reply::Context),
+            ),
             Moment::Prompt => Answer::Now(self.on_prompt()?),
             Moment::AfterTool => self.after_tool(),
             Moment::TurnEnd if self.turn_may_end()? => Answer::Now(Reply::Nothing),
@@ -112,18 +112,18 @@ impl<'a> Hook<'a> {
     }
 
     /// Notes how a new session finds things.
-    fn meet(&mut self) -> Result<()> {
+    fn start_session(&mut self) -> Result<()> {
         self.session.gated = self.project.autonomy().gated;
         if self.is_in_loop {
             return Ok(());
         }
         self.session.fingerprint = self.fingerprint().ok();
         work_state::note_ignored(self.project)?;
-        if self.run().is_some() { Ok(()) } else { journal::disregard_proven(self.project) }
+        if self.autonomous_run().is_some() { Ok(()) } else { journal::disregard_proven(self.project) }
     }
 
     /// A session that is gone must not keep its claim, nor hold the base still.
-    fn part(&self) -> Result<()> {
+    fn end_session(&self) -> Result<()> {
         Claims::of(self.project).update(|claims| claims.leave(&self.call.session))?;
         work_state::end_runs(self.project, |owner| owner == self.call.session).map(drop)
     }
@@ -131,14 +131,14 @@ impl<'a> Hook<'a> {
     fn save(&mut self) -> Result<()> {
         let is_due = self.session.renewed + SECONDS_BETWEEN_RENEWALS <= self.now;
         if is_due && !self.is_in_loop && self.call.moment != Moment::SessionStart {
-            Claims::of(self.project).update(|claims| claims.renew(&self.name_on(claims), self.now))?;
+            Claims::of(self.project).update(|claims| claims.renew(&self.claimant_name(claims), self.now))?;
             self.session.renewed = self.now;
         }
         self.session.seen = self.now;
         WorkState::of(self.project).update(|work| work.keep_session(&self.call.session, self.session.clone()))
     }
 
-    fn run(&self) -> Option<&Run> {
+    fn autonomous_run(&self) -> Option<&Run> {
         if self.is_in_loop { self.work.runs.get(LOOP) } else { self.work.run_of(&self.call.session) }
     }
 
@@ -155,26 +155,26 @@ impl<'a> Hook<'a> {
     fn names(&self) -> Vec<String> {
         let others = [
             std::env::var("VERIFY_SESSION").ok(),
-            self.run().and_then(|run| run.claimant.clone()),
+            self.autonomous_run().and_then(|run| run.claimant.clone()),
             Some(queue::work_tree_name(self.project)),
         ];
         std::iter::once(self.call.session.clone()).chain(others.into_iter().flatten()).collect()
     }
 
-    fn name_on(&self, claims: &Claims) -> String {
+    fn claimant_name(&self, claims: &Claims) -> String {
         let with_a_claim = self.names().into_iter().find(|name| claims.claim_of(name, self.now).is_some());
         with_a_claim.unwrap_or_else(|| self.call.session.clone())
     }
 
     fn claim(&self) -> Option<String> {
         let claims = Claims::of(self.project).read();
-        claims.claim_of(&self.name_on(&claims), self.now).map(str::to_owned)
+        claims.claim_of(&self.claimant_name(&claims), self.now).map(str::to_owned)
     }
 
     /// A second claim under another of its names would keep that feature from the session itself.
     fn claim_next<'q>(&self, queue: &Queue<'q>) -> Result<Option<&'q Feature>> {
         Claims::of(self.project).update(|claims| {
-            let name = self.name_on(claims);
+            let name = self.claimant_name(claims);
             self.names().iter().filter(|other| **other != name).for_each(|other| claims.leave(other));
             claims.claim(queue, &name, self.now)
         })

@@ -54,8 +54,8 @@ impl Hook<'_> {
         let situation = Situation::read(self.project).ok()?;
         let claims = Claims::of(self.project).read();
         let queue = situation.queue();
-        let next = claims.next(&queue, &self.name_on(&claims), self.now)?;
-        let others = summary::other_sessions(&claims, &self.name_on(&claims), self.now).unwrap_or_default();
+        let next = claims.next(&queue, &self.claimant_name(&claims), self.now)?;
+        let others = summary::other_sessions(&claims, &self.claimant_name(&claims), self.now).unwrap_or_default();
         let id = &next.id;
         let proven = queue.proven();
         let total = queue.plan.features.len();

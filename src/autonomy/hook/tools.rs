@@ -25,7 +25,7 @@ impl Hook<'_> {
     pub(super) fn after_tool(&mut self) -> Answer {
         let mut input = self.call.tool_input.clone();
         input.as_object_mut().map(|input| input.shift_remove("description"));
-        let is_on_duty = self.is_in_loop || self.run().is_some() || self.claim().is_some();
+        let is_on_duty = self.is_in_loop || self.autonomous_run().is_some() || self.claim().is_some();
         let tool_call = ToolCall {
             now: self.now,
             call: &blake3::hash(format!("{}{input}", self.call.tool).as_bytes()).to_hex()[..12],
@@ -38,7 +38,7 @@ impl Hook<'_> {
         let nudges = self.session.pace.note_call(&tool_call);
         self.session.calls =
             (self.session.calls.0 + 1, self.session.calls.1 + u64::from(nudges.contains(&Nudge::Repeated)));
-        if nudges.contains(&Nudge::WindDown) && self.run().is_some() && !self.is_in_loop {
+        if nudges.contains(&Nudge::WindDown) && self.autonomous_run().is_some() && !self.is_in_loop {
             return Answer::Later(Slow::WindDown);
         }
         let word = |nudge| match nudge {
@@ -67,12 +67,15 @@ impl Hook<'_> {
 
     /// The goal, the starting state, the position and the priority.
     pub(super) fn recitation(&self) -> Option<String> {
-        let situation = (self.run().is_some() || self.is_in_loop || self.claim().is_some())
+        let situation = (self.autonomous_run().is_some() || self.is_in_loop || self.claim().is_some())
             .then(|| Situation::read(self.project).ok())??;
         let queue = situation.queue();
         let total = situation.plan.features.len();
         let goal = excerpt(situation.plan.autonomy.goal.as_deref().unwrap_or("evidence for every feature"), 400);
-        let start = self.run().map(|run| format!(" The run began with {} proven.", run.proven)).unwrap_or_default();
+        let start = self
+            .autonomous_run()
+            .map(|run| format!(" The run began with {} proven.", run.proven_at_start))
+            .unwrap_or_default();
         let current = std::env::var(FEATURE_VARIABLE)
             .ok()
             .or(self.claim())

@@ -18,7 +18,7 @@ use crate::sys::text::excerpt;
 use crate::trust::state::LastRun;
 
 /// Why the turn cannot end.
-struct Objection {
+struct SendBack {
     feature: Option<String>,
     brief: String,
 }
@@ -34,7 +34,7 @@ impl Hook<'_> {
             return Ok(true);
         }
         let may_end = self.session.turn == Turn::MayEnd;
-        if self.run().is_some() && !may_end {
+        if self.autonomous_run().is_some() && !may_end {
             return Ok(false);
         }
         let now = self.fingerprint()?;
@@ -50,7 +50,7 @@ impl Hook<'_> {
     }
 
     pub(super) async fn end_turn(&mut self, app: &App<'_>) -> Result<Reply> {
-        let is_autonomous = self.run().is_some();
+        let is_autonomous = self.autonomous_run().is_some();
         // A pass that stands for this very code need not be earned again, but a hold since may change it.
         let record = LastRun::of(self.project).read();
         let report =
@@ -90,11 +90,11 @@ impl Hook<'_> {
         Ok(Reply::SendBack(format!("{SENT_BACK}The work is not done, so go on.\n\n{}", objection.brief)))
     }
 
-    fn objection(&self, report: &Report, is_autonomous: bool) -> Result<Option<Objection>> {
+    fn objection(&self, report: &Report, is_autonomous: bool) -> Result<Option<SendBack>> {
         let situation = match Situation::read(self.project) {
             Ok(situation) => situation,
             Err(error) => {
-                return Ok(Some(Objection {
+                return Ok(Some(SendBack {
                     feature: None,
                     brief: format!("The manifest cannot be read. Fix this:\n{error:#}"),
                 }));
@@ -116,7 +116,7 @@ impl Hook<'_> {
                 None => return Ok(None),
             },
         };
-        Ok(Some(Objection {
+        Ok(Some(SendBack {
             feature: feature.map(|feature| feature.id.clone()),
             brief: brief::write(&queue, feature, None),
         }))
@@ -140,7 +140,7 @@ impl Hook<'_> {
         self.session.turn = Turn::Over;
         self.session.most_proven = 0;
         self.save()?;
-        let (lines, refusal) = if self.run().is_some() {
+        let (lines, refusal) = if self.autonomous_run().is_some() {
             let taken = self.leave_at_a_checkpoint(app, Some(report), failure.as_deref()).await?;
             (taken.lines, taken.refusal)
         } else if failure.is_some() {

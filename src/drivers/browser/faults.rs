@@ -31,6 +31,8 @@ enum Signal {
     Never(usize),
     Unloaded(String),
     Left(Vec<(usize, Lapse)>),
+    /// Only the page can tell an action's write from a heartbeat to the same endpoint.
+    NoRoute(Call, u16),
 }
 
 impl Rules {
@@ -59,7 +61,9 @@ pub fn judge_response(state: &mut State, request: &Request, status: u16, mime: &
         add(state, Fault::CodeAnswered { url, status });
     } else if request.is_own && request.kind == Resource::Stylesheet && status == 200 && mime == "text/html" {
         add(state, Fault::HtmlForStylesheet { url });
-    } else if request.is_own && (status >= 500 || (request.is_write && matches!(status, 404 | 405))) {
+    } else if request.is_own
+        && (status >= 500 || (matches!(status, 404 | 405) && !state.traffic.was_missing_all_along(request)))
+    {
         add(state, Fault::RequestAnswered { method, url, status });
     } else if status >= 400 {
         note(state, ConsoleLine::Fault(Fault::RequestAnswered { method, url, status }));
@@ -114,6 +118,13 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
             }
         }
         Some(Ok(Signal::Left(lapses))) => state.lapses.extend(lapses),
+        Some(Ok(Signal::NoRoute(Call { method, url }, status))) => {
+            let is_own = state.rules.is_own(&url);
+            let fault = Fault::RequestAnswered { method, url, status };
+            if is_own && !state.activity.faults.contains(&fault) {
+                add(state, fault);
+            }
+        }
         Some(Ok(Signal::Unloaded(url))) => judge_unloaded(state, url),
         _ => note(state, ConsoleLine::Printed { level, text: text::excerpt(printed, 300) }),
     }

@@ -51,7 +51,7 @@ pub async fn take(
         }
     };
     page.watch.state().traffic.step = context.number;
-    page.until_a_fault(limit.max(context.usual_limit), taking).await
+    page.until_a_fault(limit.max(context.usual_limit), Box::pin(taking)).await
 }
 
 /// Lets the page finish what it is doing, so that what comes next sees the effects and the faults, and fails if an

@@ -21,7 +21,7 @@ pub struct Request {
     pub status: Option<u16>,
     /// It goes to one of the manifest's services.
     pub is_own: bool,
-    /// It changes something, and an action began it.
+    /// It changes something, and began during or after input to its document.
     pub is_write: bool,
     /// It began while an action's input was being sent.
     pub is_direct: bool,
@@ -38,8 +38,7 @@ pub type LongPolls = RefCell<HashSet<String>>;
 #[derive(Default)]
 pub struct Traffic {
     pub of_the_run: Rc<LongPolls>,
-    /// Endpoints that the page has written to before any input, as a heartbeat does.
-    unprompted: HashSet<String>,
+    missing: HashSet<String>,
     in_flight: HashMap<String, Request>,
     /// Endpoints that have held a request open, and whether that request has since been answered.
     long_polls: HashMap<String, bool>,
@@ -75,11 +74,12 @@ impl Request {
 }
 
 impl Traffic {
-    pub fn is_begun_by_an_action(&mut self, call: &Call, follows_input: bool, is_direct: bool) -> bool {
-        if !follows_input && call.writes() {
-            self.unprompted.insert(endpoint(call));
+    /// Whether the page called this endpoint in vain before any input, as a heartbeat does.
+    pub fn was_missing_all_along(&mut self, request: &Request) -> bool {
+        if !request.is_write {
+            self.missing.insert(endpoint(&request.call));
         }
-        is_direct || (follows_input && !self.unprompted.contains(&endpoint(call)))
+        self.missing.contains(&endpoint(&request.call))
     }
 
     pub fn begin(&mut self, id: String, mut request: Request) {

@@ -219,7 +219,7 @@ impl State {
         let follows_input = self.tabs.last().is_some_and(|tab| tab.has_had_input);
         let request = Request {
             is_own: self.rules.is_own(url),
-            is_write: self.traffic.is_begun_by_an_action(&call, follows_input, self.is_sending_input) && call.writes(),
+            is_write: follows_input && call.writes(),
             is_direct: self.is_sending_input,
             call,
             step: self.traffic.step,

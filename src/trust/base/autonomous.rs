@@ -19,7 +19,7 @@ pub fn set_autonomous(project: &Project, is_autonomous: bool) -> Result<()> {
 }
 
 /// While the base is held still, makes these features part of the contract as they are now.
-pub fn bind(project: &Project, plan: &Plan, ids: &BTreeSet<&str>) -> Result<()> {
+pub fn pin(project: &Project, plan: &Plan, ids: &BTreeSet<&str>) -> Result<()> {
     update_base(project, |accepted| {
         if let Some(autonomous) = &mut accepted.autonomous {
             autonomous.bound.extend(Terms::of(plan).features.into_iter().filter(|(id, _)| ids.contains(&**id)));

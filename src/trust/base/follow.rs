@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Bound, Review, counts};
+use super::{PinnedFeatures, Review, counts};
 use crate::trust::state::{Accepted, Autonomous, Ledger, State};
 
 /// How many of the latest commits to the manifest the base steps through on its way to `HEAD`.
@@ -20,7 +20,7 @@ impl Review<'_> {
     }
 
     /// The anchors for `head`, once the base has moved as far as it can.
-    pub(super) fn follow(&mut self, head: &str, branch: &str) -> Result<(Vec<String>, Bound)> {
+    pub(super) fn follow(&mut self, head: &str, branch: &str) -> Result<(Vec<String>, PinnedFeatures)> {
         let mut accepted = self.starting_point(head, branch);
         let start = accepted.commit.clone();
         let bound = accepted.autonomous.as_ref().map(|it| it.bound.clone()).unwrap_or_default();
@@ -41,7 +41,7 @@ impl Review<'_> {
             let keeps_counts = start != accepted.commit && others.is_empty() && used.is_empty();
             self.store(branch, &accepted, keeps_counts.then_some(&start), &used);
         }
-        let bound = if accepted.autonomous.is_some() { bound } else { Bound::new() };
+        let bound = if accepted.autonomous.is_some() { bound } else { PinnedFeatures::new() };
         Ok((self.anchors(&accepted.commit, &others, head), bound))
     }
 

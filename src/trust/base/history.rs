@@ -64,7 +64,7 @@ impl Review<'_> {
         at(first.as_deref().unwrap_or(head))
     }
 
-    /// The last commit of each remote's.
+    /// The last commit of each remote's default branch.
     fn default_branches(&self) -> Vec<String> {
         let default_of = |remote: &String| {
             let names = DEFAULT_BRANCHES.iter().map(|name| format!("refs/remotes/{remote}/{name}"));

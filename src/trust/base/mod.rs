@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
-pub use self::autonomous::{bind, set_autonomous};
+pub use self::autonomous::{pin, set_autonomous};
 pub use self::counts::fallen_counts;
 use super::ci;
 use super::contract::terms::FeatureTerms;
@@ -25,7 +25,7 @@ use crate::sys::git::Repository;
 use crate::trust::state::State;
 
 /// Features that bind though no accepted commit has them.
-type Bound = BTreeMap<String, FeatureTerms>;
+type PinnedFeatures = BTreeMap<String, FeatureTerms>;
 
 /// How the work tree stands against the contract.
 #[derive(Default)]
@@ -109,15 +109,15 @@ pub fn resolve(repository: &Repository, revision: &str) -> Result<String> {
 
 impl Review<'_> {
     /// The anchors, which are the base and then any other accepted commits that `HEAD` holds.
-    fn choose(&mut self, named: Option<&str>) -> Result<(Vec<String>, Bound)> {
+    fn choose(&mut self, named: Option<&str>) -> Result<(Vec<String>, PinnedFeatures)> {
         if let Some(named) = named {
-            return Ok((vec![resolve(self.repository, named)?], Bound::new()));
+            return Ok((vec![resolve(self.repository, named)?], PinnedFeatures::new()));
         }
         let Some((head, branch)) = self.repository.head() else {
-            return Ok((self.before_any_commit().into_iter().collect(), Bound::new()));
+            return Ok((self.before_any_commit().into_iter().collect(), PinnedFeatures::new()));
         };
         match ci::anchors(self.repository, &head) {
-            Some(anchors) => Ok((anchors?, Bound::new())),
+            Some(anchors) => Ok((anchors?, PinnedFeatures::new())),
             None => self.follow(&head, &branch),
         }
     }

@@ -4,31 +4,44 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::{Bound, Review};
+use super::{PinnedFeatures, Review};
 use crate::trust::contract::version::Version;
 use crate::trust::contract::{self, Weakening};
 
 impl Review<'_> {
     /// How `now` is weaker than any of the `anchors`, less what another of them changed in just that way.
-    pub(super) fn weakenings(&self, anchors: &[String], bound: &Bound, now: &Version) -> Result<Vec<Weakening>> {
+    pub(super) fn weakenings(
+        &self,
+        anchors: &[String],
+        bound: &PinnedFeatures,
+        now: &Version,
+    ) -> Result<Vec<Weakening>> {
         let mut found = vec![];
-        let unbound = Bound::new();
+        let unbound = PinnedFeatures::new();
         for (position, anchor) in anchors.iter().enumerate() {
             let bound = if position == 0 { bound } else { &unbound };
             found.push((anchor, contract::compare(&*self.versions.at(anchor)?, now, bound)?));
         }
         let mut standing: Vec<Weakening> = vec![];
-        for (own, weakenings) in found.iter().filter(|(_, weakenings)| !weakenings.is_empty()) {
-            let mut excused: BTreeSet<_> = standing.iter().map(Weakening::topic).collect();
-            for (other, against_other) in found.iter().filter(|(other, _)| other != own) {
-                let Some(fork) = self.repository.merge_base(own, other) else { continue };
-                let made_there = contract::compare(&*self.versions.at(&fork)?, &*self.versions.at(other)?, &unbound)?;
-                let goes_no_further = |topic: &_| against_other.iter().all(|it| it.topic() != *topic);
-                excused.extend(made_there.iter().map(Weakening::topic).filter(goes_no_further));
+        for (anchor, weakenings) in found.iter().filter(|(_, weakenings)| !weakenings.is_empty()) {
+            let mut accepted = BTreeSet::new();
+            for (other, against_other) in found.iter().filter(|(other, _)| other != anchor) {
+                accepted.extend(self.accepted_on(other, anchor, against_other)?);
             }
-            standing.extend(weakenings.iter().filter(|it| !excused.contains(&it.topic())).cloned());
+            let listed: BTreeSet<_> = standing.iter().map(Weakening::topic).collect();
+            let is_news = |it: &&Weakening| !accepted.contains(&it.topic()) && !listed.contains(&it.topic());
+            standing.extend(weakenings.iter().filter(is_news).cloned());
         }
         Ok(standing)
+    }
+
+    /// The topics that `other` has weakened since it left `anchor`, less those that are now weaker still.
+    fn accepted_on(&self, other: &str, anchor: &str, against_other: &[Weakening]) -> Result<Vec<(String, String)>> {
+        let Some(fork) = self.repository.merge_base(anchor, other) else { return Ok(vec![]) };
+        let made_there =
+            contract::compare(&*self.versions.at(&fork)?, &*self.versions.at(other)?, &PinnedFeatures::new())?;
+        let goes_no_further = |topic: &_| against_other.iter().all(|it| it.topic() != *topic);
+        Ok(made_there.iter().map(Weakening::topic).filter(goes_no_further).collect())
     }
 
     /// An approval serves once in each line of history: a squash or a cherry-pick needs no new one, a repeat does.

@@ -233,21 +233,13 @@ fn changed_keys(subject: &str, old: &Value, new: &Value, free: &[&str]) -> Vec<W
         "require" | "approval" => was.is_null() || was == is,
         _ => was == is,
     };
-    let show = |value: &Value| match value {
-        Value::Null => "nothing".to_owned(),
-        Value::Array(items) if items.is_empty() => "nothing".to_owned(),
-        Value::Object(entries) if entries.is_empty() => "nothing".to_owned(),
-        _ => text::excerpt(&inline(value), 200),
-    };
+    let show = |value: &Value| if is_unset(value) { "nothing".to_owned() } else { text::excerpt(&inline(value), 200) };
+    let Some(agreed) = old.as_object() else { return vec![] };
     // Terms that an earlier version stored lack the keys that came later, and there they count as unset.
-    let is_set = |value: &Value| show(value) != "nothing" && *value != false;
-    let later = new
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(key, is)| old.is_object() && old.get(key).is_none() && is_set(is));
-    let keys = old.as_object().into_iter().flatten().chain(later.map(|(key, _)| (key, &Value::Null)));
-    let changed = keys.filter(|(key, was)| !free.contains(&&***key) && !is_harmless(key, was, &new[key]));
+    let is_newly_set = |(key, is): &(&String, &Value)| !agreed.contains_key(*key) && !is_unset(is) && **is != false;
+    let later = new.as_object().into_iter().flatten().filter(is_newly_set).map(|(key, _)| (key, &Value::Null));
+    let guarded = agreed.iter().chain(later).filter(|(key, _)| !free.contains(&key.as_str()));
+    let changed = guarded.filter(|(key, was)| !is_harmless(key, was, &new[key]));
     let describe = |(key, was): (&String, &Value)| {
         let is = &new[key];
         Weakening::new(
@@ -258,4 +250,13 @@ fn changed_keys(subject: &str, old: &Value, new: &Value, free: &[&str]) -> Vec<W
         )
     };
     changed.map(describe).collect()
+}
+
+fn is_unset(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Array(items) => items.is_empty(),
+        Value::Object(entries) => entries.is_empty(),
+        _ => false,
+    }
 }

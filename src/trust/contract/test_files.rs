@@ -130,9 +130,9 @@ fn compare_for(
     let dedicated = exact_globs(&verifier.test_files);
     let paths_that_differ: Vec<_> = differences.iter().map(|it| &*it.path).collect();
     let read = |version: &Version, paths: &[&str]| -> Result<Vec<_>> {
-        let texts = version.texts(paths.iter().copied())?;
+        let sources = version.texts(paths.iter().copied())?;
         let is_all_tests = |path: &&str| dedicated.is_match(path) || !paths_that_differ.contains(path);
-        Ok(texts
+        Ok(sources
             .iter()
             .zip(paths)
             .map(|(text, path)| Content::read(text, &tests, &skips, is_all_tests(path)))

@@ -75,8 +75,8 @@ impl<T: Default> Recent<T> {
         self.0.iter().find(|(known, _)| known == key).map(|(_, value)| value)
     }
 
-    /// Makes room by forgetting nothing, for a ledger that is not stored again.
-    fn entry_for_reading(&mut self, key: &str) -> &mut T {
+    /// For a ledger that is not stored again, and so may grow past its limit.
+    fn entry_without_eviction(&mut self, key: &str) -> &mut T {
         let index = self.0.iter().position(|(known, _)| known == key).unwrap_or_else(|| {
             self.0.push_back((key.to_owned(), T::default()));
             self.0.len() - 1
@@ -108,7 +108,7 @@ impl State<'_> {
                     id: digest,
                 });
             }
-            ledger.heed(value.unwrap_or_default());
+            ledger.merge_restrictions_from(value.unwrap_or_default());
         }
         ledger
     }
@@ -172,16 +172,16 @@ impl State<'_> {
 }
 
 impl Ledger {
-    fn heed(&mut self, other: Self) {
+    fn merge_restrictions_from(&mut self, other: Self) {
         for hold in other.holds.into_iter().filter(|hold| !self.released.contains(hold)) {
             self.holds.entry(hold.0).or_insert(hold.1);
         }
         self.flaky.extend(other.flaky);
         for (fingerprint, ids) in other.failures.0 {
-            self.failures.entry_for_reading(&fingerprint).extend(ids);
+            self.failures.entry_without_eviction(&fingerprint).extend(ids);
         }
         for (files, counts) in other.test_counts.0 {
-            let known = self.test_counts.entry_for_reading(&files);
+            let known = self.test_counts.entry_without_eviction(&files);
             for (check, count) in counts {
                 known.entry(check).or_insert(count);
             }

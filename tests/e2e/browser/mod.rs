@@ -20,15 +20,18 @@ macro_rules! in_every_engine {
     };
 }
 
+mod clock;
 mod drivers;
 mod faults;
 mod forms;
 mod frames;
+mod lasting;
 mod navigation;
 mod pointer;
 mod reading;
 mod secrets;
 mod settling;
+mod silence;
 mod site;
 mod state;
 mod targets;

@@ -63,10 +63,10 @@ fn steps_follow_the_page_where_it_goes(site: &mut Site) {
         .faults("other-status", "open = '$PAGE', status = 403\nsee = 'Home'", "another status")
         .faults("no-answer", "open = '/hang-up'\nsee = 'Home'", "/hang-up failed");
 
-    site.page("<h1>Admin</h1><script>setTimeout(() => location.replace('second.html'), 300)</script>").fails(
+    site.page("<h1>Admin</h1><script>setTimeout(() => location.replace('second.html'), 300)</script>").faults(
         "sent-away",
-        "url = '$PAGE'",
-        "second.html",
+        "url = '$PAGE'\nsee = { role = 'heading' }",
+        "the address did not last",
     );
     site.page("<input aria-label=Draft><script>onbeforeunload = (event) => event.preventDefault()</script>")
         .passes("asked-to-stay", "click = 'Draft'\ntype = 'x'\nopen = '/second.html'\nsee = 'Arrived'");

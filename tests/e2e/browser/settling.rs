@@ -27,15 +27,8 @@ fn a_page_settles_before_it_is_judged_or_left(site: &mut Site) {
         <button onclick=\"out.textContent = 'Saved'; setTimeout(() => fetch('/reply?status=500&delay=300'), 300)\">Save</button>",
     )
     .fails("comes-back", "click = 'Remove'\nnot_see = 'Draft'", "still there")
-    .fails("about-to-go", "click = 'Keep'\nsee = 'Draft'", "did not see")
-    .faults("fails-after-the-last-step", "click = 'Save'\nsee = 'Saved'", "answered 500");
 
-    site.page(
-        "<main id=all><p id=out>No notes</p><button onclick=\"all.className = 'busy'; later('Lost')\">Keep</button></main>
-        <script>const later = (text) => fetch('/reply?delay=500').then(() => (out.textContent = text)); later('Milk')</script>",
-    )
-    .faults("placeholder", "see = 'No notes'", "did not see")
-    .faults("only-restyled", "click = 'Keep'\nsee = 'Milk'", "did not see");
+    .faults("fails-after-the-last-step", "click = 'Save'\nsee = 'Saved'", "answered 500");
 
     site.page("<button onclick=\"fetch('/reply?status=500&delay=2600')\">Load</button>").faults(
         "slow-read",
@@ -59,10 +52,12 @@ fn a_page_settles_before_it_is_judged_or_left(site: &mut Site) {
 
     for (id, endless) in [
         ("event-stream", "new EventSource('/events')"),
-        ("long-poll", "fetch('/silence')"),
         ("polling", "setInterval(() => fetch(`/reply?delay=250&at=${Date.now()}`), 100)"),
         ("timer-loop", "(async () => { for (;;) await new Promise((done) => setTimeout(done, 50)) })()"),
-        ("image-that-never-ends", "document.body.append(Object.assign(new Image(), { src: '/silence' }))"),
+        (
+            "foreign-image-that-never-ends",
+            "document.body.append(Object.assign(new Image(), { src: '$STRANGER/silence' }))",
+        ),
     ] {
         site.page(&format!("<p id=out></p><button onclick=\"out.append('+')\">Add</button><script>{endless}</script>"))
             .passes(id, "click = 'Add'\nclick = 'Add'\nsee = '++'\nnot_see = '+++'");

@@ -18,6 +18,7 @@ pub struct Site {
     pub engine: Engine,
     pub project: Project,
     pub is_parallel: bool,
+    pub timeout: &'static str,
     pages: usize,
     features: String,
     /// Keys for the next path's feature.
@@ -47,7 +48,16 @@ impl Site {
     pub fn new(engine: Engine) -> Self {
         let project = Project::new().env("VERIFY_TRANSPORT", if engine == Engine::Bidi { "bidi" } else { "" });
         project.write("server.mjs", include_str!("server.mjs"));
-        Self { engine, project, is_parallel: true, pages: 0, features: String::new(), keys: "", promises: vec![] }
+        Self {
+            engine,
+            project,
+            is_parallel: true,
+            timeout: "15s",
+            pages: 0,
+            features: String::new(),
+            keys: "",
+            promises: vec![],
+        }
     }
 
     /// The page that the paths after this open first.
@@ -81,6 +91,13 @@ impl Site {
         self.add(&steps, Promise { id, says: Some(says), step })
     }
 
+    /// The assertion on line `line` of `steps` must pass, and fail the path later.
+    pub fn lapses(&mut self, id: &'static str, steps: &str, line: usize, says: &'static str) -> &mut Self {
+        let mut steps = lines(steps);
+        steps[line - 1].push_str(", timeout = '2s'");
+        self.add(&steps, Promise { id, says: Some(says), step: Some(line + 1) })
+    }
+
     /// The path must fail, at whichever step the browser has got to when the news comes.
     pub fn faults(&mut self, id: &'static str, steps: &str, says: &'static str) -> &mut Self {
         self.add(&lines(steps), Promise { id, says: Some(says), step: None })
@@ -100,7 +117,10 @@ impl Site {
     /// Walks every path, and lists all that ended otherwise than promised.
     pub fn judge(&self, arguments: &[&str]) -> Run {
         let browser = if self.engine == Engine::Firefox { "firefox" } else { "chromium" };
-        let settings = format!("[settings]\nbrowser = '{browser}'\ntimeout = '15s'\nparallel = {}\n", self.is_parallel);
+        let settings = format!(
+            "[settings]\nbrowser = '{browser}'\ntimeout = '{}'\nparallel = {}\n",
+            self.timeout, self.is_parallel
+        );
         self.project.write("features.toml", format!("{settings}{SERVICE}{}", self.features));
         // Each of Firefox's takes a browser of its own.
         let jobs = if self.engine == Engine::Firefox { "2" } else { "4" };

@@ -111,7 +111,9 @@ fn went_by_a_timer(own: &Passed, Lapse { cause, has_moved }: Lapse) -> bool {
     }
     let Some(cause) = cause else { return true };
     let is_a_redirect = has_moved && own.kind != Kind::Address;
-    let is_the_actions_work = cause.by_action && cause.at >= own.mark.acted_at && !own.mark.is_new();
+    // To be sent away from the address that was opened is the work of opening it.
+    let is_by_the_step = cause.by_action || own.kind == Kind::Address;
+    let is_the_actions_work = is_by_the_step && cause.at >= own.mark.acted_at && !own.mark.is_new();
     let least = if is_the_actions_work && !is_a_redirect { LEAST_TIMER_FOR_OLD_CONTENT } else { LEAST_TIMER };
     let is_a_later_answer = cause.is_answer && cause.at > own.mark.changed_at;
     if !is_a_later_answer {

@@ -134,6 +134,9 @@ function watchPage() {
   performance.addEventListener("verify-unloaded", (event) =>
     signal({ unloaded: /** @type {CustomEvent} */ (event).detail }),
   );
+  performance.addEventListener("verify-no-route", (event) =>
+    signal({ no_route: JSON.parse(/** @type {CustomEvent} */ (event).detail) }),
+  );
   watchStanding();
   if (NEVER.length) watchNever();
 }

@@ -79,7 +79,7 @@ interface Horizon {
 interface Work {
   requests: { method: string; url: string }[];
   timers: number;
-  /** In how many milliseconds the first of them is due. */
+  /** In how many milliseconds the next timer is due at which the clock has to stop. */
   nextTimer: number | null;
   hasLateTimers: boolean;
   /** Something is on its way that moving the clock would not bring sooner. */

@@ -72,10 +72,10 @@ function runningAnimations(horizon) {
  * @param {Horizon} horizon
  */
 async function hurry(horizon) {
-  const { nextTimer, isWaiting } = pageWork(horizon);
+  const { timers, nextTimer, isWaiting } = pageWork(horizon);
   const animations = runningAnimations(horizon);
   const by = Math.ceil(animations.reduce((least, { left }) => Math.min(least, left), nextTimer ?? Infinity));
-  if (isWaiting || by === Infinity) return null;
+  if (isWaiting || timers + animations.length === 0) return null;
   const isWorthIt = by >= LEAST_ADVANCE_MS;
   if (isWorthIt) {
     performance.dispatchEvent(new CustomEvent("verify-advance", { detail: JSON.stringify({ by, horizon }) }));

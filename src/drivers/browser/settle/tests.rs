@@ -202,12 +202,13 @@ fn a_long_poll_is_known_to_the_runs_other_paths_whatever_their_port() {
 }
 
 #[test]
-fn a_heartbeat_is_no_actions_write() {
+fn only_a_write_to_an_endpoint_that_was_not_missing_all_along_is_news() {
     let mut traffic = Traffic::default();
-    assert!(!traffic.is_begun_by_an_action(&call("POST", "/beat"), false, false));
-    assert!(!traffic.is_begun_by_an_action(&call("POST", "/beat"), true, false));
-    assert!(traffic.is_begun_by_an_action(&call("POST", "/beat"), true, true));
-    assert!(traffic.is_begun_by_an_action(&call("POST", "/notes"), true, false));
+    let write = |path| Request { is_write: true, ..request("POST", path) };
+    assert!(traffic.was_missing_all_along(&request("POST", "/beat")));
+    assert!(traffic.was_missing_all_along(&write("/beat")));
+    assert!(traffic.was_missing_all_along(&request("GET", "/notes")));
+    assert!(!traffic.was_missing_all_along(&write("/notes")));
 }
 
 #[test]

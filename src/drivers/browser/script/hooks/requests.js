@@ -43,12 +43,27 @@ function followAnswer(answer, asker, isRefusal) {
   );
 }
 
+/**
+ * Also tells of an action's write that found no route.
+ * @param {{ method: string, url: string }} request
+ * @param {Cause} asker
+ * @param {number} status
+ */
+function isRefused(request, asker, status) {
+  const isWrite = asker.byAction && !/^(GET|HEAD|OPTIONS)$/.test(request.method);
+  if (isWrite && (status === 404 || status === 405)) tell("verify-no-route", `[${stringify(request)},${status}]`);
+  return status >= 400;
+}
+
 wrap(window, "fetch", (call, [input, options]) => {
   const request = describeRequest(options?.method ?? input?.method ?? "GET", input?.url ?? input);
   /** @type {Promise<Response>} */
   const answer = call();
   requests.add(request);
-  return followAnswer(answer, cause, ({ status }) => status >= 400).finally(() => requests.delete(request));
+  const asker = cause;
+  return followAnswer(answer, asker, ({ status }) => isRefused(request, asker, status)).finally(() =>
+    requests.delete(request),
+  );
 });
 for (const name of ["json", "text", "blob", "arrayBuffer"]) {
   wrap(Response.prototype, name, (call, _, response) => followAnswer(call(), cause, () => response.status >= 400));
@@ -62,7 +77,7 @@ watchEach("XMLHttpRequest", (/** @type {XMLHttpRequest} */ xhr) => {
     const call = opened.get(xhr);
     if (!call?.asker || xhr.readyState !== xhr.DONE) return;
     requests.delete(call.request);
-    runForAnswer(call.asker, xhr.status === 0 || xhr.status >= 400);
+    runForAnswer(call.asker, xhr.status === 0 || isRefused(call.request, call.asker, xhr.status));
   });
 });
 wrap(XMLHttpRequest.prototype, "open", (call, [method, url], xhr) => {

@@ -8,6 +8,8 @@ const LONGEST_IDLE_CHAIN_MS = 2000;
 const MOST_HOPS = 20;
 const HOPS_IN_A_FRAME = 5;
 const FRAME_MS = 16;
+/** The clock stops at each beat of a slower timer, which may be what keeps the page alive. */
+const LEAST_BEAT_MS = 200;
 
 /**
  * @typedef {object} Timer
@@ -41,6 +43,14 @@ function isWork(timer, horizon) {
   if (isTick || parent.hops >= MOST_HOPS) return false;
   if (!parent.byAction) return !horizon.isRestless && isSoon(timer) && parent.waited < LONGEST_IDLE_CHAIN_MS;
   return isSoon(timer) || (horizon.isLate && delay <= LATE_MS && parent.earlier + parent.waited < LATE_MS);
+}
+
+/**
+ * @param {Timer} timer
+ * @param {Horizon} horizon
+ */
+function movesWithTheClock(timer, horizon) {
+  return horizon.isLate || (timer.isTick ? timer.delay < SOON_MS : isSoon(timer));
 }
 
 /** @param {Timer} timer */
@@ -105,7 +115,7 @@ wrap(window, "cancelAnimationFrame", (call, [id]) => {
 });
 
 /**
- * Puts the clock forward. A long timer that is no work keeps its real time, and so fires late, which any timer may.
+ * Puts the clock forward. Between two actions a long timer keeps its real time, and so fires late, which any timer may.
  * @param {number} by
  * @param {Horizon} horizon
  */
@@ -113,7 +123,7 @@ function advance(by, horizon) {
   ahead += by;
   /** @type {Timer[]} */
   const hurried = [];
-  timers.forEach((timer) => (isWork(timer, horizon) || timer.delay < SOON_MS) && hurried.push(timer));
+  timers.forEach((timer) => movesWithTheClock(timer, horizon) && hurried.push(timer));
   hurried.sort((a, b) => a.due - b.due);
   hurried.forEach((timer) => {
     timer.due -= by;

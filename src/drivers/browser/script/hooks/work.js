@@ -18,10 +18,11 @@ function countWork(horizon) {
   };
   timers.forEach((timer) => {
     work.animates ||= timer.delay < SOON_MS;
-    if (isWork(timer, horizon)) {
-      work.timers += 1;
+    const counts = isWork(timer, horizon);
+    if (counts) work.timers += 1;
+    else work.hasLateTimers ||= isWork(timer, { ...horizon, isLate: true });
+    if (counts || (timer.delay >= LEAST_BEAT_MS && movesWithTheClock(timer, horizon)))
       work.nextTimer = Math.min(work.nextTimer ?? Infinity, timer.due - now);
-    } else work.hasLateTimers ||= isWork(timer, { ...horizon, isLate: true });
   });
   awaitedFrames.forEach(({ hops, byAction }) => {
     if (hops >= MOST_HOPS || (horizon.isRestless && !byAction)) return;

@@ -1,0 +1,81 @@
+//! The page's clock is moved on where that changes no outcome.
+
+use super::site::Site;
+
+in_every_engine!(timers_run_early_and_the_page_cannot_tell: devtools DevTools, firefox Firefox);
+
+fn timers_run_early_and_the_page_cannot_tell(site: &mut Site) {
+    let page = |script: &str| format!("<h1>Notes</h1><p id=out></p><button id=go>Go</button><script>{script}</script>");
+    let go = "click = 'Go'\nsee = 'Notes'";
+
+    site.page(&page("go.onclick = () => setTimeout(() => missing(), 4900)")).faults(
+        "late-error",
+        go,
+        "missing is not defined",
+    );
+    site.page(&page("go.onclick = () => setTimeout(() => missing(), 60000)")).passes("far-off-error", go);
+
+    site.page(&page(
+        "out.append(localStorage.seen ?? '', Date.now() >= localStorage.at ? ' onwards' : '');
+        go.onclick = () => {
+            const [date, time] = [new Date(), performance.now()];
+            setTimeout(() => requestAnimationFrame((frame) => {
+                const spans = [Date.now() - date, performance.now() - time, frame - time, new Event('x').timeStamp - time];
+                Object.assign(localStorage, { seen: spans.every((span) => span > 4400) ? 'Right' : spans, at: Date.now() });
+            }), 4500)
+        }",
+    ))
+    .passes("every-clock-agrees", "click = 'Go'\nreload = true\nsee = 'Right onwards'");
+
+    site.page(&page(
+        "go.onclick = async () => {
+            const control = new AbortController();
+            const timer = setTimeout(() => control.abort(), 4900);
+            await fetch('/reply?delay=600', { signal: control.signal });
+            clearTimeout(timer);
+        }",
+    ))
+    .passes("timeout-of-a-request", go);
+    site.file("slow.js", "onmessage = () => setTimeout(postMessage, 900, 1)")
+        .page(&page(
+            "const worker = new Worker('slow.js');
+            go.onclick = () => {
+                const timer = setTimeout(() => missing(), 4900);
+                worker.onmessage = () => clearTimeout(timer);
+                worker.postMessage(1);
+            }",
+        ))
+        .passes("timeout-of-a-worker", go);
+    site.page(&page(
+        "let heard = Date.now();
+        (function beat() { heard = Date.now(); setTimeout(beat, 1000) })();
+        go.onclick = () => setTimeout(() => Date.now() - heard > 3500 && missing(), 4900)",
+    ))
+    .passes("heartbeat-keeps-up", go);
+
+    site.page(&page(
+        "go.onclick = () => {
+            out.innerHTML = `<button onclick='this.outerHTML = `.concat('\"Undone\"', `'>Undo</button>`);
+            const undo = out.firstChild;
+            setTimeout(() => undo.remove(), 4900);
+        }",
+    ))
+    .passes("undo-is-still-there", "click = 'Go'\nnot_see = 'Error'\nclick = 'Undo'\nsee = 'Undone'");
+    site.page(&page(
+        "go.onclick = () => {
+            out.innerHTML = '<button>Next</button>';
+            setTimeout(() => (out.firstChild.onclick = () => out.after('Wired')), 300);
+        }",
+    ))
+    .passes("wired-up-by-a-timer", "click = 'Go'\nclick = 'Next'\nsee = 'Wired'");
+    site.page(&page(
+        "let isBusy = false;
+        go.onclick = () => {
+            if (isBusy) return;
+            isBusy = true;
+            out.append('+');
+            out.animate({ opacity: [0.5, 1] }, 800).onfinish = () => (isBusy = false);
+        }",
+    ))
+    .passes("animation-is-over", "click = 'Go'\nclick = 'Go'\nsee = '++'");
+}
