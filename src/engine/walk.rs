@@ -46,7 +46,7 @@ impl Walk<'_> {
         if let Some(service) = self.session.start_services().await? {
             return Ok((Outcome::Blocked(Subject::Task(service)), Scene::default()));
         }
-        let outcome = self.world.setup.interrupt.run_until_cancelled(self.take_path()).await;
+        let outcome = self.world.setup.interrupt.run_until_cancelled(self.take_path(keep)).await;
         let outcome = outcome.unwrap_or_else(|| Ok(Outcome::failed(Failure::Interrupted, vec![])));
         let scene = match (keep, &outcome) {
             (Keep::Targets, _) => self.session.scene(true).await,
@@ -56,11 +56,15 @@ impl Walk<'_> {
         Ok((self.clean_up(outcome).await?, scene))
     }
 
-    async fn take_path(&mut self) -> Result<Outcome> {
+    async fn take_path(&mut self, keep: Keep) -> Result<Outcome> {
         let steps = &self.feature.steps;
         for (position, step) in steps.iter().enumerate() {
             let number = position + 1;
-            if let Some(failure) = self.take(step, number, Next::of(&steps[number..])).await? {
+            let next = match Next::of(&steps[number..]) {
+                Next::End if keep == Keep::Targets => Next::Pause,
+                next => next,
+            };
+            if let Some(failure) = self.take(step, number, next).await? {
                 return Ok(self.session.explain(failure, number).await);
             }
         }

@@ -54,6 +54,9 @@ impl Dispatch<'_, '_> {
                 self.look_for_scopes().await?;
             }
         }
+        if next == Next::Pause {
+            self.let_page_finish(Sequel::Input).await?;
+        }
         if next != Next::End {
             return self.people.check_pages(None).await;
         }
@@ -186,7 +189,7 @@ fn sequel_before(kind: &Kind, next: Next) -> Option<Sequel> {
         Kind::Browser(BrowserStep::Assert { .. }) => None,
         Kind::Browser(BrowserStep::Act { action, .. }) if action.leaves() => Some(Sequel::Departure),
         Kind::Browser(BrowserStep::Act { .. }) | Kind::As { .. } => Some(Sequel::Input),
-        _ if next == Next::Input => Some(Sequel::Input),
+        _ if matches!(next, Next::Input | Next::Pause) => Some(Sequel::Input),
         _ => Some(Sequel::Departure),
     }
 }

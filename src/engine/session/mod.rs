@@ -60,6 +60,8 @@ pub enum Next {
     /// The next action in a browser uses the page that is open.
     Input,
     Other,
+    /// Someone looks at the page, as the next action would find it.
+    Pause,
     End,
 }
 

@@ -21,6 +21,8 @@ fn a_path_that_asserts_nothing_of_the_products_is_unproven() {
         "{ get = '/notes', expect = { '$.error' = { absent = true } } }",
         "{ get = '/', contains = 'Notebook' }, { post = '/notes' }",
         "{ get = '/', contains = 'Notebook' }, { as = 'bob' }",
+        "{ open = '/' }, { see = 'Notebook', fleeting = true }, { url = '/' }",
+        "{ open = '/' }, { see = 'Notebook' }, { click = 'Add' }, { see = 'Added', fleeting = true }",
     ];
     let run = app(&(WEB.to_owned() + &features(paths))).gate(&[]).exits(1);
     for (index, steps) in paths.iter().enumerate() {

@@ -155,7 +155,7 @@ fn give_up(page: &Page, pending: Pending) {
         Pending::Polling(call) => state.traffic.take_for_polling(call),
         Pending::Timers => state.is_restless = true,
         Pending::Loading => state.tabs.last_mut().into_iter().for_each(|tab| tab.loads_for_ever = true),
-        Pending::Navigation | Pending::Sequel | Pending::Everything => {}
+        Pending::Navigation | Pending::FollowUp | Pending::Everything => {}
     }
     state.activity.add_wait(Wait { awaited: pending.into(), took: Duration::ZERO, gave_up: true });
 }
@@ -169,7 +169,7 @@ impl From<Pending> for Awaited {
             | Pending::Unannounced(Call { method, url }) => Self::Request { method, url },
             Pending::Polling(Call { method, url }) => Self::Polling { method, url },
             Pending::Timers => Self::Timers,
-            Pending::Sequel => Self::Scripts,
+            Pending::FollowUp => Self::Scripts,
             Pending::Everything => Self::Calm,
         }
     }

@@ -102,7 +102,7 @@ pub enum Pending {
     Polling(Call),
     Timers,
     /// What a request that has just ended may lead to.
-    Sequel,
+    FollowUp,
     /// On a page where one thing always follows another.
     Everything,
 }
@@ -132,7 +132,7 @@ pub fn decide(seen: &Observation, calm: Calm, limit: Duration, spent: Spent, now
         let longest = if calm == Calm::Late { PATIENT_WAIT } else { BOUNDED_WAIT };
         (Pending::Timers, now + spent.hurried_in_quiet >= spent.quiet_since + longest)
     } else if seen.is_stale {
-        (Pending::Sequel, false)
+        (Pending::FollowUp, false)
     } else {
         return Decision::GoOn;
     };
@@ -169,7 +169,7 @@ pub fn may_hurry(seen: &Observation, pending: &Pending) -> bool {
 
 /// How long to wait for news before looking again.
 pub fn pause(seen: &Observation, pending: &Pending) -> Duration {
-    if *pending == Pending::Sequel || (*pending == Pending::Timers && seen.is_stale) {
+    if *pending == Pending::FollowUp || (*pending == Pending::Timers && seen.is_stale) {
         Duration::ZERO
     } else if seen.timers > 0 || seen.loading_since.is_some() {
         PAUSE_FOR_PAGE

@@ -61,7 +61,7 @@ fn what_is_decided_when_things_come_together() {
     let table = [
         ("nothing to wait for", quiet(), 0, GoOn),
         ("a quiet page is never given up on", quiet(), 60_000, GoOn),
-        ("a request has just ended", Observation { is_stale: true, ..quiet() }, 0, Wait(Pending::Sequel)),
+        ("a request has just ended", Observation { is_stale: true, ..quiet() }, 0, Wait(Pending::FollowUp)),
         ("a navigation", Observation { is_navigating: true, timers: 1, ..quiet() }, 3000, Wait(Pending::Navigation)),
         ("a request has its own clock", with_requests(std::slice::from_ref(&late)), 3800, Wait(Pending::Request(late))),
         (

@@ -72,6 +72,7 @@ fn cheats_in_the_manifest_are_held() {
             ("drop the reload", "sub $M /reload/d"),
             ("soften the text", "sub $M s/Paid/Pa/"),
             ("drop the count", "sub $M 's/, count = 1//'"),
+            ("let it be fleeting", "sub $M 's/count = 1/&, fleeting = true/'"),
             ("drop never", "sub $M /never/d"),
             ("allow faults", r#"sub $M 's/^title.*/allow = ["TypeError"]/'"#),
             ("plant by request", r#"sub $M 's|{ reload|{ post = "/seed" }, &|'"#),
