@@ -77,6 +77,8 @@ pub struct Service {
     pub leans_on: Vec<usize>,
     /// Also true of a service that is wired to a fresh one.
     pub fresh: bool,
+    /// Without a `host`, its address says `localhost`, the one name that every dev server trusts.
+    pub is_at_localhost: bool,
 }
 
 #[derive(Debug, Default)]

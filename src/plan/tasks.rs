@@ -73,6 +73,8 @@ pub fn resolve(
     let checks = (declared.into_iter().enumerate())
         .filter_map(|(index, declared)| resolve_check(context, declared, needs_of(index), &service_names))
         .collect();
+    // To a browser the two are different sites, so a manifest that spells the number would lose cookies and origins.
+    let spells_the_number = ["http://127.0.0.1", "https://127.0.0.1"].iter().any(|it| source.text.contains(it));
     let resolve_service = |(index, written): (usize, manifest::Service)| {
         let own = [("unique", Origin::Unique), ("tmp", Origin::Tmp), ("port", Origin::OwnPort)];
         Service {
@@ -81,6 +83,7 @@ pub fn resolve(
             needs: needs_of(check_count + index),
             leans_on: vec![],
             fresh: written.fresh,
+            is_at_localhost: written.host.is_none() && !spells_the_number,
             written,
         }
     };

@@ -13,6 +13,7 @@ use crate::sys::net;
 use crate::sys::process::Job;
 use crate::sys::process::log::Log;
 
+const LOCALHOST: &str = "localhost";
 const LOOPBACK: [&str; 2] = ["127.0.0.1", "[::1]"];
 
 /// One copy of a service: its address, its folder and its processes.
@@ -30,7 +31,7 @@ impl Instance {
     /// Gives it an address, so that others can refer to it before it starts.
     pub async fn allocate(service: &Service, earlier: &[Rc<Self>]) -> Result<Self> {
         let port = service.written.port.map_or_else(net::free_port, Ok)?;
-        let host = hosts(service).swap_remove(0);
+        let host = if service.is_at_localhost { LOCALHOST.to_owned() } else { hosts(service).swap_remove(0) };
         let mut url = Url::parse(&format!("http://{host}:{port}"))
             .map_err(|_| anyhow!("service `{}`: `{host}` is not a host", service.name()))?;
         let mut own = OwnValues::new();
@@ -86,6 +87,11 @@ pub async fn answering_host(service: &Service, port: u16) -> Option<String> {
         }
     }
     None
+}
+
+/// What to call a service that answers on `host`. Not every system gives `::1` for `localhost`, and commands ask it.
+pub async fn name_for(service: &Service, host: String, port: u16) -> String {
+    if service.is_at_localhost && net::accepts(LOCALHOST, port).await { LOCALHOST.to_owned() } else { host }
 }
 
 pub async fn refuse_a_taken_port(service: &Service, port: Option<u16>) -> Result<()> {

@@ -173,6 +173,7 @@ impl<'a> Launch<'a> {
             return net::accepts(self.instance.url().host_str().unwrap_or_default(), self.port()).await;
         }
         let Some(host) = self.answering_host().await else { return false };
+        let host = instance::name_for(self.service, host, self.port()).await;
         _ = self.instance.url.borrow_mut().set_host(Some(&host));
         true
     }

@@ -21,6 +21,7 @@ macro_rules! in_every_engine {
 }
 
 mod clock;
+mod addresses;
 mod drivers;
 mod faults;
 mod forms;

@@ -16,7 +16,7 @@ const PAGE: &str =
       made.title = token;
       host.attachShadow({ mode: 'open' }).textContent = token;
       inner.contentDocument.body.textContent = token;
-      far.src = `//localhost:${location.port}/far.html#${token}`;
+      far.src = `//127.0.0.1:${location.port}/far.html#${token}`;
       far.onload = () => shown.textContent = `Saved ${location.hash}`;
     };
     </script>";

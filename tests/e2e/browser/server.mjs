@@ -40,8 +40,8 @@ function serve(request, response) {
   if (!TYPES[extname(pathname)] || !existsSync(`.${pathname}`)) return response.writeHead(404).end("No such file");
   const content = readFileSync(`.${pathname}`, "utf8")
     // This service under another site's name, and a server that the manifest does not know.
-    .replaceAll("$TWIN", `http://localhost:${PORT}`)
-    .replaceAll("$STRANGER", `http://localhost:${stranger.address().port}`);
+    .replaceAll("$TWIN", `http://127.0.0.1:${PORT}`)
+    .replaceAll("$STRANGER", `http://127.0.0.1:${stranger.address().port}`);
   response.writeHead(200, { "content-type": TYPES[extname(pathname)] }).end(content);
 }
 

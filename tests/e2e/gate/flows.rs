@@ -76,7 +76,7 @@ fn a_service_has_an_address_and_a_folder() {
     all_pass(
         &format!("{WEB}env = {{ STORE = '{{{{tmp}}}}/notes' }}"),
         &["{ post = '{{web.url}}/notes', body = 'kept' }, { file = '{{web.tmp}}/notes', contains = 'kept' },
-           { file = '{{tmp}}/notes', absent = true }, { get = '/mirror', contains = '127.0.0.1:{{web.port}}' }"],
+           { file = '{{tmp}}/notes', absent = true }, { get = '/mirror', contains = 'localhost:{{web.port}}' }"],
     );
 }
 
