@@ -8,7 +8,7 @@ use super::settle::Call;
 use super::traffic::Request;
 use super::transport::Resource;
 use super::watch::State;
-use crate::model::failure::{Fault, PageFailure};
+use crate::model::failure::{Fault, PageFailure, Position};
 use crate::model::page::ConsoleLine;
 use crate::model::text::Wanted;
 use crate::sys::{net, text};
@@ -91,11 +91,13 @@ pub fn judge_failure(state: &mut State, request: &Request, error: &str) {
 }
 
 /// `thrown` is the whole of it, with its stack.
-pub fn judge_exception(state: &mut State, frame: &str, thrown: &str, place: Option<String>) {
+pub fn judge_exception(state: &mut State, frame: &str, thrown: &str, place: Option<String>, stack: Vec<Position>) {
     let first_line = thrown.lines().next().unwrap_or_default();
     let fault = Fault::Exception {
         message: text::excerpt(first_line.trim_start_matches("Uncaught "), 500),
         place: place.filter(|place| !place.starts_with(':')),
+        original: None,
+        stack,
     };
     let is_foreign = state.urls.get(frame).is_some_and(|url| url.starts_with("http") && !state.rules.is_own(url));
     // Leaving a page cancels its requests, which its code then sees as errors.

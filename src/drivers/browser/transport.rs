@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::socket::string;
 use super::watch::Watch;
 use crate::manifest::settings::Viewport;
+use crate::model::failure::Position;
 use crate::model::keys::Key;
 
 /// The world in which the page script runs, apart from the page's own.
@@ -202,6 +203,7 @@ pub enum PageEvent {
         frame: String,
         text: String,
         place: Option<String>,
+        stack: Vec<Position>,
     },
     Console {
         level: String,

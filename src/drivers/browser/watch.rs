@@ -187,7 +187,9 @@ impl State {
                     faults::judge_failure(self, &request, &error);
                 }
             }
-            PageEvent::Exception { frame, text, place } => faults::judge_exception(self, &frame, &text, place),
+            PageEvent::Exception { frame, text, place, stack } => {
+                faults::judge_exception(self, &frame, &text, place, stack)
+            }
             PageEvent::Console { level, text } => faults::judge_console(self, level, &text),
             PageEvent::Download(result) => self.download = Some(result),
             PageEvent::Crashed => self.fail(PageFailure::Crashed),

@@ -137,8 +137,11 @@ impl<'a> Session<'a> {
             activity: Activity::default(),
             source: None,
         };
-        let failure = RunError::split(dispatch.take(bound, next).await)?.err();
+        let mut failure = RunError::split(dispatch.take(bound, next).await)?.err();
         let Dispatch { mut activity, source, .. } = dispatch;
+        if let (Some(Failure::Fault(fault)), Some(page)) = (&mut failure, &self.people.current.page) {
+            browser::trace_back(page, fault, self.world.setup.root).await;
+        }
         for page in self.people.pages() {
             activity.add(page.take_activity(next == Next::End || failure.is_some()));
         }

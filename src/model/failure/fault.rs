@@ -13,6 +13,12 @@ pub enum Fault {
     Exception {
         message: String,
         place: Option<String>,
+        /// The file and line that a source map gives. It is looked up once the exception has failed a path.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        original: Option<String>,
+        /// Innermost first.
+        #[serde(skip)]
+        stack: Vec<Position>,
     },
     PageAnswered {
         url: String,
@@ -55,12 +61,25 @@ pub enum Fault {
     },
 }
 
+/// In a script as it was served, counted from 0.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Position {
+    pub url: String,
+    #[serde(rename = "lineNumber")]
+    pub line: u32,
+    #[serde(rename = "columnNumber")]
+    pub column: u32,
+}
+
 /// These words stand here, and not with those of other failures, since a manifest's `allow` is matched against them.
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Exception { message, place: None } => write!(f, "uncaught exception: {message}"),
-            Self::Exception { message, place: Some(place) } => write!(f, "uncaught exception: {message} at {place}"),
+            Self::Exception { message, place, original, .. } => match (original, place) {
+                (None, None) => write!(f, "uncaught exception: {message}"),
+                (Some(place), None) | (None, Some(place)) => write!(f, "uncaught exception: {message} at {place}"),
+                (Some(original), Some(place)) => write!(f, "uncaught exception: {message} at {original} ({place})"),
+            },
             Self::PageAnswered { url, status } => write!(f, "the page {url} answered {status}"),
             Self::RequestAnswered { method, url, status } => write!(f, "{method} {url} answered {status}"),
             Self::RequestFailed { method, url, error } => write!(f, "{method} {url} failed: {error}"),

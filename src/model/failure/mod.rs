@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::content::{ContentFailure, Json, JsonKind, JsonWish, Stream};
-pub use self::fault::Fault;
+pub use self::fault::{Fault, Position};
 pub use self::page::{Ender, Hindrance, PageFailure, Unmet};
 pub use self::process::{CheckFailure, CommandFailure, FileFailure, ServiceFailure, Unready};
 pub use self::request::{RequestFailure, ResponseFailure};

@@ -167,7 +167,12 @@ fn faults() -> Vec<Failure> {
     all([
         RequestUnanswered { method: "POST".into(), url: "http://app/notes".into(), limit: LIMIT },
         Blank { url: "http://app/".into() },
-        Exception { message: "TypeError: cart is null".into(), place: Some("http://app/a.js:3:9".into()) },
+        Exception {
+            message: "TypeError: cart is null".into(),
+            place: Some("http://app/a.js:3:9".into()),
+            original: None,
+            stack: vec![],
+        },
         PageAnswered { url: url(), status: 404 },
         RequestAnswered { method: "POST".into(), url: url(), status: 500 },
         RequestFailed { method: "GET".into(), url: url(), error: "net::ERR_CONNECTION_REFUSED".into() },

@@ -34,6 +34,7 @@ mod secrets;
 mod settling;
 mod silence;
 mod site;
+mod source_maps;
 mod state;
 mod targets;
 mod verbose;

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::send;
 use crate::drivers::browser::socket::{Socket, string};
+use crate::drivers::browser::source_map;
 use crate::drivers::browser::transport::{PageEvent, Resource};
 use crate::drivers::browser::watch::Watch;
 
@@ -149,7 +150,8 @@ fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
             let top = &params["stackTrace"]["callFrames"][0];
             let place =
                 top["url"].as_str().zip(top["lineNumber"].as_u64()).map(|(url, line)| format!("{url}:{}", line + 1));
-            PageEvent::Exception { frame, text: string(&params["text"]), place }
+            let stack = source_map::stack_of(&params["stackTrace"], None);
+            PageEvent::Exception { frame, text: string(&params["text"]), place, stack }
         }
         "entryAdded" => PageEvent::Console { level: string(&params["level"]), text: string(&params["text"]) },
         _ => return vec![],

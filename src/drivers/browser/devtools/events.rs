@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::context::{Context, World};
 use super::{auto_attach, send};
 use crate::drivers::browser::socket::{Socket, string};
+use crate::drivers::browser::source_map;
 use crate::drivers::browser::transport::{PageEvent, Resource, WORLD};
 
 #[derive(Default)]
@@ -233,7 +234,8 @@ impl Session {
                     .map(|(url, line)| format!("{url}:{}", line + 1));
                 let world =
                     details["executionContextId"].as_u64().and_then(|id| self.context.frame_of(&self.target, id));
-                PageEvent::Exception { frame: world.unwrap_or(frame), text, place }
+                let stack = source_map::stack_of(&details["stackTrace"], Some(details));
+                PageEvent::Exception { frame: world.unwrap_or(frame), text, place, stack }
             }
             "Runtime.consoleAPICalled" => {
                 let text = format_console(params["args"].as_array().into_iter().flatten().map(describe));
