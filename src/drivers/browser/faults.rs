@@ -33,6 +33,7 @@ enum Signal {
     Left(Vec<(usize, Lapse)>),
     /// Only the page can tell an action's write from a heartbeat to the same endpoint.
     NoRoute(Call, u16),
+    Reading,
 }
 
 impl Rules {
@@ -127,6 +128,7 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
                 add(state, fault);
             }
         }
+        Some(Ok(Signal::Reading)) => state.signs_of_reading += 1,
         Some(Ok(Signal::Unloaded(url))) => judge_unloaded(state, url),
         _ => note(state, ConsoleLine::Printed { level, text: text::excerpt(printed, 300) }),
     }

@@ -21,7 +21,10 @@ use crate::sys::text;
 
 pub const NAVIGATION_LIMIT: Duration = Duration::from_mins(1);
 /// A page may be busy for this long, or for the step's timeout if that is longer, before it counts as frozen.
-const LEAST_PATIENCE: Duration = Duration::from_secs(5);
+/// Only time tells a long task from an endless one, and a busy machine takes many seconds to lay a large page out.
+const LEAST_PATIENCE: Duration = Duration::from_secs(20);
+/// For one call of the page script that keeps saying that it is at work.
+const READING_LIMIT: Duration = Duration::from_mins(2);
 const CLOSE_LIMIT: Duration = Duration::from_secs(5);
 const NOT_INSTALLED: &str = "missing";
 
@@ -148,7 +151,9 @@ impl Page {
     ) -> Result<Result<T, String>, RunError> {
         let mut reply = std::pin::pin!(reply);
         let tab = self.tab()?;
+        let asked = Instant::now();
         loop {
+            let signs_before = self.watch.state().signs_of_reading;
             let navigations = || self.watch.state().tabs.last().map(|tab| tab.navigations_ended);
             let before = navigations();
             let closed = self.watch.until(|state| state.tabs.iter().all(|open| open.id != tab).then_some(()));
@@ -163,11 +168,21 @@ impl Page {
                 () = sleep(self.patience.get()) => {}
             }
             // A browser holds commands back while it waits for the next document.
-            if !self.watch.state().is_navigating() && navigations() == before {
-                self.is_frozen.set(true);
-                return Err(PageFailure::Frozen { limit: self.patience.get() }.into());
+            if self.watch.state().is_navigating() || navigations() != before {
+                self.await_commit().await?;
+                continue;
             }
-            self.await_commit().await?;
+            let is_being_read = self.watch.state().signs_of_reading != signs_before;
+            if is_being_read && asked.elapsed() < READING_LIMIT {
+                continue;
+            }
+            self.is_frozen.set(true);
+            let failure = if is_being_read {
+                PageFailure::TooLarge { limit: READING_LIMIT }
+            } else {
+                PageFailure::Frozen { limit: self.patience.get() }
+            };
+            return Err(failure.into());
         }
     }
 

@@ -30,6 +30,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/vendor/aria.js"),
     include_str!("script/view.js"),
     include_str!("script/text.js"),
+    include_str!("script/large.js"),
     include_str!("script/narrow.js"),
     include_str!("script/controls.js"),
     include_str!("script/scope.js"),

@@ -11,7 +11,7 @@ use super::{navigation, screenshot};
 use crate::model::page::{Outline, Scene};
 
 /// For a screenshot or an outline, which a failure can do without.
-const LIMIT: Duration = Duration::from_secs(5);
+const LIMIT: Duration = Duration::from_secs(20);
 /// A fault can come before there is anything to see.
 const DOCUMENT_LIMIT: Duration = Duration::from_secs(1);
 /// For a page that is changing documents.

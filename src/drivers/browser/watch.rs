@@ -62,6 +62,8 @@ pub struct State {
     pub is_sending_input: bool,
     /// A service is down on purpose, so the page cannot be blamed.
     pub is_forgiving: bool,
+    /// How often the page script has said that it is still reading.
+    pub signs_of_reading: u64,
 }
 
 #[derive(Default)]

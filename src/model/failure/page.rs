@@ -86,6 +86,9 @@ pub enum PageFailure {
     Unreadable {
         why: String,
     },
+    TooLarge {
+        limit: Duration,
+    },
     LastTabClosed,
     Frozen {
         limit: Duration,

@@ -55,6 +55,7 @@ pub fn failure(failure: &PageFailure) -> String {
         PageFailure::DownloadNotSaved { path, why } => format!("cannot save the download as {}: {why}", path.display()),
         PageFailure::BadSelector { why } => format!("the target's `css` is not a selector: {why}"),
         PageFailure::Unreadable { why } => format!("the page could not be read: {why}"),
+        PageFailure::TooLarge { limit } => format!("the page is too large to be read within {}", time(limit)),
         PageFailure::LastTabClosed => "the page closed its last tab".into(),
         PageFailure::Frozen { limit } => {
             format!("page fault: the page is frozen; it did not answer for {}", time(limit))

@@ -156,6 +156,7 @@ fn pages() -> Vec<Failure> {
         BadSelector { why: "'##' is not a valid selector".into() },
         Unreadable { why: "TypeError".into() },
         LastTabClosed,
+        TooLarge { limit: LIMIT },
         Frozen { limit: LIMIT },
         Crashed,
     ])

@@ -20,12 +20,13 @@ macro_rules! in_every_engine {
     };
 }
 
-mod clock;
 mod addresses;
+mod clock;
 mod drivers;
 mod faults;
 mod forms;
 mod frames;
+mod large_pages;
 mod lasting;
 mod navigation;
 mod pointer;

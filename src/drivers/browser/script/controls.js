@@ -91,10 +91,7 @@ function isControl(element) {
 function labelsOf(element) {
   const root = /** @type {Document | ShadowRoot} */ (element.getRootNode());
   const referenced = (element.getAttribute("aria-labelledby") ?? "").split(/\s+/).map((id) => root.getElementById(id));
-  // `element.labels` searches the whole document, for each element again.
-  const byControl = () => Map.groupBy(root.querySelectorAll("label"), (label) => label.control);
-  const labels = remembered(root, byControl).get(/** @type {HTMLElement} */ (element));
-  return [...(labels ?? []), ...referenced.filter((label) => label !== null)];
+  return [...tiedLabels(element), ...referenced.filter((label) => label !== null)];
 }
 
 /**

@@ -3,6 +3,8 @@
 const OUTLINED_ROLES = ["heading", "alert", "status", "dialog", "alertdialog", "img"];
 const SURROUNDINGS = "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo]";
 const LONGEST_OUTLINE = 400;
+/** Each target takes a search of the whole page, so on a large one the later controls go without. In milliseconds. */
+const TIME_FOR_TARGETS = 5000;
 
 /**
  * The page's controls and text, in order.
@@ -11,6 +13,7 @@ const LONGEST_OUTLINE = 400;
 function outline(hasTargets) {
   /** @type {OutlineLine[]} */
   const lines = [];
+  const targetsEnd = hasTargets ? performance.now() + TIME_FOR_TARGETS : 0;
   /** @param {Element} element */
   const isOutlined = (element) => isControl(element) || isFrame(element) || OUTLINED_ROLES.includes(roleOf(element));
   const branches = new Set();
@@ -35,7 +38,7 @@ function outline(hasTargets) {
     if (lines.length >= LONGEST_OUTLINE) return;
     const isListed = isOutlined(element) && faceOf(element);
     if (isListed) {
-      const target = hasTargets && (isControl(element) || isFrame(element)) ? targetFor(element) : undefined;
+      const target = performance.now() < targetsEnd && (isControl(element) || isFrame(element)) ? targetFor(element) : undefined;
       lines.push({ ...lineFor(element, branches.has(element)), target, isAside: isAside(element) });
     }
     if (!viewOf(element).rendered || element instanceof HTMLSelectElement) return;

@@ -20,6 +20,7 @@ let views = new Map();
 function forgetViews() {
   views = new Map();
   memories = new Map();
+  lastSignOfLife = performance.now();
 }
 
 /** @type {Map<unknown, unknown>} */
@@ -32,6 +33,8 @@ let memories = new Map();
  * @param {() => T} compute
  */
 function remembered(key, compute) {
+  // Every long reading passes here all the time.
+  showLife();
   if (!memories.has(key)) memories.set(key, compute());
   return /** @type {T} */ (memories.get(key));
 }
