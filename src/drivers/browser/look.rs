@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use tokio::time::sleep;
 
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::{Answer, Matches, Question, Seen};
@@ -19,11 +20,13 @@ pub struct Deadline {
     ends: Instant,
     looks: usize,
     awaits_change: bool,
+    /// How long the last look kept a large page from its own work.
+    held_up: Duration,
 }
 
 impl Deadline {
     pub fn new(limit: Duration) -> Self {
-        Self { limit, ends: Instant::now() + limit, looks: 0, awaits_change: false }
+        Self { limit, ends: Instant::now() + limit, looks: 0, awaits_change: false, held_up: Duration::ZERO }
     }
 
     /// On a slow machine one look can use up the time, and it may have come too early.
@@ -46,6 +49,14 @@ impl Deadline {
         fields["wait"] = json!(wait.as_millis());
         self.looks += 1;
         fields
+    }
+
+    /// Gives the page as long as the last look took from it, or else it might never get to what is awaited.
+    async fn let_the_page_work(&mut self) {
+        let owed = std::mem::take(&mut self.held_up);
+        if self.awaits_change && !owed.is_zero() {
+            sleep(owed.min(self.ends.saturating_duration_since(Instant::now()))).await;
+        }
     }
 
     /// The next look does not wait for a change.
@@ -89,7 +100,17 @@ pub async fn look(
     } else {
         page.await_commit().await?;
     }
-    page.waiting_for(Awaited::Target, look_through_frames(page, question.clone(), deadline.patience(json!({})))).await
+    page.waiting_for(Awaited::Target, deadline.let_the_page_work()).await;
+    let started = Instant::now();
+    let signs_before = page.watch.state().signs_of_reading;
+    let looking = look_through_frames(page, question.clone(), deadline.patience(json!({})));
+    let sight = page.waiting_for(Awaited::Target, looking).await;
+    // The time that it takes to read a large page is not the page's.
+    if page.watch.state().signs_of_reading != signs_before {
+        deadline.held_up = started.elapsed();
+        deadline.ends += deadline.held_up;
+    }
+    sight
 }
 
 async fn look_through_frames(

@@ -26,6 +26,13 @@ fn a_slow_page_is_not_frozen(site: &mut Site) {
     for (id, html) in [("table", many(10_000, "table", &row)), ("deep", many(200, "div", &nest))] {
         site.page(&html).fails(id, steps, "could not click \"Absent\"");
     }
+    // Each of its timers needs a turn of its own, between looks that take seconds.
+    let late = "<script type=module>
+        await new Promise((done) => setTimeout(done, 1500));
+        for (let turn = 0; turn < 30; turn++) await new Promise((done) => setTimeout(done, 50));
+        out.innerHTML = '<button value=next>Next</button>';
+        </script>";
+    site.page(&(many(25_000, "div", button) + late)).passes("late", "click = 'Next'\nsee = 'Picked next'");
     site.page(
         "<button onclick='for (const end = Date.now() + 7000; Date.now() < end;); this.after(`Sorted`)'>Sort</button>",
     )

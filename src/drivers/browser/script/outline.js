@@ -38,7 +38,8 @@ function outline(hasTargets) {
     if (lines.length >= LONGEST_OUTLINE) return;
     const isListed = isOutlined(element) && faceOf(element);
     if (isListed) {
-      const target = performance.now() < targetsEnd && (isControl(element) || isFrame(element)) ? targetFor(element) : undefined;
+      const target =
+        performance.now() < targetsEnd && (isControl(element) || isFrame(element)) ? targetFor(element) : undefined;
       lines.push({ ...lineFor(element, branches.has(element)), target, isAside: isAside(element) });
     }
     if (!viewOf(element).rendered || element instanceof HTMLSelectElement) return;
