@@ -190,7 +190,7 @@ impl State {
                 }
             }
             PageEvent::Exception { frame, text, place, stack } => {
-                faults::judge_exception(self, &frame, &text, place, stack)
+                faults::judge_exception(self, &frame, &text, place, stack);
             }
             PageEvent::Console { level, text } => faults::judge_console(self, level, &text),
             PageEvent::Download(result) => self.download = Some(result),
