@@ -103,7 +103,7 @@ pub async fn look(
     page.waiting_for(Awaited::Target, deadline.let_the_page_work()).await;
     let started = Instant::now();
     let signs_before = page.watch.state().signs_of_reading;
-    let looking = Box::pin(look_through_frames(page, question.clone(), deadline.patience(json!({}))));
+    let looking = look_through_frames(page, question.clone(), deadline.patience(json!({})));
     let sight = page.waiting_for(Awaited::Target, looking).await;
     // The time that it takes to read a large page is not the page's.
     if page.watch.state().signs_of_reading != signs_before {
