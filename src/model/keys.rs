@@ -44,7 +44,12 @@ const KEYS: [NamedKey; 26] = [
 
 impl Key {
     pub const SHIFT: Self = Self::Named(&MODIFIERS[0]);
+    pub const CONTROL: Self = Self::Named(&MODIFIERS[1]);
+    pub const META: Self = Self::Named(&MODIFIERS[3]);
+    pub const ESCAPE: Self = Self::Named(&KEYS[2]);
     pub const DELETE: Self = Self::Named(&KEYS[4]);
+    pub const UP: Self = Self::Named(&KEYS[7]);
+    pub const DOWN: Self = Self::Named(&KEYS[9]);
 
     /// The key that types `character`.
     pub fn typing(character: char) -> Self {

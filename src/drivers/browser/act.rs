@@ -12,7 +12,7 @@ use super::protocol::Purpose;
 
 use super::transport::Destination;
 use super::watch::DialogAnswer;
-use super::{controls, drag, navigation};
+use super::{controls, drag, fill, navigation, select};
 use crate::drivers::StepContext;
 use crate::drivers::values::Values;
 use crate::model::browser_step::{Action, Dialog};
@@ -79,9 +79,7 @@ async fn perform(page: &Page, action: &Action, context: &StepContext<'_>, dir: &
         Action::Hover(target) => attempt("hover", target, Purpose::Hover)?.point(&[]).await,
         Action::Check(target, true) => controls::check(attempt("check", target, Purpose::Check)?, true).await,
         Action::Check(target, false) => controls::check(attempt("uncheck", target, Purpose::Check)?, false).await,
-        Action::Fill(target, text) => {
-            controls::fill(attempt("fill", target, Purpose::Fill)?, &values.string(text)?).await
-        }
+        Action::Fill(target, text) => fill::fill(attempt("fill", target, Purpose::Fill)?, &values.string(text)?).await,
         Action::Type(text) => {
             let chords: Vec<_> = values.string(text)?.chars().map(|character| vec![Key::typing(character)]).collect();
             input::type_chords(page, &chords).await
@@ -92,7 +90,7 @@ async fn perform(page: &Page, action: &Action, context: &StepContext<'_>, dir: &
         }
         Action::Select(target, options) => {
             let options: Vec<_> = options.iter().map(|option| values.wanted(option)).collect::<Result<_, _>>()?;
-            controls::select(attempt("select", target, Purpose::Select)?, &options).await
+            select::select(attempt("select", target, Purpose::Select)?, &options).await
         }
         Action::Upload(target, files) => {
             let files: Vec<_> = files.iter().map(|file| file_to_upload(file, context)).collect::<Result<_, _>>()?;

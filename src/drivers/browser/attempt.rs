@@ -10,6 +10,7 @@ use super::page::Page;
 use super::protocol::{Aim, Purpose, Question};
 use super::transport::{Input, Point, Surface};
 use crate::model::failure::{Hindrance, PageFailure, RunError};
+use crate::model::keys::Key;
 use crate::model::page::Obstacle;
 use crate::model::target::Sought;
 
@@ -26,8 +27,11 @@ pub struct Ready {
     pub sight: Sight,
     /// In the tab's coordinates.
     pub point: Point,
+    /// Where its frame is in the tab.
+    pub offset: Point,
     pub is_native: bool,
     pub is_open: bool,
+    pub is_editor: bool,
     pub checked: Option<bool>,
 }
 
@@ -59,6 +63,9 @@ impl<'a> Attempt<'a> {
                 Some(Aim::Obstacle(obstacle)) => Some(obstacle),
                 None => None,
             };
+            if sight.matches.single.as_ref().is_some_and(|single| single.shuts_list) {
+                input::send_chord(self.page, &[Key::ESCAPE]).await?;
+            }
             if self.deadline.has_passed() {
                 return Err(self.failure(self.hindrance(&sight, obstacle).await));
             }
@@ -83,7 +90,15 @@ impl<'a> Attempt<'a> {
         let offset = Point { x: point.x - inner.x, y: point.y - inner.y };
         let surface = Surface { tab: sight.frames[0].clone(), frame: sight.frame().to_owned(), offset };
         self.page.watch.state().aimed_at = Some(surface);
-        Ready { sight, point, is_native: single.native, is_open: single.open, checked: single.checked }
+        Ready {
+            sight,
+            point,
+            offset,
+            is_native: single.native,
+            is_open: single.open,
+            is_editor: single.editor,
+            checked: single.checked,
+        }
     }
 
     async fn hindrance(&self, sight: &Sight, obstacle: Option<Obstacle>) -> Hindrance {

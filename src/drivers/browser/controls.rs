@@ -1,4 +1,4 @@
-//! The actions on a form's controls: boxes, fields, lists and files.
+//! The actions on a form's controls: boxes and files.
 
 use std::path::{Path, PathBuf};
 
@@ -11,11 +11,8 @@ use super::attempt::Attempt;
 use super::input::{self, CLICK};
 use super::look::{Deadline, Sight};
 use super::page::Page;
-use super::protocol::{self, ActionEnd, Answer, FillStart, HeldState, Purpose};
+use super::protocol::{ActionEnd, Answer, HeldState};
 use crate::model::failure::{Hindrance, PageFailure, RunError};
-use crate::model::keys::Key;
-use crate::model::target::{Query, Target};
-use crate::model::text::Wanted;
 use crate::model::trace::Awaited;
 use crate::sys::text;
 
@@ -42,86 +39,13 @@ pub async fn check(mut attempt: Attempt<'_>, on: bool) -> Result<(), RunError> {
 }
 
 /// The page script takes an action to begin when its target is ready.
-async fn end_without_input(page: &Page, sight: &Sight) -> Result<(), RunError> {
+pub async fn end_without_input(page: &Page, sight: &Sight) -> Result<(), RunError> {
     page.call::<ActionEnd>(sight.frame(), "end", Value::Null).await.map(drop)
 }
 
-async fn held_state(page: &Page, frame: &str, deadline: &mut Deadline) -> Result<Option<HeldState>, RunError> {
+pub async fn held_state(page: &Page, frame: &str, deadline: &mut Deadline) -> Result<Option<HeldState>, RunError> {
     let asking = page.call::<Answer<_>>(frame, "heldState", deadline.patience(json!({})));
     Ok(page.waiting_for(Awaited::Target, asking).await?.map(|answer| answer.seen))
-}
-
-pub async fn fill(mut attempt: Attempt<'_>, text: &str) -> Result<(), RunError> {
-    let page = attempt.page;
-    loop {
-        let ready = attempt.ready().await?;
-        let frame = ready.sight.frame();
-        let mut start = None;
-        let filling = async {
-            start = page.call(frame, "beginFill", json!(text)).await?;
-            if start == Some(FillStart::Selected) { replace_selection(page, frame, text).await } else { Ok(()) }
-        };
-        input::follow(page, frame, filling).await?;
-        match start {
-            Some(FillStart::Selected | FillStart::Set) => return Ok(()),
-            Some(FillStart::Rejected) => {
-                return Err(attempt.failure(Hindrance::Rejected { value: text::start_of(text) }));
-            }
-            Some(FillStart::Gone) | None => attempt.try_again()?,
-        }
-    }
-}
-
-async fn replace_selection(page: &Page, frame: &str, text: &str) -> Result<(), RunError> {
-    if text.is_empty() {
-        return input::send_chord(page, &[Key::DELETE]).await;
-    }
-    page.command("type", page.profile.insert_text(&page.tab()?, frame, text)).await?;
-    // Some pages only listen for keys.
-    input::send_chord(page, &[Key::SHIFT]).await
-}
-
-pub async fn select(mut attempt: Attempt<'_>, options: &[Wanted]) -> Result<(), RunError> {
-    attempt.question.options = Some(options.iter().map(protocol::wanted).collect());
-    loop {
-        let ready = attempt.ready().await?;
-        if ready.is_native {
-            if choose_natively(&attempt, ready.sight.frame()).await? {
-                return Ok(());
-            }
-        } else if ready.is_open {
-            end_without_input(attempt.page, &ready.sight).await?;
-            return click_options(&attempt, &ready.sight, options).await;
-        } else if attempt.press(&ready, &CLICK).await? {
-            return click_options(&attempt, &ready.sight, options).await;
-        }
-        attempt.try_again()?;
-    }
-}
-
-/// `false` means that the list has changed, and nothing was chosen.
-async fn choose_natively(attempt: &Attempt<'_>, frame: &str) -> Result<bool, RunError> {
-    let mut is_chosen = false;
-    let choosing = async {
-        is_chosen = attempt.page.call(frame, "choose", json!(attempt.question.options)).await? != Some(false);
-        Ok(())
-    };
-    input::follow(attempt.page, frame, choosing).await?;
-    Ok(is_chosen)
-}
-
-/// For a list that the page draws itself, whose options may be anywhere in the same frame.
-async fn click_options(attempt: &Attempt<'_>, list: &Sight, options: &[Wanted]) -> Result<(), RunError> {
-    let levels = &attempt.question.target;
-    let way_to_frame = &levels[..levels.len() - list.question.target.len()];
-    for option in options {
-        let query = Query { role: Some("option".to_owned()), name: Some(option.clone()), ..Query::default() };
-        let target = Target::Query(Box::new(query));
-        let mut choice = Attempt::new(attempt.page, "choose", target, Purpose::Click, attempt.deadline.limit);
-        choice.question.target.splice(..0, way_to_frame.iter().cloned());
-        choice.point(&CLICK).await?;
-    }
-    Ok(())
 }
 
 pub async fn upload(mut attempt: Attempt<'_>, files: &[PathBuf]) -> Result<(), RunError> {

@@ -59,6 +59,16 @@ impl Deadline {
         }
     }
 
+    /// For a look that takes no `patience`.
+    pub fn count_a_look(&mut self) {
+        self.looks += 1;
+    }
+
+    /// The time that is left, for looking at something else.
+    pub fn rest(&self) -> Self {
+        Self { ends: self.ends, ..Self::new(self.limit) }
+    }
+
     /// The next look does not wait for a change.
     pub fn answer_at_once(&mut self) {
         self.awaits_change = false;

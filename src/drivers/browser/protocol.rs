@@ -33,6 +33,10 @@ const SCRIPT: &str = concat!(
     include_str!("script/large.js"),
     include_str!("script/narrow.js"),
     include_str!("script/controls.js"),
+    include_str!("script/drawn.js"),
+    include_str!("script/value.js"),
+    include_str!("script/fields.js"),
+    include_str!("script/lists.js"),
     include_str!("script/scope.js"),
     include_str!("script/find.js"),
     include_str!("script/aim.js"),
@@ -76,6 +80,10 @@ pub enum Purpose {
     Check,
     Fill,
     Select,
+    /// One of the options of the list that `Select` found.
+    Option,
+    /// That list again, whose name may have changed with its choice.
+    Reopen,
     Upload,
     Drop,
 }
@@ -191,6 +199,7 @@ pub struct Matches {
 
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are separate facts about an element")]
 pub struct Single {
     pub text: String,
     pub captured: Option<String>,
@@ -205,6 +214,10 @@ pub struct Single {
     pub native: bool,
     /// A list whose options already show.
     pub open: bool,
+    /// A field that only takes the keys, for text that is drawn elsewhere.
+    pub editor: bool,
+    /// What is in the way may be a list that `select` left open.
+    pub shuts_list: bool,
     pub obstacle: Option<Obstacle>,
 }
 
@@ -220,6 +233,9 @@ pub enum Aim {
 pub struct HeldState {
     pub checked: Option<bool>,
     pub is_file_input: bool,
+    pub has_focus: bool,
+    /// Of a slider.
+    pub position: Option<String>,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -229,6 +245,21 @@ pub enum FillStart {
     Set,
     Rejected,
     Gone,
+    Unfocused,
+    Slider,
+    /// What to type into each.
+    Segments(Vec<String>),
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum OptionState {
+    Shown,
+    Chosen,
+    Closed,
+    /// It shows, in a list that says it is closed.
+    Fading,
+    Missing,
 }
 
 #[derive(Default, Deserialize)]

@@ -178,8 +178,9 @@ async fn connect(client: &Client, options: &Options) -> Result<Box<dyn Transport
 fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
     // Chromium's BiDi takes a while to start, and a browser on this machine has its DevTools socket.
     let wants_bidi = local.is_none() || !prefers_devtools(options);
-    let mut all =
-        json!({ "webSocketUrl": wants_bidi, "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore" });
+    // Unless it is named, the driver itself agrees to leave a page.
+    let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
+    let mut all = json!({ "webSocketUrl": wants_bidi, "pageLoadStrategy": "none", "unhandledPromptBehavior": prompts });
     let (key, mut own) = match options.kind {
         BrowserKind::Chromium => {
             let mut arguments: Vec<_> = CHROMIUM_ARGUMENTS.map(str::to_owned).into();
@@ -195,7 +196,14 @@ fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
         }
         BrowserKind::Firefox => {
             all["browserName"] = "firefox".into();
-            let preferences = json!({ "browser.sessionhistory.max_total_viewers": 0, "general.smoothScroll": false });
+            let preferences = json!({
+                "browser.sessionhistory.max_total_viewers": 0,
+                "general.smoothScroll": false,
+                // Reading the clipboard would wait for a click on a menu of the browser's.
+                "dom.events.testing.asyncClipboard": true,
+                // Firefox does not count what `fill` inserts as a person's doing.
+                "dom.require_user_interaction_for_beforeunload": false,
+            });
             (
                 "moz:firefoxOptions",
                 json!({ "args": if options.headed { vec![] } else { vec!["-headless"] }, "prefs": preferences }),

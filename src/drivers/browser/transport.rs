@@ -17,6 +17,12 @@ pub const WORLD: &str = "verify";
 /// An expression, in that world, for the element that the last question found.
 pub const HELD: &str = "__verify.held()";
 
+/// The parameters of Chromium's `Browser.setPermission` that let a context's pages use the clipboard.
+pub fn clipboard_grants(context: &str) -> [Value; 2] {
+    ["clipboard-read", "clipboard-write"]
+        .map(|name| json!({ "permission": { "name": name }, "setting": "granted", "browserContextId": context }))
+}
+
 #[derive(Debug)]
 pub enum Refusal {
     /// The browser would not do it, most often because the document has just been replaced.

@@ -73,6 +73,8 @@ pub struct Tab {
     pub navigation: Option<String>,
     pub navigations_started: u64,
     pub navigations_ended: u64,
+    /// How often the person has refused to leave.
+    pub stays: u64,
     /// When its document came. A new tab has none.
     pub committed: Option<Instant>,
     pub has_had_input: bool,
@@ -98,6 +100,9 @@ impl Watch {
     pub fn answer_dialog(&self, kind: &str, message: &str) -> DialogAnswer {
         let mut state = self.state();
         self.changed.notify_waiters();
+        if kind == "beforeunload" && state.expected_dialog.as_ref().is_some_and(|answer| !answer.accept) {
+            state.stay();
+        }
         state.expected_dialog.take().unwrap_or_else(|| {
             // Leaving is what the step asked for.
             let accept = kind == "beforeunload";
@@ -195,6 +200,16 @@ impl State {
             PageEvent::Console { level, text } => faults::judge_console(self, level, &text),
             PageEvent::Download(result) => self.download = Some(result),
             PageEvent::Crashed => self.fail(PageFailure::Crashed),
+        }
+    }
+
+    /// No browser says that a navigation is over when the person refuses to leave.
+    fn stay(&mut self) {
+        if let Some(tab) = self.tabs.last_mut() {
+            tab.navigation = None;
+            tab.navigations_started += 1;
+            tab.navigations_ended += 1;
+            tab.stays += 1;
         }
     }
 

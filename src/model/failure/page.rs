@@ -126,6 +126,13 @@ pub enum Hindrance {
     Rejected {
         value: String,
     },
+    /// The keys would not have reached it.
+    Unfocused,
+    /// A slider's keys did not bring it to the value.
+    OutOfReach {
+        value: String,
+        nearest: String,
+    },
     NoFileInput,
     NoDownload,
     BrokenDownload {

@@ -111,6 +111,10 @@ fn hindered(hindrance: &Hindrance) -> (String, String) {
             return (format!("checked = {checked}"), "the click left it as it was".into());
         }
         Hindrance::Rejected { value } => ("a value of the field's type, such as a number or an ISO date", quote(value)),
+        Hindrance::Unfocused => ("a field that takes keys", "it did not take the focus".into()),
+        Hindrance::OutOfReach { value, nearest } => {
+            return (format!("a slider that moves to {}", quote(value)), format!("it stopped at {}", quote(nearest)));
+        }
         Hindrance::NoFileInput => {
             ("a file input, or a button that opens one", "clicking it opened no file input of the page".into())
         }

@@ -78,6 +78,8 @@ fn actions() -> Vec<Failure> {
         ("drag", Hindrance::Restless),
         ("check", Hindrance::Unchanged { checked: true }),
         ("fill", Hindrance::Rejected { value: "tomorrow".into() }),
+        ("fill", Hindrance::Unfocused),
+        ("fill", Hindrance::OutOfReach { value: "75".into(), nearest: "70".into() }),
         ("upload", Hindrance::NoFileInput),
         ("download", Hindrance::NoDownload),
         ("download", Hindrance::BrokenDownload { how: "cancelled".into() }),

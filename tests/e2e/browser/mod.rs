@@ -39,3 +39,4 @@ mod source_maps;
 mod state;
 mod targets;
 mod verbose;
+mod widgets;

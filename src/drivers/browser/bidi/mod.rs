@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 
 use self::events::Routes;
 use super::socket::{Socket, string};
-use super::transport::{Cookie, Destination, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD};
+use super::transport::{
+    Cookie, Destination, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD, clipboard_grants,
+};
 use super::watch::Watch;
 use crate::model::keys::Key;
 
@@ -63,6 +65,11 @@ impl Transport for Bidi {
             try_join_all([preload(setup.hooks, json!({})), preload(setup.script, json!({ "sandbox": WORLD }))]).await?;
         let no_downloads = json!({ "downloadBehavior": { "type": "denied" }, "userContexts": [id] });
         drop(send(&self.socket, "browser.setDownloadBehavior", no_downloads));
+        // BiDi grants a permission to one origin at a time. Firefox refuses this, and has a preference instead.
+        for grant in clipboard_grants(&id) {
+            let command = json!({ "method": "Browser.setPermission", "params": grant });
+            drop(send(&self.socket, "goog:cdp.sendCommand", command));
+        }
         let viewport = json!({ "width": setup.viewport.width, "height": setup.viewport.height });
         send(&self.socket, "browsingContext.setViewport", json!({ "viewport": viewport, "userContexts": [id] }))
             .await?;

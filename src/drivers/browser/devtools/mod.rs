@@ -19,7 +19,7 @@ use url::Url;
 use self::context::{BrowserContext, Context};
 use self::events::Routes;
 use super::socket::{Socket, string};
-use super::transport::{PageEvent, Profile, Reply, Setup, Transport};
+use super::transport::{PageEvent, Profile, Reply, Setup, Transport, clipboard_grants};
 use super::watch::Watch;
 use crate::sys::net;
 
@@ -74,6 +74,9 @@ impl DevTools {
             "Browser.setDownloadBehavior",
             json!({ "behavior": "deny", "browserContextId": id }),
         ));
+        for grant in clipboard_grants(&id) {
+            drop(send(&self.socket, "", "Browser.setPermission", grant));
+        }
         let tab =
             send(&self.socket, "", "Target.createTarget", json!({ "url": "about:blank", "browserContextId": id }))
                 .await?;

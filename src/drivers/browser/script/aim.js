@@ -17,7 +17,6 @@ const LONGEST_ENTRANCE_MS = 1000;
 /** Properties that move nothing, and a keyframe's own keys. */
 const ONLY_PAINTS =
   /^(offset|computedOffset|easing|composite|color|opacity|fill|stroke|(background|outline).*|.*(Color|Shadow))$/;
-const SET_NOT_TYPED = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 
 /** @param {Point} point */
 function elementAt({ x, y }) {
@@ -89,6 +88,15 @@ function decorates(field, hit) {
   const isSmall =
     !!hit && hit.getBoundingClientRect().height <= Math.max(64, field.getBoundingClientRect().height * 1.5);
   return isSmall && !!layer && holds(layer, field) && layer !== document.body;
+}
+
+/**
+ * During a drag, a list may let the pointer through its items.
+ * @param {Element} item
+ * @param {Element | null} hit
+ */
+function yieldsTo(item, hit) {
+  return !!hit && viewOf(item).style.pointerEvents === "none" && holds(hit, item);
 }
 
 /**
@@ -174,24 +182,16 @@ async function isStill(face) {
 }
 
 /**
- * @param {HTMLSelectElement} list
- * @param {Wanted[]} wanted
- */
-function optionsFor(list, wanted) {
-  const usable = [...list.options].filter((option) => !option.matches(":disabled") && !option.hidden);
-  return wanted.map((label) => usable.find((option) => matchWhole(option.label, label) !== null));
-}
-
-/**
  * @param {Element} element
  * @param {Question} question
  * @returns {Obstacle | null}
  */
 function refusal(element, { purpose, options }) {
-  if ((purpose === "fill" && !isEditable(element)) || (purpose === "check" && isChecked(element) === null))
+  if ((purpose === "fill" && !isFillable(element)) || (purpose === "check" && isChecked(element) === null))
     return { kind: "unsuitable" };
   if (purpose !== "hover" && purpose !== "drop" && isDisabled(element)) return { kind: "disabled" };
-  if (purpose === "fill" && element.matches("[readonly], [aria-readonly=true]")) return { kind: "readonly" };
+  const isFixed = (/** @type {Element} */ part) => part.matches("[readonly], [aria-readonly=true]");
+  if (purpose === "fill" && [element, ...segmentsOf(element)].some(isFixed)) return { kind: "readonly" };
   if (options && element instanceof HTMLSelectElement && optionsFor(element, options).includes(undefined)) {
     return {
       kind: "no_option",
@@ -205,28 +205,74 @@ function refusal(element, { purpose, options }) {
 }
 
 /**
+ * The box to point at in place of the control's own, if the page draws one.
+ * @param {Element} element
+ * @param {Purpose} purpose
+ */
+function boxToPointAt(element, purpose) {
+  if (purpose === "select" || purpose === "reopen") return isPainted(element) ? null : drawnBoxOf(element);
+  if (purpose === "fill" && onlyTakesKeys(element)) return drawnBoxOf(element);
+  const face = faceOf(element);
+  if (face === element || (purpose !== "check" && purpose !== "fill")) return null;
+  const box = drawnBoxOf(element);
+  if (!face || !box) return box;
+  // A label does as well, but a switch that handles clicks itself may cancel the one that its label passes on.
+  const invites = [box, ...descendants(box)].some((part) => viewOf(part).style.cursor === "pointer");
+  return invites && !holds(face, element) ? box : null;
+}
+
+/**
+ * Aims at a blank part of a control's box if there is one, since a choice in it may have a button that removes it.
+ * @param {Element} box
+ * @param {Element} control
+ */
+function aimAtBox(box, control) {
+  const isInside = (/** @type {Element | null} */ hit) => holds(box, hit);
+  const aim = aimAt(box, isInside);
+  if (!("point" in aim)) return aim;
+  const tests = [
+    (/** @type {Element} */ hit) => hit === box || holds(hit, control),
+    (/** @type {Element} */ hit) => closest(hit, (outer) => outer === box || isPressable(outer)) === box,
+  ];
+  const hits = pointsOn(box).map((point) => ({ point, hit: elementAt(point) }));
+  const best = tests.flatMap((test) => hits.filter(({ hit }) => hit && isInside(hit) && test(hit)))[0];
+  return { point: best?.point ?? aim.point };
+}
+
+/**
  * @param {Element} found
  * @param {Question} question
- * @returns {Promise<{ point: Point, native: boolean } | { obstacle: Obstacle }>}
+ * @returns {Promise<{ point: Point, native: boolean } | { obstacle: Obstacle, shutsList?: boolean }>}
  */
 async function prepare(found, question) {
-  const { purpose } = question;
-  const element = ["click", "hover", "drop"].includes(purpose) ? found : controlFor(found);
-  const face = faceOf(element) ?? found;
+  const { purpose, options } = question;
+  const isPointedAt = ["click", "hover", "drop", "option"].includes(purpose);
+  const element = isPointedAt || segmentsOf(found).length ? found : controlFor(found);
+  const box = boxToPointAt(element, purpose);
+  const face = box ?? faceOf(element) ?? found;
   const obstacle = refusal(element, question);
   if (obstacle) return { obstacle };
   const native =
     purpose === "upload" ? isFileInput(element) : purpose === "select" && element instanceof HTMLSelectElement;
-  const usesPointer = purpose !== "fill" && !native;
+  const usesPointer = purpose === "fill" ? !!box && onlyTakesKeys(element) : !native;
   if (usesPointer && !((await isStill(face)) && face.isConnected)) return { obstacle: { kind: "moving" } };
-  const aim = aimAt(face, (hit) => reaches(face, hit) || (!usesPointer && decorates(face, hit)));
+  const opens = !native && (purpose === "select" || purpose === "reopen") && !isOpenList(element);
+  /** @param {Element | null} hit */
+  const accepts = (hit) =>
+    reaches(face, hit) || (!usesPointer && decorates(face, hit)) || (purpose === "drop" && yieldsTo(face, hit));
+  let aim = aimAt(face, accepts);
+  if ("point" in aim && (box || opens) && holds(face, elementAt(aim.point))) aim = aimAtBox(face, element);
   held = element;
   if (purpose !== "drop") carried = null;
   // `document.open()` removes listeners, and adding one twice does nothing.
   guardInput();
   guard = usesPointer && purpose !== "hover" && purpose !== "drop" ? { on: face, missed: false, decided: false } : null;
   catchesChooser = purpose === "upload" && !native;
-  return "point" in aim ? { ...aim, native } : aim;
+  if (purpose === "option" || purpose === "reopen") return "point" in aim ? { ...aim, native } : aim;
+  if (!("point" in aim)) return { ...aim, shutsList: takeOpenList() };
+  picking = null;
+  if (options && !native) beginPicking(element, options);
+  return { ...aim, native };
 }
 
 /**
@@ -278,44 +324,4 @@ function catchChooser(event) {
   if (!catchesChooser || !(input instanceof Element) || !isFileInput(input)) return;
   event.preventDefault();
   held = input;
-}
-
-/** @param {Element} element */
-function announceChange(element) {
-  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  element.dispatchEvent(new Event("change", { bubbles: true }));
-}
-
-/**
- * Selects the held field's content, so that typing replaces it. Pickers take no typing, and are set.
- * @param {string} text
- */
-function beginFill(text) {
-  const field = /** @type {HTMLElement} */ (held);
-  if (!field.isConnected) return "gone";
-  field.focus({ preventScroll: true });
-  if (field instanceof HTMLInputElement && SET_NOT_TYPED.includes(field.type)) {
-    field.value = text;
-    if (text && !field.value) return "rejected";
-    announceChange(field);
-    return "set";
-  }
-  if (field instanceof HTMLInputElement && field.type === "number" && Number.isNaN(Number(text))) return "rejected";
-  if (field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement) field.select();
-  else getSelection()?.selectAllChildren(field);
-  return field.matches(":focus-within") || /** @type {Document} */ (field.getRootNode()).activeElement === field
-    ? "selected"
-    : "gone";
-}
-
-/** @param {Wanted[]} wanted */
-function choose(wanted) {
-  const list = /** @type {HTMLSelectElement} */ (held);
-  const chosen = optionsFor(list, wanted);
-  if (!list.isConnected || chosen.includes(undefined)) return false;
-  list.focus({ preventScroll: true });
-  for (const option of list.options)
-    if (list.multiple || chosen.includes(option)) option.selected = chosen.includes(option);
-  announceChange(list);
-  return true;
 }

@@ -196,32 +196,6 @@ function isChecked(element) {
 }
 
 /**
- * Whether a list's options show already, so that a click would close it or choose one by chance.
- * @param {Element} element
- */
-function isOpenList(element) {
-  const expanded = element.getAttribute("aria-expanded");
-  if (expanded !== null) return expanded === "true";
-  return descendants(element).some((inner) => roleOf(inner) === "option" && faceOf(inner));
-}
-
-/**
- * A list's choice goes by its label as well as its value.
- * @param {Element} element
- * @returns {string[]}
- */
-function valuesOf(element) {
-  const control = controlFor(element);
-  if (control instanceof HTMLSelectElement)
-    return [[...control.selectedOptions].map(({ label }) => label).join(", "), control.value];
-  if (control instanceof HTMLElement && control.isContentEditable)
-    return [control.innerText.replaceAll("\u00a0", " ").trim()];
-  const value =
-    "value" in control && control.localName !== "li" ? control.value : control.getAttribute("aria-valuenow");
-  return value === null ? [] : [String(value)];
-}
-
-/**
  * As a selector, such as `div#cookie-wall`.
  * @param {Element} element
  */

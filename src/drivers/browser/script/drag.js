@@ -32,12 +32,11 @@ function pickUp() {
 }
 
 /**
- * Moves what is carried to the middle of the held element.
- * @param {boolean} isLast
+ * Moves what is carried. The point stays where it is, though a list makes room there and so moves the target away.
+ * @param {{ point: Point, isLast: boolean }} move
  */
-async function carry(isLast) {
-  const point = held && pointsOn(held)[0];
-  const over = point && elementAt(point);
+async function carry({ point, isLast }) {
+  const over = elementAt(point);
   if (carried && over) {
     const { source, data } = carried;
     fireDrag("drag", source, data, point);
@@ -46,7 +45,7 @@ async function carry(isLast) {
     [carried.over, carried.canDrop] = [over, !fireDrag("dragover", over, data, point)];
   }
   await nextFrame();
-  if (carried && isLast && point) {
+  if (carried && isLast) {
     if (carried.over) fireDrag(carried.canDrop ? "drop" : "dragleave", carried.over, carried.data, point);
     fireDrag("dragend", carried.source, carried.data, point);
   }

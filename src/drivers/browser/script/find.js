@@ -6,13 +6,15 @@
  */
 const SUITED = {
   see: [],
-  inspect: [isControl],
+  inspect: [(element) => isControl(element) || segmentsOf(element).length > 0],
   click: [isPressable, isField],
   hover: [isPressable, isField],
   drop: [isPressable, isField],
   check: [isTickable],
-  fill: [isEditable],
-  select: [(element) => ["combobox", "listbox"].includes(roleOf(element)), isPressable],
+  fill: [(element) => isFillable(element) && !isSlider(element), isSlider],
+  select: [(element) => ["combobox", "listbox"].includes(roleOf(element)) || opensList(element), isPressable],
+  option: [],
+  reopen: [],
   upload: [isFileInput, isPressable],
 };
 
@@ -114,6 +116,46 @@ function isOnlyText({ role, name, label, placeholder, testid, css }) {
  * @returns {Match[]}
  */
 function findIn(scope, level, purpose, isVisible) {
+  if (purpose === "option") return level.name ? findOptions(level.name) : [];
+  if (purpose === "reopen") return picking ? [{ element: picking.list }] : [];
+  if (!["inspect", "check", "fill", "select"].includes(purpose)) return findShown(scope, level, purpose, isVisible);
+  return findWidgets(scope, level, purpose, isVisible);
+}
+
+/**
+ * Controls that show come first, then those that are drawn in another element's place, and then mere words.
+ * @param {Element} scope
+ * @param {Level} level
+ * @param {Purpose} purpose
+ * @param {(element: Element) => unknown} isVisible
+ * @returns {Match[]}
+ */
+function findWidgets(scope, level, purpose, isVisible) {
+  const suits = (/** @type {Element} */ element) => SUITED[purpose].some((test) => test(element));
+  const shown = withoutParts(findShown(scope, level, purpose, isVisible));
+  // A popup can show while its list's own field does not.
+  const isSettled = shown.some(({ element }) => suits(element) && roleOf(element) !== "listbox");
+  if (isSettled || (!level.words && isOnlyText(level))) return shown;
+  // Only a click can tell whether the box around a hidden field is an editor.
+  const isDrawn = (/** @type {Element} */ element) =>
+    isVisible(element) || ((purpose === "fill" || !onlyTakesKeys(element)) && drawnBoxOf(element));
+  const drawn = withoutParts(findShown(scope, level, purpose, isDrawn));
+  if (drawn.some(({ element }) => suits(element))) return drawn;
+  const words = level.words ?? (isOnlyText({ ...level, label: undefined }) ? level.label : undefined);
+  if (!words) return shown;
+  const standIns = findStandIns(descendants(scope), words, suits);
+  if (standIns.length) return standIns;
+  return purpose === "select" && level.words ? findListsShowing(descendants(scope), words) : shown;
+}
+
+/**
+ * @param {Element} scope
+ * @param {Level} level
+ * @param {Purpose} purpose
+ * @param {(element: Element) => unknown} isVisible
+ * @returns {Match[]}
+ */
+function findShown(scope, level, purpose, isVisible) {
   const { words, text } = level;
   if (!words && text && isOnlyText(level)) return findText(scope, text);
   if (!words) {

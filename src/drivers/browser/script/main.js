@@ -35,6 +35,7 @@ async function observeTarget(question) {
     checked: isChecked(element),
     enabled: !isDisabled(element),
     open: purpose === "select" && isOpenList(element),
+    editor: purpose === "fill" && onlyTakesKeys(element) && !!drawnBoxOf(element),
     attribute:
       attribute &&
       closest(
@@ -113,14 +114,23 @@ const CALLS = {
   },
   heldState: (patience) =>
     answer(
-      () => ({ checked: held?.isConnected ? isChecked(held) : null, isFileInput: !!held && isFileInput(held) }),
+      () => ({
+        checked: held?.isConnected ? isChecked(held) : null,
+        isFileInput: !!held && isFileInput(held),
+        hasFocus: focusedElement() === held,
+        position: held?.getAttribute("aria-valuenow"),
+      }),
       patience,
     ),
   pickUp,
   carry,
   lift,
   beginFill,
+  focusSegment,
+  segmentsShow,
   choose,
+  optionState,
+  beginSearch,
   outline,
   explainMiss,
   secretBoxes,

@@ -17,7 +17,8 @@ interface Level {
 }
 
 /** What the target is for, which decides what a plain string means. */
-type Purpose = "see" | "inspect" | "click" | "hover" | "check" | "fill" | "select" | "upload" | "drop";
+type Purpose =
+  "see" | "inspect" | "click" | "hover" | "check" | "fill" | "select" | "option" | "reopen" | "upload" | "drop";
 
 interface Match {
   element: Element;
