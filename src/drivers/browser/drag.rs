@@ -16,23 +16,26 @@ use crate::model::failure::RunError;
 const HOLD: Duration = Duration::from_millis(300);
 /// Some only look at where the pointer is a few times a second.
 const HOVER: Duration = Duration::from_millis(70);
+/// In pixels.
+const PAST_THE_MIDDLE: f64 = 1.5;
 
 pub async fn drag(mut from: Attempt<'_>, mut to: Attempt<'_>) -> Result<(), RunError> {
     let page = from.page;
     to.ready().await?;
-    loop {
+    let origin = loop {
         let start = from.ready().await?;
         if from.press(&start, &[Input::Press]).await? {
             lift(page, &start).await?;
-            break;
+            break start.point;
         }
         input::send(page, &[Input::Release]).await?;
         from.try_again()?;
-    }
+    };
     to.deadline = Deadline::new(to.deadline.limit);
-    let end = to.ready().await?;
+    let mut end = to.ready().await?;
+    end.point = just_past(end.point, origin);
     // A drop needs a move over its target after the one that entered it.
-    for (aside, is_last) in [(2.0, false), (1.0, false), (0.0, true)] {
+    for (aside, is_last) in [(0.0, false), (1.0, false), (0.0, true)] {
         let point = Point { x: end.point.x - aside, ..end.point };
         input::send(page, &[Input::Move(point)]).await?;
         let inner = Point { x: point.x - end.offset.x, y: point.y - end.offset.y };
@@ -52,4 +55,15 @@ async fn lift(page: &Page, start: &Ready) -> Result<(), RunError> {
     page.call::<()>(start.sight.frame(), "pickUp", Value::Null).await?;
     sleep(HOVER).await;
     Ok(())
+}
+
+/// A list puts an item before or after the one that it is dropped on, by which half the pointer is in.
+fn just_past(middle: Point, origin: Point) -> Point {
+    let across = middle.x - origin.x;
+    let down = middle.y - origin.y;
+    if down.abs() >= across.abs() {
+        Point { y: middle.y + PAST_THE_MIDDLE.copysign(down), ..middle }
+    } else {
+        Point { x: middle.x + PAST_THE_MIDDLE.copysign(across), ..middle }
+    }
 }

@@ -123,6 +123,21 @@ fn stand_ins(site: &mut Site) {
     .passes("drawn-around", "select = 'Size', option = 'Any'\nsee = 'Chosen'")
     .passes("drawn-after", "select = 'Colour', option = 'Any'\nsee = 'Chosen'")
     .fails("the-next-field", "select = 'Lost', option = 'Any'", "a person cannot see it");
+    site.page(
+        "<div><div><label>Name</label></div><input></div><div><label>Email</label> ann@example.com <input></div>
+        <div><label>Range</label><input><input></div><div contenteditable><p data-placeholder=Story><br></div>
+        <label><span role=checkbox aria-checked=true aria-label=Terms>✓</span>
+          <input type=checkbox aria-hidden=true aria-label=Terms class=tiny> Terms</label>",
+    )
+    .passes(
+        "loose-labels",
+        "fill = 'Name', with = 'Ann'
+        see = 'Name', value = 'Ann'
+        fill = 'Story', with = 'Once'
+        see = 'Terms', checked = true",
+    )
+    .fails("label-of-other-words", "fill = 'Email', with = 'x'", "name no control")
+    .fails("label-of-two-fields", "fill = 'Range', with = 'x'", "name no control");
 }
 
 fn sliders(site: &mut Site) {
@@ -199,13 +214,13 @@ fn switches(site: &mut Site) {
 fn drags(site: &mut Site) {
     site.page(
         "<style>p { padding: 20px; user-select: none } .lifted p { pointer-events: none }</style>
-        <div id=list><p id=card>Card<p>Slot</div><h1 id=out></h1><div id=veil hidden style='position: fixed; inset: 0'></div>
+        <div id=list><p id=card>Card<p id=slot>Slot</div><h1 id=out></h1><div id=veil hidden style='position: fixed; inset: 0'></div>
         <p onpointerdown='veil.hidden = false'>Veiled</p><script>
         card.onpointerdown = () => {
           const hold = setTimeout(() => (list.className = 'lifted'), 150);
           onpointermove = () => clearTimeout(hold);
         };
-        onpointerup = ({ y }) => list.className && y > card.getBoundingClientRect().bottom && out.append('Moved');
+        onpointerup = ({ y }) => list.className && y > slot.offsetTop + slot.offsetHeight / 2 && out.append('Moved');
         </script>",
     )
     .passes("held-then-dragged", "drag = 'Card', to = 'Slot'\nsee = 'Moved'")

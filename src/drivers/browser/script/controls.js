@@ -135,7 +135,10 @@ function* labelTextsOf(element) {
 
 /** @param {Element} element */
 function placeholdersOf(element) {
-  return ["placeholder", "aria-placeholder", "data-placeholder"].flatMap((name) => element.getAttribute(name) ?? []);
+  // A rich editor keeps its own on its first paragraph.
+  const inner = isEditable(element) ? element.firstElementChild?.getAttribute("data-placeholder") : null;
+  const own = ["placeholder", "aria-placeholder", "data-placeholder"].map((name) => element.getAttribute(name));
+  return [...own, inner].flatMap((text) => text ?? []);
 }
 
 /**

@@ -41,8 +41,8 @@ function isPainted(element) {
 }
 
 /**
- * The box that a person takes for this control, or null. It never holds a label or another field, since it would then
- * be a part of the form.
+ * The box that a person takes for this control, or null. It holds no other field, and no label but one that floats on
+ * it, since it would then be a part of the form.
  * @param {Element} control
  * @returns {Element | null}
  */
@@ -56,10 +56,12 @@ function drawnBoxOf(control) {
   const isForeign = (other) =>
     other !== control &&
     (other.matches("label, h1, h2, h3, h4, h5, h6, p") || (isKnob ? isControl(other) : isField(other))) &&
+    !(other instanceof HTMLLabelElement && floats(other)) &&
     !other.matches("[role=listbox], [aria-hidden=true]") &&
     !!faceOf(other);
   let box = parentOf(control);
   for (let depth = 0; box && box !== document.body && depth < MOST_WRAPPERS; depth += 1) {
+    if (isList && opensList(box)) return faceOf(box);
     const { width, height } = box.getBoundingClientRect();
     const isTooLarge = isKnob ? Math.max(width, height) > LARGEST_KNOB : isList && height > TALLEST_LIST;
     const inside = descendants(box);
@@ -91,27 +93,49 @@ function isNameless(control) {
 }
 
 /**
- * The control that is drawn for the one that a label points to: around a hidden one, right after it, or inside a
- * wrapper that a label cannot name.
+ * The one control in a part of the page, or null.
+ * @param {Element | null} part
+ */
+function onlyControlIn(part) {
+  const all = part ? [part, ...descendants(part)] : [];
+  const controls = outermost(all.filter((it) => (isField(it) || opensList(it)) && (faceOf(it) || drawnBoxOf(it))));
+  return controls.length === 1 ? controls[0] : null;
+}
+
+/**
+ * The nameless control that has a part of the page to itself and this label, with no other words in it.
+ * @param {Element} label
+ */
+function controlBeside(label) {
+  const part = closest(parentOf(label), (outer) =>
+    descendants(outer).some((it) => isField(it) && (faceOf(it) || drawnBoxOf(it))),
+  );
+  const control = onlyControlIn(part);
+  if (!part || !control || !isNameless(control)) return null;
+  const box = drawnBoxOf(control) ?? control;
+  const isAlone = readText(part)[0].pieces.every(({ element }) => holds(label, element) || holds(box, element));
+  return isAlone ? control : null;
+}
+
+/**
+ * The control that a person takes a label to be for, where the markup leads to none that shows.
  * @param {HTMLLabelElement} label
- * @param {(element: Element) => boolean} suits
  * @returns {Element | null}
  */
-function standInFor(label, suits) {
+function standInFor(label) {
   const root = /** @type {Document | ShadowRoot} */ (label.getRootNode());
-  const named = label.control ?? root.getElementById(label.htmlFor);
-  /** @param {Element | null} part */
-  const onlyControlIn = (part) => {
-    const all = part ? [part, ...descendants(part)] : [];
-    const controls = outermost(all.filter((it) => (isField(it) || suits(it)) && (faceOf(it) || drawnBoxOf(it))));
-    return controls.length === 1 && suits(controls[0]) ? controls[0] : null;
-  };
-  if (named && !label.control) return onlyControlIn(named);
-  if (named && (faceOf(named) || !(named instanceof HTMLSelectElement))) return null;
-  const around = named && closest(parentOf(named), (outer) => opensList(outer) || roleOf(outer) === "listbox");
-  if (around) return faceOf(around) && suits(around) ? around : null;
-  const next = onlyControlIn((named ?? label).nextElementSibling);
-  return next && opensList(next) && isNameless(next) ? next : null;
+  const named = label.control;
+  if (!named) {
+    // Only a native control can have a label.
+    const wrapper = root.getElementById(label.htmlFor);
+    return wrapper ? onlyControlIn(wrapper) : controlBeside(label);
+  }
+  if (faceOf(named)) return null;
+  const around = closest(parentOf(named), showsChoices);
+  if (around) return faceOf(around);
+  const next = named instanceof HTMLSelectElement ? onlyControlIn(named.nextElementSibling) : null;
+  const drawn = next && isNameless(next) ? next : controlBeside(label);
+  return drawn && (opensList(drawn) || isSlider(drawn)) ? drawn : null;
 }
 
 /**
@@ -124,8 +148,8 @@ function standInFor(label, suits) {
 function findStandIns(elements, words, suits) {
   return elements.flatMap((label) => {
     const isMeant = label instanceof HTMLLabelElement && faceOf(label) && matchAny(captionsOf([label]), words) !== null;
-    const element = isMeant && standInFor(label, suits);
-    return element ? [{ element }] : [];
+    const element = isMeant && standInFor(label);
+    return element && suits(element) ? [{ element }] : [];
   });
 }
 
@@ -156,5 +180,8 @@ function withoutParts(matches) {
       const isArrow = roleOf(list) === "combobox" && roleOf(element) === "button" && opensList(element);
       return isArrow || controlledBy(list).some((popup) => holds(popup, element));
     });
-  return matches.filter(({ element }) => !isPart(element));
+  const wholes = matches.filter(({ element }) => !isPart(element));
+  // A drawn checkbox keeps a hidden one, for its form.
+  const drawn = wholes.filter(({ element }) => !element.matches("input[aria-hidden=true]"));
+  return drawn.length ? drawn : wholes;
 }

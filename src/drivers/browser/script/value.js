@@ -20,7 +20,9 @@ function valuesOf(element) {
   if (onlyTakesKeys(control) && drawnBoxOf(control)) return [];
   const list = listAround(control);
   if (list) {
-    const typed = [list, ...descendants(list)].find((part) => isEditable(part) && faceOf(part));
+    const typed = [list, ...descendants(list)].find(
+      (part) => isEditable(part) && faceOf(part) && viewOf(part).opacity >= FAINTEST,
+    );
     if (typed && "value" in typed && typed.value) return [String(typed.value)];
     const choices = choicesIn(list);
     return [choices.join(", "), choices.join(" ")];
@@ -70,7 +72,8 @@ function choicesIn(list) {
  * @param {Element} list
  */
 function wordsInList(list) {
-  const box = list instanceof HTMLInputElement ? !isPainted(list) && drawnBoxOf(list) : list;
+  const isBare = list.localName === "input" && !isPainted(list);
+  const box = isBare ? drawnBoxOf(list) : list;
   if (!box) return [];
   const [{ text, pieces }] = readText(box);
   /** @type {{ text: string, element: Element }[]} */
