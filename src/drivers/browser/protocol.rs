@@ -39,6 +39,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/lists.js"),
     include_str!("script/scope.js"),
     include_str!("script/find.js"),
+    include_str!("script/widgets.js"),
     include_str!("script/aim.js"),
     include_str!("script/activity.js"),
     include_str!("script/work.js"),

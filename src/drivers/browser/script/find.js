@@ -123,32 +123,6 @@ function findIn(scope, level, purpose, isVisible) {
 }
 
 /**
- * Controls that show come first, then those that are drawn in another element's place, and then mere words.
- * @param {Element} scope
- * @param {Level} level
- * @param {Purpose} purpose
- * @param {(element: Element) => unknown} isVisible
- * @returns {Match[]}
- */
-function findWidgets(scope, level, purpose, isVisible) {
-  const suits = (/** @type {Element} */ element) => SUITED[purpose].some((test) => test(element));
-  const shown = withoutParts(findShown(scope, level, purpose, isVisible));
-  // A popup can show while its list's own field does not.
-  const isSettled = shown.some(({ element }) => suits(element) && roleOf(element) !== "listbox");
-  if (isSettled || (!level.words && isOnlyText(level))) return shown;
-  // Only a click can tell whether the box around a hidden field is an editor.
-  const isDrawn = (/** @type {Element} */ element) =>
-    isVisible(element) || ((purpose === "fill" || !onlyTakesKeys(element)) && drawnBoxOf(element));
-  const drawn = withoutParts(findShown(scope, level, purpose, isDrawn));
-  if (drawn.some(({ element }) => suits(element))) return drawn;
-  const words = level.words ?? (isOnlyText({ ...level, label: undefined }) ? level.label : undefined);
-  if (!words) return shown;
-  const standIns = findStandIns(descendants(scope), words, suits);
-  if (standIns.length) return standIns;
-  return purpose === "select" && level.words ? findListsShowing(descendants(scope), words) : shown;
-}
-
-/**
  * @param {Element} scope
  * @param {Level} level
  * @param {Purpose} purpose

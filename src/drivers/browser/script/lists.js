@@ -57,7 +57,10 @@ function inLayerApart(element, list) {
   return !!closest(element, (outer) => floats(outer) && !holds(outer, list));
 }
 
-/** @param {Element} list */
+/**
+ * @param {Element} list
+ * @returns {Element[]}
+ */
 function controlledBy(list) {
   const root = /** @type {Document | ShadowRoot} */ (list.getRootNode());
   const ids = ["aria-controls", "aria-owns"].flatMap((name) => list.getAttribute(name)?.split(/\s+/) ?? []);
