@@ -136,7 +136,7 @@ fn stand_ins(site: &mut Site) {
         fill = 'Story', with = 'Once'
         see = 'Terms', checked = true",
     )
-    .fails("label-of-other-words", "fill = 'Email', with = 'x'", "name no control")
+    .fails("label-of-other-words", "fill = 'Email', with = 'x'", "no visible match")
     .fails("label-of-two-fields", "fill = 'Range', with = 'x'", "name no control");
 }
 
@@ -147,7 +147,7 @@ fn sliders(site: &mut Site) {
         <div><input class=tiny type=range aria-label=Unseen></div>
         <div class=box role=slider tabindex=0 aria-label=Heat aria-valuenow=20
           onkeydown=\"ariaValueNow = Math.min(90, +ariaValueNow + ({ ArrowUp: 2, ArrowDown: -2 }[event.key] ?? 0))\"></div>
-        <div class=box role=slider aria-label=Painted aria-valuenow=1></div>",
+        <div class=box role=slider aria-label=Painted aria-valuenow=1.0></div>",
     ))
     .passes(
         "sliders",
@@ -155,7 +155,8 @@ fn sliders(site: &mut Site) {
         see = 'Volume 70'
         fill = 'Heat', with = '84'
         fill = 'Heat', with = '80'
-        see = 'Heat', value = '80'",
+        see = 'Heat', value = '80'
+        see = 'Painted', value = '1'",
     )
     .fails("between-steps", "fill = 'Volume', with = '75'", "a value of the field's type")
     .fails("no-thumb", "fill = 'Unseen', with = '70'", "a person cannot see it")
@@ -235,10 +236,13 @@ fn leaving(site: &mut Site) {
         )
         .passes(
             "stays",
-            "click = 'Draft'
+            "open = '/away.html'
+            open = '$PAGE'
+            click = 'Draft'
             fill = 'Draft', with = 'Hello'
             click = 'Inbox', dialog = 'dismiss'
             reload = true, dialog = 'dismiss'
+            back = true, dialog = 'dismiss'
             open = '/away.html', dialog = 'dismiss'
             see = 'Draft', value = 'Hello'
             click = 'Inbox', dialog = 'accept'

@@ -27,9 +27,9 @@ function valuesOf(element) {
     const choices = choicesIn(list);
     return [choices.join(", "), choices.join(" ")];
   }
-  const value =
-    "value" in control && control.localName !== "li" ? control.value : control.getAttribute("aria-valuenow");
-  return value === null ? [] : [String(value)];
+  if ("value" in control && control.localName !== "li") return [String(control.value)];
+  const position = control.getAttribute("aria-valuenow");
+  return position === null ? [] : [position, String(Number(position))];
 }
 
 /**
