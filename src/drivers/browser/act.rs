@@ -52,7 +52,7 @@ pub async fn act(
         state.status = None;
         state.traffic.begin_action();
     }
-    perform(page, action, context, dir).await?;
+    Box::pin(perform(page, action, context, dir)).await?;
     await_dialog(page, limit).await?;
     match expected.status {
         Some(status) => await_status(page, status, limit).await,

@@ -32,13 +32,13 @@ async fn begin(page: &Page, to: Destination<'_>) -> Result<(), RunError> {
     let ended = |state: &State| state.tabs.last().map(|tab| tab.navigations_ended);
     let before = ended(&page.watch.state());
     let has_begun = |state: &State| state.is_navigating() || ended(state) != before;
-    let stays = |state: &State| state.tabs.last().map_or(0, |tab| tab.stays);
-    let stays_before = stays(&page.watch.state());
+    let refusals = |state: &State| state.tabs.last().map_or(0, |tab| tab.stays);
+    let refusals_before = refusals(&page.watch.state());
     let tab = page.tab()?;
     let reply = tokio::select! {
         reply = page.guarded(page.profile.navigate(&tab, to)) => reply?,
         // The command may then never be answered.
-        () = page.watch.until(|state| (stays(state) > stays_before).then_some(())) => return Ok(()),
+        () = page.watch.until(|state| (refusals(state) > refusals_before).then_some(())) => return Ok(()),
     };
     // The page may have gone somewhere else by itself, or have answered an error with no body.
     if let Some(why) = reply.err().filter(|_| !has_begun(&page.watch.state())) {
