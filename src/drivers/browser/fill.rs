@@ -36,7 +36,7 @@ pub async fn fill(mut attempt: Attempt<'_>, text: &str) -> Result<(), RunError> 
                 is_filled = fill_field(&attempt, frame, text).await?;
                 Ok(())
             };
-            input::follow(page, frame, filling).await?;
+            Box::pin(input::follow(page, frame, filling)).await?;
             if is_filled {
                 return Ok(());
             }
