@@ -23,6 +23,9 @@ function findWidgets(scope, level, purpose, isVisible) {
   if (!words) return shown;
   const standIns = findStandIns(descendants(scope), words, suits);
   if (standIns.length) return standIns;
+  const captioned =
+    purpose === "fill" && level.words ? findCaptioned(scope, words).filter(({ element }) => suits(element)) : [];
+  if (captioned.length) return captioned;
   return purpose === "select" && level.words ? findListsShowing(descendants(scope), words) : shown;
 }
 
@@ -44,6 +47,20 @@ function onlyControlIn(part) {
   return controls.length === 1 ? controls[0] : null;
 }
 
+/** @param {Element} element */
+function isRichEditor(element) {
+  return element instanceof HTMLElement && element.isContentEditable;
+}
+
+/**
+ * The one thing to type in, if that is an editor, which has lists and buttons of its own.
+ * @param {Element | null} part
+ */
+function onlyEditorIn(part) {
+  const editables = part ? outermost(descendants(part).filter((it) => isEditable(it) && faceOf(it))) : [];
+  return editables.length === 1 && isRichEditor(editables[0]) ? editables[0] : null;
+}
+
 /**
  * The nameless control that has a part of the page to itself and this label, with no other words in it.
  * @param {Element} label
@@ -52,10 +69,15 @@ function controlBeside(label) {
   const part = closest(parentOf(label), (outer) =>
     descendants(outer).some((it) => isField(it) && (faceOf(it) || drawnBoxOf(it))),
   );
-  const control = onlyControlIn(part);
+  const control = onlyControlIn(part) ?? onlyEditorIn(part);
   if (!part || !control || !isNameless(control)) return null;
   const box = drawnBoxOf(control) ?? control;
-  const isAlone = readText(part)[0].pieces.every(({ element }) => holds(label, element) || holds(box, element));
+  const isTool = (/** @type {Element} */ element) =>
+    isRichEditor(control) &&
+    closest(element, (outer) => outer === part || isPressable(outer) || opensList(outer)) !== part;
+  const isAlone = readText(part)[0].pieces.every(
+    ({ element }) => holds(label, element) || holds(box, element) || isTool(element),
+  );
   return isAlone ? control : null;
 }
 
@@ -93,6 +115,22 @@ function findStandIns(elements, words, suits) {
     const element = isMeant && standInFor(label);
     return element && suits(element) ? [{ element }] : [];
   });
+}
+
+/**
+ * The fields under or beside plain words that are no `label`.
+ * @param {Element} scope
+ * @param {Wanted} words
+ * @returns {Match[]}
+ */
+function findCaptioned(scope, words) {
+  const captions = findText(scope, words).filter(
+    ({ element }) =>
+      !closest(element, (outer) => isControl(outer) || outer instanceof HTMLLabelElement) &&
+      matchAny(captionsOf([element]), words) !== null,
+  );
+  const fields = new Set(captions.flatMap(({ element }) => controlBeside(element) ?? []));
+  return [...fields].map((element) => ({ element }));
 }
 
 /**
