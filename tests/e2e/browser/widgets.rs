@@ -141,11 +141,11 @@ fn stand_ins(site: &mut Site) {
     site.page(
         "<div><p>Body *</p><button aria-haspopup=listbox>Normal</button><button>Bold</button>
           <div contenteditable oninput='out.textContent = `Wrote ${textContent}`'></div></div>
-        <div><b>Town</b><input></div><div><b>Code</b><button>Send</button><input></div>
+        <div><b>Town</b><input></div><div><b>Code</b> <button>Send</button><input></div>
         <div><b>Street</b><input aria-label=Search></div><p id=out></p>",
     )
     .passes("plain-captions", "fill = 'Town', with = 'Oslo'\nfill = 'Body', with = 'Hi'\nsee = 'Wrote Hi'")
-    .fails("caption-beside-a-button", "fill = 'Code', with = 'x'", "name no control")
+    .fails("caption-beside-a-button", "fill = 'Code', with = 'x'", "no visible match")
     .fails("caption-of-a-named-field", "fill = 'Street', with = 'x'", "name no control");
 }
 
