@@ -32,6 +32,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/text.js"),
     include_str!("script/large.js"),
     include_str!("script/narrow.js"),
+    include_str!("script/roles.js"),
     include_str!("script/controls.js"),
     include_str!("script/drawn.js"),
     include_str!("script/value.js"),
