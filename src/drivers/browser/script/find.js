@@ -167,7 +167,7 @@ function findByQuery(scope, { role, name, label, placeholder, text, testid, css 
     (element) =>
       (!css || element.matches(css)) &&
       (!testid || element.getAttribute("data-testid") === testid) &&
-      (!role || roleOf(element) === (role === "image" ? "img" : role)) &&
+      (!role || roleOf(element) === usualRoleName(role)) &&
       (!placeholder || placeholdersOf(element).length) &&
       (!label || labelsOf(element).length || element.hasAttribute("aria-label")),
   );
