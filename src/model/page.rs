@@ -37,6 +37,9 @@ pub enum Miss {
     Split,
     Unsuited,
     HasFrames,
+    Covered { tag: String, by: String },
+    Faint { tag: String },
+    NotLoaded { tag: String, source: String },
 }
 
 /// Why a person could not use an element.
@@ -59,6 +62,7 @@ pub enum NoDocument {
     BeingReplaced,
     AwaitsStylesheets,
     SeveralFrames(Vec<Element>),
+    SeveralRows(Vec<Element>),
     EmptyFrame,
 }
 

@@ -27,7 +27,7 @@ pub async fn first_match(page: &Page, outer: &Sight) -> Result<Option<Sight>, Ru
         let answer = page.call(&frame, "look", json!({ "question": question, "again": false, "wait": 0 })).await?;
         let Some(Answer { seen: Seen::Matches(matches) }) = answer else { continue };
         let frames = outer.frames.iter().cloned().chain([frame]).collect();
-        let inner = Sight { matches: *matches, frames, question: question.clone() };
+        let inner = Sight { matches: *matches, frames, question: question.clone(), unreadable: None };
         let found = if inner.matches.count > 0 { Some(inner) } else { Box::pin(first_match(page, &inner)).await? };
         if found.is_some() {
             return Ok(found);

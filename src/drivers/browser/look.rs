@@ -7,8 +7,9 @@ use tokio::time::sleep;
 
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::{Answer, Matches, Question, Seen};
+use super::readable;
 use crate::model::failure::RunError;
-use crate::model::page::{Found, NoDocument};
+use crate::model::page::{Found, Miss, NoDocument};
 use crate::model::trace::Awaited;
 
 /// The longest that one call waits in the page, so that a new tab is not overlooked.
@@ -82,6 +83,8 @@ pub struct Sight {
     pub frames: Vec<String>,
     /// What is left of the question in that frame.
     pub question: Question,
+    /// Why there are no matches, if some were found that a person could not read.
+    pub unreadable: Option<Miss>,
 }
 
 impl Sight {
@@ -92,7 +95,9 @@ impl Sight {
     /// For a failure. The page is asked for the likely reason if there is no match.
     pub async fn found(&self, page: &Page) -> Found {
         let mut found = Found { count: self.matches.count, elements: self.matches.examples.clone(), miss: None };
-        if found.count == 0 {
+        if self.unreadable.is_some() {
+            found.miss.clone_from(&self.unreadable);
+        } else if found.count == 0 {
             found.miss = page.call(self.frame(), "explainMiss", json!(self.question)).await.ok().flatten().flatten();
         }
         found
@@ -137,7 +142,11 @@ async fn look_through_frames(
             return Ok(Err(NoDocument::BeingReplaced));
         };
         match seen {
-            Seen::Matches(matches) => return Ok(Ok(Sight { matches: *matches, frames, question })),
+            Seen::Matches(matches) => {
+                let sight = Sight { matches: *matches, frames, question, unreadable: None };
+                return readable::sift(page, sight).await;
+            }
+            Seen::SeveralRows { examples } => return Ok(Err(NoDocument::SeveralRows(examples))),
             Seen::Loading => return Ok(Err(NoDocument::AwaitsStylesheets)),
             Seen::SeveralFrames { examples } => return Ok(Err(NoDocument::SeveralFrames(examples))),
             Seen::Frame { level } => {

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::lasting::Mark;
 use super::pattern;
+use super::readable::{Legibility, Readable};
 use super::settle::Call;
 use super::transport::Point;
 use crate::model::page::{Element, Obstacle};
@@ -31,6 +32,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/view.js"),
     include_str!("script/text.js"),
     include_str!("script/large.js"),
+    include_str!("script/icons.js"),
     include_str!("script/narrow.js"),
     include_str!("script/roles.js"),
     include_str!("script/controls.js"),
@@ -41,6 +43,12 @@ const SCRIPT: &str = concat!(
     include_str!("script/scope.js"),
     include_str!("script/find.js"),
     include_str!("script/widgets.js"),
+    include_str!("script/colour.js"),
+    include_str!("script/layers.js"),
+    include_str!("script/spots.js"),
+    include_str!("script/reveal.js"),
+    include_str!("script/readable.js"),
+    include_str!("script/doubts.js"),
     include_str!("script/aim.js"),
     include_str!("script/activity.js"),
     include_str!("script/work.js"),
@@ -103,6 +111,8 @@ pub struct Question {
     pub step: Option<usize>,
     /// The answer counts the iframes within the target's `in`.
     pub in_frames: bool,
+    /// Set for an assertion of presence, which scrolls to its target and goes by what a person could read.
+    pub readable: Option<Readable>,
 }
 
 impl Question {
@@ -115,6 +125,7 @@ impl Question {
             options: None,
             step: None,
             in_frames: false,
+            readable: None,
         }
     }
 }
@@ -183,6 +194,9 @@ pub enum Seen {
     SeveralFrames {
         examples: Vec<Element>,
     },
+    SeveralRows {
+        examples: Vec<Element>,
+    },
     Matches(Box<Matches>),
 }
 
@@ -197,6 +211,8 @@ pub struct Matches {
     pub mark: Option<Mark>,
     /// Present if all matches are one element.
     pub single: Option<Single>,
+    /// Present if the question asks what is `readable`, and there are as many matches as it wants.
+    pub legibility: Option<Legibility>,
 }
 
 #[derive(Default, Deserialize)]

@@ -5,18 +5,10 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::page::Page;
+use super::pixels::{self, Area};
 use crate::sys::secrets;
 
 const PAINT: u8 = 0x40;
-
-/// In pixels.
-#[derive(Clone, Copy, Deserialize)]
-struct Area {
-    left: usize,
-    top: usize,
-    right: usize,
-    bottom: usize,
-}
 
 #[derive(Deserialize)]
 struct Shown {
@@ -55,9 +47,7 @@ async fn areas_to_paint(page: &Page, tab: &str) -> Option<Vec<Area>> {
 }
 
 fn paint(picture: &[u8], areas: &[Area]) -> Option<Vec<u8>> {
-    let mut decoder = png::Decoder::new(std::io::Cursor::new(picture));
-    decoder.set_transformations(png::Transformations::normalize_to_color8());
-    let mut reader = decoder.read_info().ok()?;
+    let mut reader = pixels::reader(picture)?;
     let mut pixels = vec![0; reader.output_buffer_size()?];
     let frame = reader.next_frame(&mut pixels).ok()?;
     let samples = frame.color_type.samples();

@@ -8,6 +8,7 @@ use super::lasting::Mark;
 use super::look::{self, Deadline};
 use super::page::Page;
 use super::protocol::{self, Matches, Purpose, Question, Single};
+use super::readable::Readable;
 use crate::drivers::values::Values;
 use crate::model::browser_step::See;
 use crate::model::failure::{Failure, PageFailure, RunError, Unmet};
@@ -76,7 +77,8 @@ impl Expectation {
     }
 
     pub async fn look(&self, page: &Page, deadline: &mut Deadline, step: Option<usize>) -> Result<Look, RunError> {
-        let question = Question { step, in_frames: self.is_absence(), ..self.question() };
+        let readable = Readable::for_count(self.count);
+        let question = Question { step, in_frames: self.is_absence(), readable, ..self.question() };
         let mut sight = match look::look(page, &question, deadline).await? {
             Ok(sight) => sight,
             Err(why) if deadline.has_passed() => {

@@ -15,6 +15,7 @@ use super::settle::Calm;
 use crate::drivers::StepContext;
 use crate::model::browser_step::BrowserStep;
 use crate::model::failure::RunError;
+use crate::model::page::NoDocument;
 use crate::model::target::Sought;
 
 /// What becomes of a page after a row of assertions.
@@ -77,5 +78,5 @@ pub async fn has_scope(page: &Page, target: &Sought, usual_limit: Duration) -> R
     let question = Question::new(target, Purpose::See);
     let mut deadline = Deadline::new(Duration::ZERO);
     let sight = page.until_a_fault(usual_limit, look::look(page, &question, &mut deadline)).await?;
-    Ok(sight.is_ok_and(|sight| sight.matches.has_scope))
+    Ok(sight.map_or_else(|why| matches!(why, NoDocument::SeveralRows(_)), |sight| sight.matches.has_scope))
 }

@@ -99,6 +99,7 @@ fn phrase(verb: &str) -> String {
 /// What was expected, and what was seen.
 fn hindered(hindrance: &Hindrance) -> (String, String) {
     let (expected, seen) = match hindrance {
+        Hindrance::NoDocument(why @ NoDocument::SeveralRows(_)) => ("one row to act in", no_document(why)),
         Hindrance::NoDocument(why) => ("a page to act on", no_document(why)),
         Hindrance::NoMatch(matches) => ("a visible match that suits the verb", found(matches)),
         Hindrance::SeveralMatches(matches) => (SINGLE_MATCH, found(matches)),
@@ -127,6 +128,7 @@ fn hindered(hindrance: &Hindrance) -> (String, String) {
 /// What was expected, and what was seen.
 fn unsatisfied(unmet: &Unmet) -> (String, String) {
     match unmet {
+        Unmet::NoDocument(why @ NoDocument::SeveralRows(_)) => ("one row to look in".into(), no_document(why)),
         Unmet::NoDocument(why) => ("a page to look at".into(), no_document(why)),
         Unmet::Count { expected: None, found: matches } => ("a visible match".into(), found(matches)),
         Unmet::Count { expected: Some(0), found: matches } => ("no visible match".into(), found(matches)),
@@ -153,6 +155,9 @@ fn no_document(why: &NoDocument) -> String {
         NoDocument::BeingReplaced => "the page was being replaced".into(),
         NoDocument::AwaitsStylesheets => "the page was still waiting for its stylesheets".into(),
         NoDocument::SeveralFrames(frames) => format!("`in` must name one iframe, and it matches:{}", list(frames, 0)),
+        NoDocument::SeveralRows(rows) => {
+            format!("`in` fits several rows; give more of the text, or `nth`:{}", list(rows, 0))
+        }
         NoDocument::EmptyFrame => "the iframe had no document".into(),
     }
 }
@@ -174,6 +179,7 @@ fn obstructed(obstacle: &Obstacle) -> String {
 fn found(found: &Found) -> String {
     match (&found.elements[..], &found.miss) {
         ([], None) => "no visible match".into(),
+        ([], Some(miss @ (Miss::Covered { .. } | Miss::Faint { .. } | Miss::NotLoaded { .. }))) => missed(miss),
         ([], Some(miss)) => format!("no visible match; {}", missed(miss)),
         ([only], _) => format!("1 match: {}", element(only)),
         (elements, _) => format!("{} matches:{}", found.count, list(elements, found.count)),
@@ -192,6 +198,11 @@ fn missed(miss: &Miss) -> String {
         Miss::Split => "the words are there, but in separate blocks; `see` each by itself".into(),
         Miss::Unsuited => {
             "those words are there, but name no control that suits the verb; try `{ role = …, in = … }`".into()
+        }
+        Miss::Covered { tag, by } => format!("{} is there, but is covered by {}", excerpt(tag, 80), excerpt(by, 120)),
+        Miss::Faint { tag } => format!("{} is there, but has nearly the colour of what is behind it", excerpt(tag, 80)),
+        Miss::NotLoaded { tag, source } => {
+            format!("{} is there, but its picture {} has not loaded", excerpt(tag, 80), short_quote(source))
         }
         Miss::HasFrames => "the page has an iframe, which is searched only when `in` names it".into(),
     }

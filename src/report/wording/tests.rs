@@ -99,12 +99,16 @@ fn assertions() -> Vec<Failure> {
         Miss::Near { text: "Payed".into() },
         Miss::Split,
         Miss::HasFrames,
+        Miss::Covered { tag: "h1".into(), by: "div#veil".into() },
+        Miss::Faint { tag: "p.note".into() },
+        Miss::NotLoaded { tag: "img".into(), source: "/ann.png".into() },
     ];
     let absent =
         misses.map(|miss| Unmet::Count { expected: None, found: Found { miss: Some(miss), ..Found::default() } });
     let frame = Element { tag: "<iframe>".into(), text: String::new(), row: None };
     let others = [
         Unmet::NoDocument(NoDocument::SeveralFrames(vec![frame.clone(), frame])),
+        Unmet::NoDocument(NoDocument::SeveralRows(several().elements)),
         Unmet::Count { expected: Some(2), found: several() },
         Unmet::SeveralMatches(several()),
         Unmet::Text { expected: pattern(), seen: "No. ?".into() },

@@ -30,6 +30,7 @@ mod large_pages;
 mod lasting;
 mod navigation;
 mod pointer;
+mod readable;
 mod reading;
 mod secrets;
 mod settling;

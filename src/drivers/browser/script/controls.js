@@ -59,6 +59,7 @@ function* namesOf(element) {
   yield plain;
   const marked = aria.computeAccessibleName(element, { computedStyleSupportsPseudoElements: true });
   yield marked;
+  yield* withoutIcons(plain, element);
   /** @param {string} text */
   const letters = (text) => fold(text).replaceAll(" ", "").toLowerCase();
   for (const source of [element, ...labelsOf(element)]) {

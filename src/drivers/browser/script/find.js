@@ -23,7 +23,7 @@ const SUITED = {
  * @param {Level[]} target
  * @param {Purpose} purpose
  * @param {(element: Element) => unknown} isVisible
- * @returns {{ matches: Match[], level: number }}
+ * @returns {{ matches: Match[], level: number, rivals?: Match[] }} `rivals` are rows that an `in` fits equally.
  */
 function find(target, purpose, isVisible = (element) => showsFor(purpose, element)) {
   /** @type {Match[]} */
@@ -32,6 +32,11 @@ function find(target, purpose, isVisible = (element) => showsFor(purpose, elemen
     const isLast = level === target.length - 1;
     const scopes = outermost(matches.map(({ element }) => element));
     matches = scopes.flatMap((scope) => (isLast ? findIn(scope, step, purpose, isVisible) : findScopes(scope, step)));
+    if (!isLast && !step.nth) {
+      const rows = rowsMeant(matches, step);
+      if (rows && rows.length > 1) return { matches: [], level, rivals: rows };
+      matches = rows ?? matches;
+    }
     if (!isLast || !step.words || purpose !== "see")
       matches = [...new Map(matches.map((match) => [match.element, match])).values()];
     if (step.nth) matches = matches.slice(step.nth - 1, step.nth);

@@ -7,6 +7,8 @@ async function observeTarget(question) {
   const { target, purpose, text, attribute } = question;
   const isAction = purpose !== "see" && purpose !== "inspect";
   const found = find(target, purpose);
+  if (found.rivals)
+    return { kind: "several_rows", examples: found.rivals.slice(0, 5).map(({ element }) => describe(element)) };
   const matches = isAction ? inPlay(found.matches) : found.matches;
   const [first] = matches;
   const isInner = found.level < target.length - 1;
@@ -21,6 +23,7 @@ async function observeTarget(question) {
     kind: "matches",
     count: matches.length,
     examples,
+    legibility: legibilityOf(matches, question),
     hasScope: !isInner,
     frames: question.inFrames && !isInner ? framesIn(target).length : 0,
     mark: markSeen(question.step, () => elementsOf(find(target, purpose).matches), elementsOf(matches)),
@@ -134,6 +137,9 @@ const CALLS = {
   outline,
   explainMiss,
   secretBoxes,
+  presentDoubt,
+  alterDoubt,
+  liftCells,
 };
 
 /**

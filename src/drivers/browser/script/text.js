@@ -3,10 +3,11 @@
 /**
  * Text is read twice: `written` follows the markup, and `shown` the screen, with `text-transform`,
  * generated content and a space wherever there is a visible gap. Either may match.
- * @typedef {{ text: string, pieces: { start: number, element: Element }[] }} Reading
+ * @typedef {{ text: string, pieces: Piece[] }} Reading
  */
+/** @typedef {{ start: number, element: Element, node?: Text }} Piece A caption or generated text has no node. */
 
-const UNSEEN = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ue000-\uf8ff]/g;
+const UNSEEN = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\p{Co}]/gu;
 const WITHOUT_TEXT = new Set([
   "textarea",
   "iframe",
@@ -26,7 +27,7 @@ const BLOCKS = new Set(
 );
 /** Some scripts put no space between words, and in Korean particles attach to them. */
 const WORD_CHARACTER =
-  /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}\u30fc])[\p{L}\p{Nd}\p{M}]/u;
+  /(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}\p{sc=Bopomofo}\p{sc=Yi}\p{sc=Javanese}\p{sc=Balinese}\p{sc=Tai_Tham}\p{sc=New_Tai_Lue}\u30fc\uff70\p{Variation_Selector}])[\p{L}\p{Nd}\p{M}\u200c]/u;
 
 /**
  * Editable elements that the path typed into: their content is input, not output.
@@ -82,7 +83,7 @@ function transformed(text, style) {
  * @param {CSSStyleDeclaration} style
  */
 function isInked(element, style) {
-  if (style.visibility !== "visible" || style.fontSize === "0px") return false;
+  if (isInvisible(style) || style.fontSize === "0px") return false;
   const isClear = (/** @type {string} */ paint) => /^none$|^rgba\(.*, 0\)$|\/ 0\)$/.test(paint);
   if (element instanceof SVGTextContentElement)
     return (
@@ -108,10 +109,8 @@ function generatedText(element, pseudo) {
       .split('" / "')[0]
       .concat('"')
       .match(/"(?:[^"\\]|\\.)*"/g) ?? [];
-  return transformed(
-    strings.map((string) => string.slice(1, -1).replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1")).join(""),
-    style,
-  );
+  const text = strings.map((string) => string.slice(1, -1).replace(/\\a ?/g, " ").replace(/\\(.)/g, "$1")).join("");
+  return isLigature(text, style) ? "" : transformed(text, style);
 }
 
 /**
@@ -160,16 +159,16 @@ function readText(root, narrowing = null) {
   /**
    * @param {number} which
    * @param {string} raw
-   * @param {Element} element
+   * @param {Omit<Piece, "start">} source
    * @param {boolean} newBlock
    */
-  function append(which, raw, element, newBlock) {
+  function append(which, raw, source, newBlock) {
     const [reading, folded] = [readings[which], fold(raw)];
     const text = folded.trim();
     spaceDue[which] ||= folded.startsWith(" ");
     if (!text) return;
     if (reading.pieces.length) reading.text += newBlock ? "\n" : spaceDue[which] ? " " : "";
-    reading.pieces.push({ start: reading.text.length, element });
+    reading.pieces.push({ start: reading.text.length, ...source });
     reading.text += text;
     if (which === 0) owed -= text.replaceAll(" ", "").length;
     spaceDue[which] = folded.endsWith(" ");
@@ -179,16 +178,17 @@ function readText(root, narrowing = null) {
    * @param {string} text
    * @param {Element} element
    * @param {DOMRect[]} rects
+   * @param {Text} [node]
    */
-  function add(text, element, rects) {
+  function add(text, element, rects, node) {
     const first = rects[0];
     if (!first) return;
     const sameLine = !!previous && first.top < previous.bottom - 2 && previous.top < first.bottom - 2;
     const touches = sameLine && !!previous && Math.max(first.left - previous.right, previous.left - first.right) < 2;
     spaceDue[0] ||= blockDue;
     spaceDue[1] ||= !touches && !!previous;
-    append(0, text, element, blockDue && !sameLine);
-    append(1, transformed(text, viewOf(element).style), element, blockDue && !sameLine);
+    append(0, text, { element, node }, blockDue && !sameLine);
+    append(1, transformed(text, viewOf(element).style), { element, node }, blockDue && !sameLine);
     blockDue = false;
     previous = rects.at(-1);
   }
@@ -200,7 +200,7 @@ function readText(root, narrowing = null) {
   function addGenerated(element, pseudo) {
     const text = generatedText(element, pseudo);
     if (!fold(text).trim() || !takesSpace(element)) return;
-    append(1, text, element, blockDue);
+    append(1, text, { element }, blockDue);
     // Its box is not known, so the next text joins it unless a block ends in between.
     spaceDue[0] ||= blockDue;
     blockDue = false;
@@ -224,6 +224,9 @@ function readText(root, narrowing = null) {
     if (name === "br") return void spaceDue.fill(true);
     const endsLine = isBlock(element);
     blockDue ||= endsLine;
+    // A badge is no part of the word that it lies on.
+    const standsApart = style.position === "absolute";
+    spaceDue[1] ||= standsApart;
     const opaque = opacity >= FAINTEST;
     const caption = captionOf(element);
     if (caption !== null) {
@@ -235,14 +238,16 @@ function readText(root, narrowing = null) {
         if (child instanceof Element) visit(child, isWanted);
         else if (!(child instanceof Text)) continue;
         else if (!/\S/.test(child.data)) spaceDue.fill(true, 0, child.data ? 2 : 0);
+        else if (isLigature(child.data, style)) continue;
         else if (opaque && isInked(element, style) && !foldsAway(element, child)) {
           const { text, rects } = visibleWords(child, element);
-          add(text, element, rects);
+          add(text, element, rects, child);
         }
       }
       if (opaque) addGenerated(element, "::after");
     }
     blockDue ||= endsLine;
+    spaceDue[1] ||= standsApart;
     // Two more characters tell whether a match ends inside a word.
     if (narrowing?.blocks.has(element)) owed = narrowing.length + 2;
   }
@@ -262,6 +267,11 @@ function captionOf(element) {
   return element instanceof HTMLOptionElement ? element.label : null;
 }
 
+/** @param {string} text */
+function withoutBreaks(text) {
+  return text.replaceAll("\n", " ");
+}
+
 /**
  * Whether cutting `text` at `at` would split a number or a word.
  * @param {string} text
@@ -270,8 +280,10 @@ function captionOf(element) {
 function splitsWord(text, at) {
   const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at, at + 2)];
   if (!before || !after) return false;
-  if (WORD_CHARACTER.test(before.slice(-1)) && WORD_CHARACTER.test(after[0])) return true;
-  return (/\d[.,]$/.test(before) && /^\d/.test(after)) || (/\d$/.test(before) && /^[.,]\d/.test(after));
+  // A letter of some scripts takes two code units.
+  const sides = [[...before].at(-1), [...after][0]];
+  if (sides.every((character = "") => WORD_CHARACTER.test(character))) return true;
+  return /\p{Nd}[.,٫٬]\n\p{Nd}|\p{Nd}\n[.,٫٬]\p{Nd}/u.test([before, after].map(withoutBreaks).join("\n"));
 }
 
 /**
@@ -337,7 +349,8 @@ function matchText(element, wanted) {
  * @returns {Match[]}
  */
 function findText(root, wanted) {
-  const perReading = readText(root, narrow(wanted)).map(({ text, pieces }) => {
+  const perReading = readText(root, narrow(wanted)).map((reading) => {
+    const { text, pieces } = reading;
     let piece = 0;
     /** @param {number} offset */
     const elementAt = (offset) => {
@@ -346,7 +359,11 @@ function findText(root, wanted) {
     };
     return occurrences(text, wanted).map(({ start, end, captured }) => {
       const [first, last] = [elementAt(start), elementAt(end - 1)];
-      return { element: closest(first, (outer) => holds(outer, last)) ?? root, captured };
+      return {
+        element: closest(first, (outer) => holds(outer, last)) ?? root,
+        captured,
+        span: { reading, start, end },
+      };
     });
   });
   const matches = perReading.reduce((most, other) => (other.length > most.length ? other : most));

@@ -24,6 +24,14 @@ interface Match {
   element: Element;
   /** The first group of the pattern that found it. */
   captured?: string;
+  /** Where the words stand, if it was found by its text. */
+  span?: Span;
+}
+
+interface Span {
+  reading: Reading;
+  start: number;
+  end: number;
 }
 
 interface Box {
@@ -47,7 +55,15 @@ interface Question {
   /** What is found is followed under this number. */
   step?: number;
   inFrames: boolean;
+  /** Which matches a person must be able to read. */
+  readable?: "any" | { all: number };
 }
+
+/** Why a person cannot read a match. */
+type Flaw =
+  | { kind: "covered"; tag: string; by: string }
+  | { kind: "faint"; tag: string }
+  | { kind: "not_loaded"; tag: string; source: string };
 
 type Obstacle =
   | { kind: "disabled" | "moving" | "unreachable" | "readonly" | "unsuitable" }

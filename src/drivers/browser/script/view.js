@@ -23,6 +23,31 @@ function forgetViews() {
   lastSignOfLife = performance.now();
 }
 
+/** Set while looking for what scrolling might reveal. */
+let overlooksFading = false;
+
+/**
+ * Looks as if nothing that has a place on the page were transparent, masked or yet to be loaded.
+ * @template T
+ * @param {() => T} look
+ */
+function overlookingFading(look) {
+  const kept = { views, memories };
+  forgetViews();
+  overlooksFading = true;
+  try {
+    return look();
+  } finally {
+    overlooksFading = false;
+    ({ views, memories } = kept);
+  }
+}
+
+/** @param {CSSStyleDeclaration} style */
+function isInvisible(style) {
+  return style.visibility !== "visible" && !overlooksFading;
+}
+
 /** @type {Map<unknown, unknown>} */
 let memories = new Map();
 
@@ -165,8 +190,9 @@ function computeView(element) {
   const clips = base?.inner ?? pageClips();
   const isBlanked =
     style.filter.includes("opacity(0)") || (style.backfaceVisibility === "hidden" && facesAway(element));
-  const opacity = isBlanked ? 0 : (base?.opacity ?? 1) * Number(style.opacity);
-  const shape = shapeOf(element, style, isPlaced);
+  const ownOpacity = isBlanked ? 0 : Number(style.opacity);
+  const opacity = overlooksFading ? 1 : (base?.opacity ?? 1) * ownOpacity;
+  const shape = overlooksFading ? null : shapeOf(element, style, isPlaced);
   /** @param {Box} box */
   const shaped = (box) => (shape ? intersect(box, shape) : box);
   const clip = shaped(isPlaced ? clips[position] : clips.flow);
@@ -323,7 +349,8 @@ function shapeOf(element, style, isPlaced) {
  */
 function takesSpace(element) {
   const { rendered, style, clip } = viewOf(element);
-  if (!rendered || style.visibility !== "visible") return false;
+  if (!rendered || isInvisible(style)) return false;
+  if (overlooksFading && element instanceof HTMLImageElement) return true;
   const box = element.getBoundingClientRect();
   if (hasArea(box)) return hasArea(intersect(box, clip));
   // A box with no size, such as one that only holds floats, shows as its content does.
