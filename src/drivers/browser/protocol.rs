@@ -44,6 +44,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/find.js"),
     include_str!("script/widgets.js"),
     include_str!("script/colour.js"),
+    include_str!("script/pictures.js"),
     include_str!("script/layers.js"),
     include_str!("script/spots.js"),
     include_str!("script/reveal.js"),

@@ -147,10 +147,16 @@ fn faint_text_is_not_seen(site: &mut Site) {
         .fails("dark-on-dark", "see = 'Dark'", FAINT);
 
     site.page(&format!(
-        "<img alt=Ann src='{DARK}'><img alt=Bob src=missing.png width=40 height=40><div style='height: 9000px'></div>
+        "<img alt=Ann src='{DARK}'><img alt=Bob src=missing.png width=40 height=40>
+        <p id=avatar style='position: relative'>AL<img src='{DARK}' alt='' style='position: absolute; left: 0'></p>
+        <p id=wrapper><img src=missing.png width=40 height=40></p>
+        <p role=img aria-label=Di style='height: 40px; background: url(absent.png)'></p><div style='height: 9000px'></div>
         <img alt=Cy loading=lazy src='/reply?content-type=image/svg%2Bxml&body=%3Csvg xmlns=%22http://www.w3.org/2000/svg%22 width=%229%22 height=%229%22/%3E'>"
     ))
     .passes("loaded", "see = { role = 'img', name = 'Ann' }\nsee = { role = 'img', name = 'Cy' }")
+    .passes("over-its-initials", "see = { css = '#avatar' }")
+    .fails("wrapped", "see = { css = '#wrapper' }", "has not loaded")
+    .fails("background", "see = { role = 'img', name = 'Ann' }\nsee = { role = 'img', name = 'Di' }", "has not loaded")
     .fails("not-loaded", "see = { role = 'img', name = 'Bob' }", "its picture \"missing.png\" has not loaded");
 }
 

@@ -1,7 +1,5 @@
 // Gets a match that styles could not judge ready for screenshots, which `../readable.rs` compares.
 
-/** Thin letters never reach their full colour. */
-const LEAST_PIXEL_CONTRAST = 24;
 /** The page gets its looks back even if nobody comes to ask. */
 const LONGEST_ALTERATION_MS = 10_000;
 
@@ -42,7 +40,7 @@ function presentDoubt(index) {
     cells: isDrawn ? cells.map(roundedBox) : [],
     needed: doubts.spots.reduce((sum, spot) => sum + cellsNeeded(spot, cellsInView(spot).cells.length), 0),
     isText: kept.spot.isText,
-    least: sighting.cover && isOverlay(sighting.cover, kept.spot) ? LEAST_DIMMED_CONTRAST : LEAST_PIXEL_CONTRAST,
+    least: sighting.cover && isOverlay(sighting.cover, kept.spot) ? LEAST_DIMMED_CONTRAST : LEAST_CONTRAST,
     windowWidth: innerWidth,
     flaw: isClear ? null : flawOf({ ...sighting, spot: kept.spot }),
   };

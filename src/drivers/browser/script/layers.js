@@ -25,7 +25,8 @@ const COVERED = 4;
  */
 function sightAt(spot, point) {
   const { above, below, unordered } = layersAt(spot, point);
-  const isForeign = (/** @type {Element} */ layer) => spot.isText || !isPartOf(spot.element, layer);
+  /** @param {Element} layer */
+  const isForeign = (layer) => (spot.isText ? !isOwnPicture(spot, layer) : !isPartOf(spot.element, layer));
   let clearness = 1;
   /** @type {Element | undefined} */
   let dimmer;
@@ -104,6 +105,15 @@ function ghosts() {
     }
     return found;
   });
+}
+
+/**
+ * An avatar's picture lies over its initials.
+ * @param {Spot} spot
+ * @param {Element} layer
+ */
+function isOwnPicture({ whole }, layer) {
+  return !!whole && layer instanceof HTMLImageElement && holds(whole, layer) && !missingPicture(layer);
 }
 
 /**

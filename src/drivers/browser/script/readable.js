@@ -110,7 +110,7 @@ function cellsNeeded({ isText }, count) {
  */
 function sightOf(spot) {
   const { cells, isWhole } = cellsInView(spot);
-  if (isUnloaded(spot.element)) return { grade: COVERED };
+  if (missingPicture(spot.element)) return { grade: COVERED };
   if (!isWhole) return { grade: OUT_OF_VIEW };
   const needed = cellsNeeded(spot, cells.length);
   const sightings = [];
@@ -130,7 +130,7 @@ function sightOf(spot) {
 function bestSightOf(spot, { stays }) {
   /** @type {Sighting & { height?: number | null }} */
   let best = sightOf(spot);
-  for (const height of isUnloaded(spot.element) ? [] : HEIGHTS) {
+  for (const height of missingPicture(spot.element) ? [] : HEIGHTS) {
     if (best.grade <= MAYBE_FAINT) break;
     const before = scrollToSpot(spot, height);
     const sighting = sightOf(spot);
@@ -140,19 +140,6 @@ function bestSightOf(spot, { stays }) {
     if (isBetter) best = { ...sighting, height };
   }
   return best;
-}
-
-/** @param {Element} element */
-function pictureOf(element) {
-  if (element instanceof HTMLImageElement) return element;
-  const isWrapper = element.localName === "picture" || roleOf(element) === "img";
-  return isWrapper ? descendants(element).find((inner) => inner instanceof HTMLImageElement) : undefined;
-}
-
-/** @param {Element} element */
-function isUnloaded(element) {
-  const picture = pictureOf(element);
-  return !!picture && viewOf(picture).rendered && !(picture.complete && picture.naturalWidth > 0);
 }
 
 /**
@@ -172,9 +159,8 @@ function isCertainFlaw({ grade, spot: { element } }) {
 function flawOf({ spot: { element }, cover }) {
   const tag = tagOf(element);
   if (cover) return { kind: "covered", tag, by: coverName(cover, element) };
-  const picture = isUnloaded(element) ? pictureOf(element) : undefined;
-  if (!picture) return { kind: "faint", tag };
-  return { kind: "not_loaded", tag, source: (picture.getAttribute("src") ?? "").slice(0, LONGEST_REPORTED_TEXT) };
+  const picture = missingPicture(element);
+  return picture ? { kind: "not_loaded", tag, ...picture } : { kind: "faint", tag };
 }
 
 /**

@@ -78,7 +78,13 @@ function scrollBack(state) {
 }
 
 /** The search for what one question's target does not show yet. */
-let search = { question: "", began: 0, moved: 0, asked: 0, visited: new WeakSet() };
+let search = newSearch("");
+
+/** @param {string} question */
+function newSearch(question) {
+  const began = performance.now();
+  return { question, began, asked: began, moved: 0, visited: /** @type {Element[]} */ ([]) };
+}
 
 /**
  * Goes to one of the spots that may show once they are scrolled to, and to the next when that has had its time.
@@ -88,24 +94,24 @@ let search = { question: "", began: 0, moved: 0, asked: 0, visited: new WeakSet(
 function approach(spots, question) {
   const now = performance.now();
   const key = JSON.stringify(question);
-  if (search.question !== key || now - search.asked > DWELL_MS * 5)
-    search = { question: key, began: now, moved: -Infinity, asked: now, visited: new WeakSet() };
+  if (search.question !== key || now - search.asked > DWELL_MS * 5) search = newSearch(key);
   search.asked = now;
-  if (now - search.moved < DWELL_MS) return;
+  const isAwaited = spots.some(({ element }) => element === search.visited.at(-1));
+  if (isAwaited && now - search.moved < DWELL_MS) return;
   // What is in the window may be fading in already, and scrolling closes menus.
   const isPatient = now - search.began < DWELL_MS;
-  const fresh = spots.filter(({ element }) => !search.visited.has(element));
+  const fresh = spots.filter(({ element }) => !search.visited.includes(element));
   if (isPatient && fresh.some((spot) => cellsInView(spot).isWhole)) return;
   const [next] = fresh;
   if (!next) return;
-  search.visited.add(next.element);
+  search.visited.push(next.element);
   search.moved = now;
   scrollToSpot(next, 0.5);
 }
 
 /** The next search starts afresh. */
 function endSearch() {
-  search.question = "";
+  search = newSearch("");
 }
 
 /**

@@ -6,6 +6,7 @@
  * @property {Element} element
  * @property {boolean} isText
  * @property {{ node: Text, from: number, to: number }} [run]
+ * @property {Element} [whole] What it stands for, which shows too if that is what covers it.
  * @property {() => Box} [part] Where the part of the box that matters is now.
  */
 
@@ -30,7 +31,9 @@ function waysToShow({ element, span }, { target, purpose, text }) {
   const [reading] = readText(element);
   const pieces = reading.pieces.slice(0, MOST_PIECES);
   const ways = pieces.map(({ start }, at) => spotsOf({ reading, start, end: endOfPiece(reading, at) }));
-  return ways.length ? ways : box;
+  if (ways.length) return ways.map((way) => way.map((spot) => ({ ...spot, whole: element })));
+  const pictures = descendants(element).filter((inner) => inner instanceof HTMLImageElement && faceOf(inner));
+  return pictures.length === 1 ? [[{ element: pictures[0], isText: false }]] : box;
 }
 
 /**

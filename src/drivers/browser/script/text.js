@@ -1,12 +1,5 @@
 // The text that a person can read, and how a step's words are found in it.
 
-/**
- * Text is read twice: `written` follows the markup, and `shown` the screen, with `text-transform`,
- * generated content and a space wherever there is a visible gap. Either may match.
- * @typedef {{ text: string, pieces: Piece[] }} Reading
- */
-/** @typedef {{ start: number, element: Element, node?: Text }} Piece A caption or generated text has no node. */
-
 const UNSEEN = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\p{Co}]/gu;
 const WITHOUT_TEXT = new Set([
   "textarea",

@@ -28,6 +28,22 @@ interface Match {
   span?: Span;
 }
 
+/**
+ * Text is read twice: `written` follows the markup, and `shown` the screen, with `text-transform`,
+ * generated content and a space wherever there is a visible gap. Either may match.
+ */
+interface Reading {
+  text: string;
+  pieces: Piece[];
+}
+
+interface Piece {
+  start: number;
+  element: Element;
+  /** A caption or generated text has none. */
+  node?: Text;
+}
+
 interface Span {
   reading: Reading;
   start: number;
