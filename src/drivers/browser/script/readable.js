@@ -3,6 +3,9 @@
 /** Each match that is judged may take some scrolling, and each doubt takes screenshots. */
 const MOST_JUDGED = 60;
 const MOST_DOUBTS = 3;
+/** With this many elements, each hit test takes milliseconds. */
+const HUGE_PAGE = 3000;
+const MOST_JUDGED_ON_A_HUGE_PAGE = 4;
 /** Where a spot is tried, as `scrollToSpot` takes it. Bars stick to either edge. */
 const HEIGHTS = [null, 0.5, 0.8, 0.2, 1, 0];
 
@@ -66,7 +69,9 @@ function judgeAny(matches, question) {
  * @param {Question} question
  */
 function judgeEach(matches, question) {
-  const ends = [...matches.slice(0, MOST_JUDGED / 2), ...matches.slice(-MOST_JUDGED / 2)];
+  const isHuge = descendants(document.documentElement).length > HUGE_PAGE;
+  const half = (isHuge ? MOST_JUDGED_ON_A_HUGE_PAGE : MOST_JUDGED) / 2;
+  const ends = [...matches.slice(0, half), ...matches.slice(-half)];
   const verdicts = [...new Set(ends)].map((match) => {
     const tried = [];
     for (const way of waysToShow(match, question)) {
