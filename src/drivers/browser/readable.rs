@@ -72,7 +72,7 @@ pub async fn sift(page: &Page, mut sight: Sight) -> Result<Result<Sight, NoDocum
     let finding = match sight.matches.legibility.take() {
         None | Some(Legibility::Readable) => Finding::Shows,
         Some(Legibility::Unreadable { flaw }) => Finding::Flawed(flaw),
-        Some(Legibility::Doubtful { count }) => settle_doubts(page, &sight, count).await?,
+        Some(Legibility::Doubtful { count }) => Box::pin(settle_doubts(page, &sight, count)).await?,
     };
     Ok(match finding {
         Finding::Shows => Ok(sight),
@@ -119,7 +119,7 @@ async fn shows(page: &Page, sight: &Sight, doubt: &Doubt) -> Result<Option<bool>
     let altered = photograph(page, doubt).await?;
     alter(false).await?;
     let (Some(shown), Some(altered)) = (shown, altered) else { return Ok(None) };
-    let shows = |after: &[Patch]| {
+    let enough_show = |after: &[Patch]| {
         let cells = shown.iter().zip(&altered).zip(after);
         let showing = cells.filter(|((shown, altered), after)| {
             shown.answers_to(altered, after, doubt.least) && !(doubt.is_text && shown.is_flat(doubt.least))
@@ -127,10 +127,10 @@ async fn shows(page: &Page, sight: &Sight, doubt: &Doubt) -> Result<Option<bool>
         showing.count() >= doubt.needed
     };
     // A cover that moves, such as a spinner, changes the screen too.
-    if shows(&shown) && matches!(doubt.flaw, Some(Miss::Covered { .. })) {
-        return Ok(photograph(page, doubt).await?.map(|after| shows(&after)));
+    if enough_show(&shown) && matches!(doubt.flaw, Some(Miss::Covered { .. })) {
+        return Ok(photograph(page, doubt).await?.map(|after| enough_show(&after)));
     }
-    Ok(Some(shows(&shown)))
+    Ok(Some(enough_show(&shown)))
 }
 
 async fn photograph(page: &Page, doubt: &Doubt) -> Result<Option<Vec<Patch>>, RunError> {
