@@ -67,6 +67,7 @@ fn covered_text_is_not_seen(site: &mut Site) {
         <div>Notifications<b class=on style='background: red; top: -6px'>3</b></div>
         <div><pre style='margin: 0'>let total</pre><textarea class=on style='background: none; color: transparent'></textarea></div>
         <div><input type=checkbox aria-label=Agree checked><i class=on style='width: 24px; height: 24px; background: blue'></i></div>
+        <div style='z-index: 0; color: white'><i class=on style='inset: 0; background: navy; z-index: -1'></i>On a pill</div>
         <div>Twice<p class=on style='background: white'>Twice</p></div>
         <div id=host>Slotted</div><script>
         host.attachShadow({ mode: 'open' }).innerHTML = '<p style=\"background: black; color: white\">Shaded <slot></slot></p>'</script>",
@@ -78,6 +79,7 @@ fn covered_text_is_not_seen(site: &mut Site) {
         see = 'Notifications'
         see = 'let total'
         see = 'Agree', checked = true
+        see = 'On a pill'
         see = 'Twice'
         see = 'Shaded Slotted'",
     );

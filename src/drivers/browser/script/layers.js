@@ -34,7 +34,7 @@ function sightAt(spot, point) {
   let suspect;
   for (const layer of [...above, ...unordered].filter(isForeign)) {
     const hiding = hidingAt(layer, point);
-    const isAbove = above.includes(layer) && !holds(layer, spot.element);
+    const isAbove = above.includes(layer) && isRaised(layer, spot.element);
     if (hiding !== null && hiding >= OPAQUE && isAbove) return { grade: COVERED, cover: layer };
     const isVeil = isAbove || viewOf(layer).style.position === "fixed";
     if (hiding === null || (hiding && !isVeil)) suspect ??= layer;
@@ -50,6 +50,16 @@ function sightAt(spot, point) {
   const dressed = closest(spot.element, (outer) => hasLargePseudo(outer, point) && isForeign(outer));
   if (contrast < LEAST_CONTRAST) return dimmer ? { grade: MAYBE_COVERED, cover: dimmer } : { grade: MAYBE_FAINT };
   return dressed ? { grade: MAYBE_COVERED, cover: dressed } : { grade: CLEAR };
+}
+
+/**
+ * Only for such a layer is the order of hits that of painting. Firefox puts a box where its background is, not its text.
+ * @param {Element} layer
+ * @param {Element} element
+ */
+function isRaised(layer, element) {
+  const placed = closest(layer, (outer) => holds(outer, element) || viewOf(outer).style.position !== "static");
+  return !!placed && !holds(placed, element) && !viewOf(placed).style.zIndex.startsWith("-");
 }
 
 /**
