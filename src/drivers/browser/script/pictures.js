@@ -13,6 +13,8 @@ function missingPicture(element) {
   if (roleOf(element) !== "img") return null;
   // Only the record of its request tells what became of a background.
   const source = /^url\("([^"]*)"\)$/.exec(viewOf(element).style.backgroundImage)?.[1];
-  const requests = /** @type {PerformanceResourceTiming[]} */ (source ? performance.getEntriesByName(source) : []);
-  return source && (requests.at(-1)?.responseStatus ?? 0) >= 400 ? { source } : null;
+  if (!source?.startsWith("http")) return null;
+  const request = /** @type {PerformanceResourceTiming | undefined} */ (performance.getEntriesByName(source).at(-1));
+  const isMissing = request ? request.responseStatus >= 400 : document.readyState !== "complete";
+  return isMissing ? { source } : null;
 }

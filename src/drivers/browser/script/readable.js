@@ -28,8 +28,9 @@ function legibilityOf(matches, question) {
   const doubtful = open.filter((verdict) => !isCertainFlaw(verdict));
   const fails = flawed.length > 0 && (readable !== "any" || !doubtful.length);
   if (fails) {
-    const away = flawed.map(({ spot }) => spot).filter((spot) => !cellsInView(spot).isWhole);
-    approach([...away, ...yetToShow(matches, question)], question);
+    const spots = flawed.map(({ spot }) => spot);
+    const awaited = spots.filter((spot) => missingPicture(spot.element) || !cellsInView(spot).isWhole);
+    approach([...awaited, ...yetToShow(matches, question)], question);
     return { kind: "unreadable", flaw: flawOf(flawed[0]) };
   }
   // A frame does not know what lies over it.
