@@ -89,6 +89,7 @@ async fn settle_doubts(page: &Page, sight: &Sight, count: usize) -> Result<Findi
     let mut finding = Finding::Gone;
     for index in 0..count {
         finding = settle_doubt(page, sight, index).await?;
+        page.call::<Value>(sight.frame(), "resumeMotion", Value::Null).await?;
         if matches!(finding, Finding::Shows) == one_will_do {
             break;
         }

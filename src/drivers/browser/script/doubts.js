@@ -31,6 +31,7 @@ function presentDoubt(index) {
     approach([kept.spot], doubts.question);
   const { height, ...sighting } = bestSightOf(kept.spot, { stays: true });
   if (height !== undefined) scrollToSpot(kept.spot, height);
+  if (sighting.cover) stopMotion();
   const isClear = sighting.grade === CLEAR;
   doubts.spots = isClear ? [kept.spot] : kept.way.filter((spot) => spot === kept.spot || isInDoubt(spot, kept.spot));
   const cells = doubts.spots.flatMap((spot) => cellsInView(spot).cells);
@@ -44,6 +45,26 @@ function presentDoubt(index) {
     windowWidth: innerWidth,
     flaw: isClear ? null : flawOf({ ...sighting, spot: kept.spot }),
   };
+}
+
+/**
+ * Each stopped animation's own rate.
+ * @type {Map<Animation, number>}
+ */
+const stoppedRates = new Map();
+
+/** A cover that goes round and round can look the same in two screenshots, and different in the one between. */
+function stopMotion() {
+  for (const animation of document.getAnimations()) {
+    if (animation.effect?.getComputedTiming().endTime !== Infinity || !animation.playbackRate) continue;
+    stoppedRates.set(animation, animation.playbackRate);
+    animation.playbackRate = 0;
+  }
+}
+
+function resumeMotion() {
+  for (const [animation, rate] of stoppedRates) animation.playbackRate = rate;
+  stoppedRates.clear();
 }
 
 /**

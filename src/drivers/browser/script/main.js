@@ -139,6 +139,7 @@ const CALLS = {
   secretBoxes,
   presentDoubt,
   alterDoubt,
+  resumeMotion,
   liftCells,
 };
 
