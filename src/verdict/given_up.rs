@@ -18,10 +18,10 @@ pub fn notes(plan: &Plan, events: &[Event]) -> impl Iterator<Item = String> {
         let id = &plan.features[*feature].id;
         for wait in trace.activity.waits.iter().filter(|wait| wait.gave_up) {
             let (what, why) = match &wait.awaited {
-                Awaited::Request { method, url } => (
-                    format!("{method} {}", excerpt(url.split('?').next().unwrap_or(url), 200)),
-                    "was still open, and was taken for a long poll",
-                ),
+                Awaited::Request { method, url } => {
+                    (name(method, url), "was still open, and was taken for a long poll")
+                }
+                Awaited::Polling { method, url } => (name(method, url), "was called over and over"),
                 Awaited::Calm => (format!("the page of `{id}`"), "never settled"),
                 _ => continue,
             };
@@ -30,4 +30,8 @@ pub fn notes(plan: &Plan, events: &[Event]) -> impl Iterator<Item = String> {
         }
     }
     notes.into_values().take(MOST_NOTES)
+}
+
+fn name(method: &str, url: &str) -> String {
+    format!("{method} {}", excerpt(url.split('?').next().unwrap_or(url), 200))
 }

@@ -21,6 +21,7 @@ pub const HOOKS: &str = concat!(
     include_str!("script/hooks/clock.js"),
     include_str!("script/hooks/timers.js"),
     include_str!("script/hooks/requests.js"),
+    include_str!("script/hooks/exchanges.js"),
     include_str!("script/hooks/windows.js"),
     include_str!("script/hooks/departure.js"),
     include_str!("script/hooks/work.js"),
@@ -167,6 +168,8 @@ pub struct Work {
     /// The document's `readyState`.
     pub state: String,
     pub requests: Vec<Call>,
+    /// The addresses of answers whose bodies nothing is reading.
+    pub unread: Vec<String>,
     pub timers: usize,
     pub has_late_timers: bool,
     /// How many milliseconds the clock was put forward, if the next timer was made to fire.

@@ -111,7 +111,8 @@ impl Traffic {
         let request = self.in_flight.get_mut(id).filter(|request| request.status != Some(status))?;
         request.status = Some(status);
         request.answered = Some(Instant::now());
-        request.is_background |= mime.starts_with("text/event-stream");
+        // The reply to a write may be streamed, and still ends.
+        request.is_background |= mime.starts_with("text/event-stream") && !request.is_write;
         let request = request.clone();
         self.trace(&request);
         Some(request)
@@ -208,10 +209,21 @@ impl Traffic {
 
     /// A request that the browser never announces, such as one that a service worker holds, has no `id`.
     pub fn take_for_a_long_poll(&mut self, call: &Call, id: Option<&str>) {
-        self.long_polls.insert(endpoint(call), false);
-        if let Some(request) = id.and_then(|id| self.in_flight.get_mut(id)) {
+        let request = id.and_then(|id| self.in_flight.get_mut(id));
+        // A body that goes on says nothing about how long its endpoint takes to answer.
+        if request.as_ref().is_none_or(|request| request.status.is_none()) {
+            self.long_polls.insert(endpoint(call), false);
+            self.of_the_run.borrow_mut().extend(request.as_ref().map(|request| request.endpoint_in_the_run()));
+        }
+        if let Some(request) = request {
             request.is_background = true;
-            self.of_the_run.borrow_mut().insert(request.endpoint_in_the_run());
+        }
+    }
+
+    /// Nothing waits for a body that the page does not read.
+    pub fn let_lie(&mut self, unread: &[String]) {
+        for request in self.in_flight.values_mut() {
+            request.is_background |= request.status.is_some() && unread.contains(&request.call.url);
         }
     }
 

@@ -13,6 +13,20 @@ fn timers_run_early_and_the_page_cannot_tell(site: &mut Site) {
         go,
         "missing is not defined",
     );
+    site.page(&page("let left = 3; go.onclick = () => setInterval(() => --left || missing(), 1000)")).faults(
+        "end-of-a-countdown",
+        go,
+        "missing is not defined",
+    );
+    site.page(&page(
+        "go.onclick = async () => {
+            const timer = setTimeout(() => missing(), 4900);
+            const key = await crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits']);
+            await crypto.subtle.deriveBits({ name: 'PBKDF2', hash: 'SHA-256', salt: new Uint8Array(8), iterations: 3e5 }, key, 8);
+            clearTimeout(timer);
+        }",
+    ))
+    .passes("timeout-of-the-browsers-work", go);
     site.page(&page("go.onclick = () => setTimeout(() => missing(), 60000)")).passes("far-off-error", go);
 
     site.page(&page(

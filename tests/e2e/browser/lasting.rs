@@ -39,6 +39,13 @@ fn an_assertion_must_last(site: &mut Site) {
     )
     .passes("animated-away", see_milk);
 
+    with_button(site, "show('Milk'); ask(422).then(function fade() { (out.style.opacity ||= 1) > 0.5 ? requestAnimationFrame(fade) : show(''); out.style.opacity -= 0.02 })")
+        .lapses("rolled-back-frame-by-frame", see_milk, 2, "refused");
+    with_button(site, "show('Milk'); setInterval(() => {}, 150); fetch('/drip?content-type=text/event-stream', { method: 'POST' }).then(async ({ body }) => { const reader = body.getReader(); while (!(await reader.read()).done); show('') })")
+        .lapses("rolled-back-by-a-stream", see_milk, 2, "answered");
+    with_button(site, "show('Milk'); setTimeout(() => (out.dispatchEvent(new Event('change')), show('')), 3000)")
+        .passes("a-toast-with-an-event-of-the-pages", see_milk);
+
     with_button(site, "show('Milk'); ask().then(() => (location = 'next.html'))").lapses(
         "thrown-out",
         see_milk,

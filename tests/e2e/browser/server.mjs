@@ -17,6 +17,12 @@ const ROUTES = {
   },
   "/hang-up": (response) => response.destroy(),
   "/silence"() {},
+  /** Sends its headers at once, and ends a little later. */
+  async "/drip"(response, headers) {
+    response.writeHead(200, headers).write("a");
+    await sleep(900);
+    response.end("b");
+  },
   "/events": (response) => response.writeHead(200, { "content-type": "text/event-stream" }).write("data: Live\n\n"),
   "/cookies": (response, _, request) => ROUTES["/reply"](response, { body: `Sent [${request.headers.cookie ?? ""}]` }),
   /** A list on disk, which a POST adds to. */

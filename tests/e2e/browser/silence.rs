@@ -34,6 +34,8 @@ fn what_a_page_leaves_undone_is_a_fault(site: &mut Site) {
         "fetch('/reply?delay=2500', { method: 'POST' }).then(() => setTimeout(() => out.after('Error'), 500))",
     ))
     .faults("timer-after-a-slow-write", &format!("{save}\nnot_see = 'Error', timeout = '1ms'"), "still there");
+    site.page(&saving("(async () => { for (const status of [200, 200, 200, 200, 200, 500]) await fetch(`/reply?delay=600&status=${status}`, { method: 'POST' }) })()"))
+        .faults("last-of-a-batch", save, "answered 500");
     site.page(&saving("fetch('http://127.0.0.1:2/orders').catch(() => {})")).faults(
         "dead-port",
         save,
@@ -63,10 +65,12 @@ fn a_long_poll_is_named_once_and_fails_nothing() {
     site.is_parallel = false;
     site.page("<h1>Feed</h1><script>fetch('/silence?after=7')</script>")
         .passes("first", "see = 'Feed'\nnot_see = 'Error'")
-        .passes("second", "see = 'Feed'");
+        .passes("second", "see = 'Feed'")
+        .page("<h1>Feed</h1><script>const kept = fetch('/reply?body=Unread&cache-control=no-store')</script>")
+        .passes("unread-body", "see = 'Feed'");
     let report = site.judge(&[]).json();
     let notes: Vec<_> = report["notes"].as_array().unwrap().iter().filter_map(|note| note.as_str()).collect();
-    let named: Vec<_> = notes.iter().filter(|note| note.contains("/silence")).collect();
+    let named: Vec<_> = notes.iter().filter(|note| note.contains("long poll")).collect();
     assert_eq!(named.len(), 1, "{notes:?}");
     assert!(named[0].ends_with("was taken for a long poll; `first` went on at step 3 without it"), "{notes:?}");
 }

@@ -17,6 +17,7 @@ let lastPress = null;
  */
 function fireDrag(type, target, dataTransfer, { x: clientX, y: clientY }) {
   const options = { bubbles: true, cancelable: type !== "dragend", composed: true, dataTransfer, clientX, clientY };
+  announceInput();
   return target.dispatchEvent(new DragEvent(type, options));
 }
 

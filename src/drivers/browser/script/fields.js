@@ -15,6 +15,7 @@ function focusedElement() {
 
 /** @param {Element} element */
 function announceChange(element) {
+  announceInput();
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }

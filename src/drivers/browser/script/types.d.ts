@@ -111,12 +111,15 @@ interface Horizon {
 
 interface Work {
   requests: { method: string; url: string }[];
+  /** The addresses of answers whose bodies nothing is reading. */
+  unread: string[];
   timers: number;
   /** In how many milliseconds the next timer is due at which the clock has to stop. */
   nextTimer: number | null;
   hasLateTimers: boolean;
   /** Something is on its way that moving the clock would not bring sooner. */
   isWaiting: boolean;
+  awaitsFrame: boolean;
   animates: boolean;
   lastRun: number;
   windowsOpened: number;

@@ -35,6 +35,8 @@ function pageWork(horizon = SOON) {
   return (
     askHooks("work", horizon) ?? {
       requests: [],
+      unread: [],
+      awaitsFrame: false,
       timers: 0,
       nextTimer: null,
       hasLateTimers: false,
@@ -44,6 +46,11 @@ function pageWork(horizon = SOON) {
       windowsOpened: 0,
     }
   );
+}
+
+/** For input that this script makes up, which the hooks could not tell from the page's own events. */
+function announceInput() {
+  performance.dispatchEvent(new Event("verify-input"));
 }
 
 function beginAction() {
@@ -72,7 +79,7 @@ function runningAnimations(horizon) {
  * @param {Horizon} horizon
  */
 async function hurry(horizon) {
-  const { timers, nextTimer, isWaiting } = pageWork(horizon);
+  const { timers, nextTimer, isWaiting, awaitsFrame } = pageWork(horizon);
   const animations = runningAnimations(horizon);
   const by = Math.ceil(animations.reduce((least, { left }) => Math.min(least, left), nextTimer ?? Infinity));
   if (isWaiting || timers + animations.length === 0) return null;
@@ -83,15 +90,16 @@ async function hurry(horizon) {
   }
   await pause(isWorthIt ? 0 : by);
   // An animation's end is announced with the next frame.
-  if (animations.some(({ left }) => left <= by)) await nextFrame();
+  if (awaitsFrame || animations.some(({ left }) => left <= by)) await nextFrame();
   return isWorthIt ? by : 0;
 }
 
 function activity(horizon = SOON) {
-  const { requests, timers, hasLateTimers, lastRun, windowsOpened } = pageWork(horizon);
+  const { requests, unread, timers, hasLateTimers, lastRun, windowsOpened } = pageWork(horizon);
   return {
     state: document.readyState,
     requests,
+    unread,
     timers: timers + runningAnimations(horizon).length,
     hasLateTimers,
     lastChange: Math.max(lastRun, lastMutation.at),

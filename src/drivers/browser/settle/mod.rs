@@ -106,6 +106,7 @@ async fn ask(page: &Page, calm: Calm, may_hurry: bool) -> Result<Option<Work>, R
         question["mayHurry"] = json!(may_hurry && all.hurried.is_none());
         if let Some(inner) = page.call::<Work>(&frame, "activity", question).await? {
             all.requests.extend(inner.requests);
+            all.unread.extend(inner.unread);
             all.timers += inner.timers;
             all.has_late_timers |= inner.has_late_timers;
             all.hurried = all.hurried.or(inner.hurried);
@@ -126,6 +127,7 @@ fn observe(state: &mut State, work: &Work, changes: u64, timers: Timers) -> Obse
             .traffic
             .forget(|request| request.kind == Resource::Document && request.frame == tab && request.status.is_some());
     }
+    state.traffic.let_lie(&work.unread);
     let loading = state.tabs.last().filter(|tab| !is_loaded && !tab.loads_for_ever);
     Observation {
         is_navigating: state.is_navigating(),

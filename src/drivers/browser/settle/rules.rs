@@ -12,8 +12,9 @@ const PATIENT_WAIT: Duration = Duration::from_secs(10);
 const GRACE: Duration = Duration::from_millis(250);
 /// Fewer calls to one endpoint may be a retry or a second page of results. So many are polling.
 const POLLING_CALLS: usize = 3;
-/// The same, where the pauses between them were hurried.
-const HURRIED_POLLING_CALLS: usize = 8;
+/// So many are polling sooner, counting the pauses that were hurried.
+const MANY_READS: usize = 8;
+const MANY_WRITES: usize = 30;
 /// The browser announces the end of a request, so asking again is only a safety net.
 const PAUSE_FOR_NETWORK: Duration = Duration::from_millis(50);
 /// Nothing announces that a timer has run or that loading is over.
@@ -152,14 +153,13 @@ fn overdue_traffic(seen: &Observation, limit: Duration, spent: Spent, now: Insta
     if let Some(request) = seen.requests.iter().find(|request| now >= request.since + request.role.patience(limit)) {
         return Some(Pending::Request(request.clone()));
     }
-    let least = if now >= spent.since + BOUNDED_WAIT {
-        POLLING_CALLS
-    } else if now + spent.hurried >= spent.since + BOUNDED_WAIT {
-        HURRIED_POLLING_CALLS
-    } else {
-        return None;
+    let waited = now.saturating_duration_since(spent.since);
+    let is_polled = |(call, count): &&(Call, usize)| {
+        // Writes to one endpoint are more often a batch, or an app that has no other.
+        let (time, many) = if call.writes() { (PATIENT_WAIT, MANY_WRITES) } else { (BOUNDED_WAIT, MANY_READS) };
+        (*count >= POLLING_CALLS && waited >= time) || (*count >= many && waited + spent.hurried >= BOUNDED_WAIT)
     };
-    seen.calls.iter().find(|(_, count)| *count >= least).map(|(call, _)| Pending::Polling(call.clone()))
+    seen.calls.iter().find(is_polled).map(|(call, _)| Pending::Polling(call.clone()))
 }
 
 /// Whether the page's clock may be put forward. A timer may be a request's timeout, so none must be in flight.

@@ -77,6 +77,7 @@ fn what_is_decided_when_things_come_together() {
             GaveUp(Pending::Request(open(Role::Other, 0))),
         ),
         ("three quick calls are not yet polling", calls(3), 1999, GoOn),
+        ("six writes are a batch", Observation { calls: vec![(call("POST", "/"), 6)], ..quiet() }, 5000, GoOn),
         ("two calls never are", calls(2), 5000, GoOn),
         ("three are, after two seconds", calls(3), 2000, GaveUp(Pending::Polling(call("GET", "/feed")))),
         (
@@ -115,11 +116,11 @@ fn timers_have_their_own_time_which_counts_what_the_clock_was_moved_by() {
 fn hurried_retries_are_not_taken_for_polling() {
     let spent = Spent { hurried: Duration::from_secs(7), ..Spent::nothing(at(0)) };
     let decide = |count| {
-        let seen = Observation { calls: vec![(call("POST", "/"), count)], ..quiet() };
+        let seen = Observation { calls: vec![(call("GET", "/"), count)], ..quiet() };
         rules::decide(&seen, Calm::Late, LIMIT, spent, at(50))
     };
     assert_eq!(decide(4), GoOn);
-    assert_eq!(decide(8), GaveUp(Pending::Polling(call("POST", "/"))));
+    assert_eq!(decide(8), GaveUp(Pending::Polling(call("GET", "/"))));
 }
 
 #[test]

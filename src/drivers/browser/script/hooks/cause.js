@@ -52,14 +52,13 @@ function runForAnswer(asker, isRefusal) {
   runFor((lastAnswer = newCause({ isAnswer: true, isRefusal, byAction: !!asker?.byAction, earlier })));
 }
 
-/** @param {Event} event */
-function noteInput(event) {
-  // A list is chosen from, and a date is set, with events that the browser did not make.
-  if (event.isTrusted || /^(input|change|drop)$/.test(event.type)) runFor(newCause({ byAction: true }));
+function runForInput() {
+  runFor(newCause({ byAction: true }));
 }
 
+hear("verify-input", runForInput);
 for (const type of "pointerover pointerdown pointerup click keydown keyup input change drop".split(" ")) {
-  addEventListener(type, noteInput, true);
+  addEventListener(type, ({ isTrusted }) => isTrusted && runForInput(), true);
 }
 addEventListener("scroll", () => runFor(newCause({ waited: LONG_MS })), true);
 document.addEventListener(

@@ -41,6 +41,8 @@ function moveWithClock(owner, name) {
 
 const ownDate = Date.now;
 const pageDate = () => ownDate() + inherited + ahead;
+// A proxy's source has no name, and old code tells a date by that.
+Object.defineProperty(Date, "toString", { value: Function.prototype.toString.bind(Date), writable: true });
 Date.now = new Proxy(ownDate, { apply: pageDate });
 // oxlint-disable-next-line no-extend-native -- A date's `constructor` has to be the `Date` that the page sees.
 window.Date = Date.prototype.constructor = new Proxy(Date, {

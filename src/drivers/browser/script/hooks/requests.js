@@ -1,19 +1,12 @@
-// What the page has asked for and not yet had: from a server, a socket, a worker or its database.
+// What the page has asked for and not yet had: from a server.
 
-/** Not every message has a reply, so that is waited for only briefly. */
-const REPLY_MS = 500;
-const DATABASE_MS = 2000;
+const MOST_RESPONSES = 100;
 
 /**
  * A driver may announce a request late, so the page keeps a list as well.
  * @type {Set<{ method: string, url: string }>}
  */
 const requests = new Set();
-/**
- * Each is work until `awaitedUntil`, and keeps the clock from being moved until `openUntil`.
- * @type {Map<object, { asker: Cause, awaitedUntil: number, openUntil: number }>}
- */
-const exchanges = new Map();
 
 /**
  * @param {unknown} method
@@ -61,12 +54,41 @@ wrap(window, "fetch", (call, [input, options]) => {
   const answer = call();
   requests.add(request);
   const asker = cause;
-  return followAnswer(answer, asker, ({ status }) => isRefused(request, asker, status)).finally(() =>
+  return followAnswer(answer, asker, (response) => isRefused(request, asker, keep(response).status)).finally(() =>
     requests.delete(request),
   );
 });
-for (const name of ["json", "text", "blob", "arrayBuffer"]) {
+for (const name of ["json", "text", "blob", "arrayBuffer", "bytes", "formData"]) {
   wrap(Response.prototype, name, (call, _, response) => followAnswer(call(), cause, () => response.status >= 400));
+}
+wrap(ReadableStreamDefaultReader.prototype, "read", (call) => {
+  const asker = cause;
+  return followAnswer(call(), asker, () => asker.isRefusal);
+});
+wrap(Response.prototype, "clone", (call, _, response) => {
+  responses.delete(response.url);
+  return call();
+});
+
+/**
+ * The last from each address. A browser calls a request open for as long as its body is neither read nor cached.
+ * @type {Map<string, Response>}
+ */
+const responses = new Map();
+
+/** @param {Response} response */
+function keep(response) {
+  if (responses.size >= MOST_RESPONSES) responses.clear();
+  responses.set(response.url, response);
+  return response;
+}
+
+function unreadBodies() {
+  const unread = new Set();
+  responses.forEach((response, url) =>
+    response.bodyUsed || response.body?.locked ? responses.delete(url) : unread.add(url),
+  );
+  return unread;
 }
 
 /** @type {WeakMap<XMLHttpRequest, { request: { method: string, url: string }, asker?: Cause }>} */
@@ -92,55 +114,3 @@ wrap(XMLHttpRequest.prototype, "send", (call, _, xhr) => {
   if (own && xhr.readyState === xhr.OPENED) requests.add(own.request);
   return result;
 });
-
-/**
- * @param {object} source
- * @param {number} awaited
- * @param {number} open
- */
-function expectReply(source, awaited, open) {
-  exchanges.set(source, { asker: cause, awaitedUntil: ownNow() + awaited, openUntil: ownNow() + open });
-}
-
-/** @param {object} source */
-function noteReply(source) {
-  runForAnswer(exchanges.get(source)?.asker ?? null, false);
-  exchanges.delete(source);
-}
-
-for (const name of ["WebSocket", "Worker"]) {
-  watchEach(name, (source, [address]) => {
-    // A page that gets its data from one of these has not loaded until the first message.
-    expectReply(source, REPLY_MS, REPLY_MS);
-    for (const type of ["message", "error", "close"]) source.addEventListener(type, () => noteReply(source));
-    source.addEventListener("error", (/** @type {Event} */ event) => {
-      // A worker's own exceptions have a message, and reach the page as uncaught ones.
-      if (name === "Worker" && !("message" in event)) tell("verify-unloaded", describeRequest("GET", address).url);
-    });
-  });
-}
-watchEach("EventSource", (source) => source.addEventListener("message", () => noteReply(source)));
-for (const [owner, name] of /** @type {const} */ ([
-  [WebSocket.prototype, "send"],
-  [Worker.prototype, "postMessage"],
-])) {
-  wrap(owner, name, (call, _, source) => {
-    const result = call();
-    expectReply(source, REPLY_MS, LATE_MS);
-    return result;
-  });
-}
-
-for (const [owner, name] of /** @type {const} */ ([
-  [IDBFactory.prototype, "open"],
-  [IDBDatabase.prototype, "transaction"],
-])) {
-  wrap(owner, name, (call) => {
-    const source = call();
-    expectReply(source, DATABASE_MS, LATE_MS);
-    for (const type of ["complete", "abort"]) source.addEventListener(type, () => noteReply(source));
-    if (name === "open")
-      for (const type of ["success", "error"]) source.addEventListener(type, () => noteReply(source));
-    return source;
-  });
-}

@@ -8,6 +8,8 @@ const LONGEST_IDLE_CHAIN_MS = 2000;
 const MOST_HOPS = 20;
 const HOPS_IN_A_FRAME = 5;
 const FRAME_MS = 16;
+/** A chain of frames that has run for this long is an animation, and each further frame takes it on by as much. */
+const STRIDE_MS = 60;
 /** The clock stops at each beat of a slower timer, which may be what keeps the page alive. */
 const LEAST_BEAT_MS = 200;
 
@@ -15,7 +17,7 @@ const LEAST_BEAT_MS = 200;
  * @typedef {object} Timer
  * @property {Cause} parent
  * @property {number} delay
- * @property {boolean} isTick It repeats, and so is never over.
+ * @property {boolean} isTick It repeats, and no action began it.
  * @property {number} due By the real clock.
  * @property {number} handle The browser's number for it, which changes when it is hurried.
  * @property {() => void} fire
@@ -28,6 +30,15 @@ const LEAST_BEAT_MS = 200;
 const timers = new Map();
 /** @type {Map<number, Cause>} */
 const awaitedFrames = new Map();
+
+/**
+ * An animation that an action began gets its second, however many frames that takes.
+ * @param {Cause} parent
+ */
+function hopsOfAFrame({ byAction, waited }) {
+  if (!byAction) return HOPS_IN_A_FRAME;
+  return waited < SOON_MS ? 0 : MOST_HOPS;
+}
 
 /** @param {Timer} timer */
 function isSoon({ parent, delay }) {
@@ -68,16 +79,17 @@ function watchTimers(name, repeats) {
     if (typeof callback !== "function") return call();
     const delay = Math.max(0, asked | 0);
     function fire() {
-      const own = after(timer.parent, delay, timer.isTick ? MOST_HOPS : 1);
+      const hops = repeats && delay <= FRAME_MS * 2 ? hopsOfAFrame(timer.parent) : 1;
+      const own = after(timer.parent, delay, timer.isTick ? MOST_HOPS : hops);
       if (repeats) {
-        Object.assign(timer, { parent: own, isTick: true, due: Math.max(timer.due + delay, ownNow()) });
+        Object.assign(timer, { parent: own, due: Math.max(timer.due + delay, ownNow()) });
         arm(timer);
       } else timers.delete(id);
       runFor(own);
       apply(callback, window, values);
     }
     const id = ownTimeout(fire, delay);
-    // RxJS debounces with an interval, so one that input began is work until its first tick.
+    // An interval that input began may be a debounce, a countdown or an animation.
     const isTick = repeats && !cause.byAction;
     /** @type {Timer} */
     const timer = { parent: cause, delay, isTick, due: ownNow() + delay, handle: id, fire };
@@ -100,9 +112,10 @@ wrap(window, "requestAnimationFrame", (call, args) => {
   const [callback] = args;
   if (typeof callback !== "function") return call();
   const parent = cause;
+  const aheadThen = ahead;
   args[0] = (/** @type {number} */ time) => {
     awaitedFrames.delete(id);
-    runFor(after(parent, FRAME_MS, HOPS_IN_A_FRAME));
+    runFor(after(parent, FRAME_MS + ahead - aheadThen, hopsOfAFrame(parent)));
     callback(time + ahead);
   };
   const id = call();

@@ -2,16 +2,17 @@
 
 /**
  * @param {Horizon} horizon
- * @returns {Omit<Work, "requests">}
+ * @returns {Omit<Work, "requests" | "unread">}
  */
 function countWork(horizon) {
   const now = ownNow();
-  /** @type {Omit<Work, "requests">} */
+  /** @type {Omit<Work, "requests" | "unread">} */
   const work = {
     timers: 0,
     nextTimer: null,
     hasLateTimers: false,
     isWaiting: requests.size > 0,
+    awaitsFrame: false,
     animates: awaitedFrames.size > 0,
     lastRun,
     windowsOpened,
@@ -24,10 +25,12 @@ function countWork(horizon) {
     if (counts || (timer.delay >= LEAST_BEAT_MS && movesWithTheClock(timer, horizon)))
       work.nextTimer = Math.min(work.nextTimer ?? Infinity, timer.due - now);
   });
-  awaitedFrames.forEach(({ hops, byAction }) => {
+  awaitedFrames.forEach(({ hops, byAction, waited }) => {
     if (hops >= MOST_HOPS || (horizon.isRestless && !byAction)) return;
     work.timers += 1;
-    work.isWaiting = true;
+    work.awaitsFrame = true;
+    if (byAction && waited >= STRIDE_MS) work.nextTimer = Math.min(work.nextTimer ?? Infinity, STRIDE_MS);
+    else work.isWaiting = true;
   });
   exchanges.forEach(({ asker, awaitedUntil, openUntil }, source) => {
     if (now < awaitedUntil && (asker.byAction || !horizon.isRestless)) work.timers += 1;
@@ -38,8 +41,16 @@ function countWork(horizon) {
 }
 
 hear("verify-ask-work", ({ detail }) => {
-  // Old libraries give arrays a `toJSON` that would spoil a list.
-  let listed = "";
-  requests.forEach((request) => (listed += (listed && ",") + stringify(request)));
-  tell("verify-work", `{"requests":[${listed}],${stringify(countWork(parse(detail))).slice(1)}`);
+  const work = stringify(countWork(parse(detail))).slice(1);
+  tell("verify-work", `{"requests":${list(requests)},"unread":${list(unreadBodies())},${work}`);
 });
+
+/**
+ * Old libraries give arrays a `toJSON` that would spoil a list.
+ * @param {Set<unknown>} items
+ */
+function list(items) {
+  let listed = "";
+  items.forEach((item) => (listed += (listed && ",") + stringify(item)));
+  return `[${listed}]`;
+}
