@@ -54,7 +54,12 @@ impl Commits<'_> {
             ])
         };
         let differs: BTreeSet<_> = changed(other, "--diff-filter=ADMT")?.into_iter().collect();
-        let (mixed, alone) = changed(later, "--diff-filter=AM")?.into_iter().partition(|path| differs.contains(path));
+        // A file cannot come back into a folder whose name is a file's again.
+        let clashes = |path: &Vec<u8>| {
+            let folders = path.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(end, _)| &path[..end]);
+            folders.chain([&path[..]]).any(|name| differs.contains(name))
+        };
+        let (mixed, alone) = changed(later, "--diff-filter=AM")?.into_iter().partition(clashes);
         Ok(LaterEdits { alone, mixed })
     }
 
