@@ -1,6 +1,6 @@
 //! Searches a page's iframes, since what shows in one is not absent.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::look::Sight;
 use super::page::Page;
@@ -9,6 +9,19 @@ use crate::model::failure::RunError;
 
 /// A page can frame itself.
 const DEEPEST: usize = 8;
+
+/// An iframe watches for `never` by itself, but only once it is drawn.
+pub async fn check_never(page: &Page) -> Result<(), RunError> {
+    if page.watch.state().rules.never.is_empty() {
+        return Ok(());
+    }
+    let tab = page.tab()?;
+    let frames = page.watch.state().frames_in(&tab);
+    for frame in frames {
+        page.call::<()>(&frame, "checkNever", Value::Null).await?;
+    }
+    Ok(())
+}
 
 /// The first of the iframes that `outer` has counted, at any depth, in which the last level of its target matches.
 pub async fn first_match(page: &Page, outer: &Sight) -> Result<Option<Sight>, RunError> {

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::act::{self, Consequences};
 use super::claim::Claim;
-use super::lasting;
 use super::look::{self, Deadline};
 use super::page::Page;
 use super::protocol::{Purpose, Question};
 use super::settle::Calm;
+use super::{frames, lasting};
 use crate::drivers::StepContext;
 use crate::model::browser_step::BrowserStep;
 use crate::model::failure::RunError;
@@ -65,6 +65,7 @@ pub async fn finish(page: &Page, sequel: Sequel, usual_limit: Duration) -> Resul
     let finishing = async {
         let calm = if sequel == Sequel::Input { Calm::Soon } else { Calm::Late };
         let shows_something = lasting::end_row(page, calm).await?;
+        frames::check_never(page).await?;
         if sequel == Sequel::End && longest.is_some() && !shows_something {
             lasting::refuse_a_blank_page(page).await?;
         }

@@ -97,8 +97,7 @@ const CALLS = {
     return { ...activity(horizon), hurried };
   },
   holdFrame: ({ target, index }) => !!(held = framesIn(target)[index] ?? null),
-  lapseOf,
-  isBlank,
+  lapseOf, isBlank, checkNever,
   async parsed(/** @type {number} */ wait) {
     await new Promise((resolve) => {
       if (document.readyState === "complete" || isParsed) resolve(null);

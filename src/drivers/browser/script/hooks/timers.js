@@ -32,12 +32,11 @@ const timers = new Map();
 const awaitedFrames = new Map();
 
 /**
- * An animation that an action began gets its second, however many frames that takes.
+ * An animation that an action began gets a second's frames.
  * @param {Cause} parent
  */
-function hopsOfAFrame({ byAction, waited }) {
-  if (!byAction) return HOPS_IN_A_FRAME;
-  return waited < SOON_MS ? 0 : MOST_HOPS;
+function hopsOfAFrame({ byAction }) {
+  return byAction ? (MOST_HOPS * FRAME_MS) / SOON_MS : HOPS_IN_A_FRAME;
 }
 
 /** @param {Timer} timer */
