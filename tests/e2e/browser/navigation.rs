@@ -65,8 +65,8 @@ fn steps_follow_the_page_where_it_goes(site: &mut Site) {
 
     site.page("<h1>Admin</h1><script>setTimeout(() => location.replace('second.html'), 300)</script>").faults(
         "sent-away",
-        "url = '$PAGE'\nsee = { role = 'heading' }",
-        "the address did not last",
+        "url = '$PAGE', timeout = '1s'\nreload = true\nsee = 'Arrived'",
+        "/second.html\"",
     );
     site.page("<input aria-label=Draft><script>onbeforeunload = (event) => event.preventDefault()</script>")
         .passes("asked-to-stay", "click = 'Draft'\ntype = 'x'\nopen = '/second.html'\nsee = 'Arrived'");
