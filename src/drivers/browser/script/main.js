@@ -97,7 +97,9 @@ const CALLS = {
     return { ...activity(horizon), hurried };
   },
   holdFrame: ({ target, index }) => !!(held = framesIn(target)[index] ?? null),
-  lapseOf, isBlank, checkNever,
+  lapseOf,
+  isBlank,
+  checkNever,
   async parsed(/** @type {number} */ wait) {
     await new Promise((resolve) => {
       if (document.readyState === "complete" || isParsed) resolve(null);

@@ -29,7 +29,8 @@ function countWork(horizon) {
     if (hops >= MOST_HOPS || (horizon.isRestless && !byAction)) return;
     work.timers += 1;
     work.awaitsFrame = true;
-    if (byAction && waited >= STRIDE_MS && waited < SOON_MS) work.nextTimer = Math.min(work.nextTimer ?? Infinity, STRIDE_MS);
+    if (byAction && waited >= STRIDE_MS && waited < SOON_MS)
+      work.nextTimer = Math.min(work.nextTimer ?? Infinity, STRIDE_MS);
     else work.isWaiting = true;
   });
   exchanges.forEach(({ asker, awaitedUntil, openUntil }, source) => {
