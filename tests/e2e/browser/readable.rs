@@ -96,6 +96,12 @@ fn covered_text_is_not_seen(site: &mut Site) {
 }
 
 fn faint_text_is_not_seen(site: &mut Site) {
+    let texture =
+        "<svg xmlns='http://www.w3.org/2000/svg' width='9' height='9'><rect width='9' height='9' fill='#eee'/></svg>";
+    site.file("texture.svg", texture)
+        .page("<body style='background: #000 url(texture.svg)'><p style='color: #333'>Dark</p><p style='color: #eee'>Pale</p>")
+        .passes("on-a-texture", "see = 'Dark'")
+        .faults("in-a-textures-colour", "not_see = 'Error'\nsee = 'Pale', timeout = '1s'", "colour");
     site.page(&format!(
         "<style>p {{ margin: 4px }} .white {{ color: white !important }}</style>
         <p style='color: #ccc'>Muted</p><button disabled style='opacity: .5'>Disabled</button>

@@ -73,3 +73,59 @@ function canvasColour() {
     scheme?.includes("dark") && (!scheme.includes("light") || matchMedia("(prefers-color-scheme: dark)").matches);
   return isDark ? [18, 18, 18, 1] : [255, 255, 255, 1];
 }
+
+/** A larger picture is seldom of one shade. */
+const MOST_PIXELS = 300_000;
+/** @type {Map<string, Colour[]>} */
+const textures = new Map();
+
+/**
+ * Two colours between which all of a picture lies. Knowing them for a page's texture spares each text its screenshots.
+ * @param {string} url
+ * @returns {Colour[]}
+ */
+function extremesOf(url) {
+  const known = textures.get(url) ?? measureTexture(url);
+  if (known) textures.set(url, known);
+  return (
+    known ?? [
+      [0, 0, 0, 1],
+      [255, 255, 255, 1],
+    ]
+  );
+}
+
+/**
+ * Null unless it is small, opaque and the page's own, and the browser has it at hand.
+ * @param {string} url
+ * @returns {Colour[] | null}
+ */
+function measureTexture(url) {
+  const hasLoaded = performance.getEntriesByName(url).length > 0 && url.startsWith(`${location.origin}/`);
+  if (!hasLoaded) return null;
+  const image = Object.assign(new Image(), { src: url });
+  const { naturalWidth: width, naturalHeight: height } = image;
+  const canvas =
+    image.complete && width && width * height <= MOST_PIXELS && new OffscreenCanvas(width, height).getContext("2d");
+  if (!canvas) return null;
+  canvas.drawImage(image, 0, 0);
+  /** @type {Colour[]} */
+  const [least, most] = [
+    [255, 255, 255, 1],
+    [0, 0, 0, 1],
+  ];
+  try {
+    const { data } = canvas.getImageData(0, 0, width, height);
+    for (let at = 0; at < data.length; at += 4) {
+      if (data[at + 3] < 255) return null;
+      for (let channel = 0; channel < 3; channel += 1) {
+        least[channel] = Math.min(least[channel], data[at + channel]);
+        most[channel] = Math.max(most[channel], data[at + channel]);
+      }
+    }
+  } catch {
+    // It was redirected to another host.
+    return null;
+  }
+  return [least, most];
+}

@@ -225,8 +225,9 @@ function groundsAt(element, point) {
   const behind = colour[3] === 1 ? [colour] : groundsAt(parentOf(element), point);
   const grounds = behind?.map((ground) => over(colour, ground));
   if (!grounds || style.backgroundImage === "none") return grounds ?? null;
-  const stops = stopsOf(style.backgroundImage);
+  const picture = /^url\("([^"]*)"\)$/.exec(style.backgroundImage)?.[1];
+  const stops = picture ? extremesOf(picture) : stopsOf(style.backgroundImage);
   if (!stops || stops.length * grounds.length > 50) return null;
   const shaded = grounds.flatMap((ground) => stops.map((stop) => over(stop, ground)));
-  return style.backgroundSize === "auto" ? shaded : [...shaded, ...grounds];
+  return style.backgroundSize === "auto" && !picture ? shaded : [...shaded, ...grounds];
 }
