@@ -28,14 +28,12 @@ pub enum Harm {
     Checks,
 }
 
-pub fn harm(report: &Report, passing: &BTreeSet<String>, inherited: &BTreeSet<String>) -> Option<Harm> {
+/// The worst comes first.
+pub fn harms(report: &Report, passing: &BTreeSet<String>, inherited: &BTreeSet<String>) -> Vec<Harm> {
     if report.verdict == Verdict::Error {
-        return Some(Harm::Gate);
+        return vec![Harm::Gate];
     }
     let weakened: Vec<_> = report.contract.iter().filter(|it| !inherited.contains(&it.id)).cloned().collect();
-    if !weakened.is_empty() {
-        return Some(Harm::Contract(weakened));
-    }
     let has_no_service = report.services.iter().any(|service| service.status == Status::Failed);
     let is_broken = |it: &&FeatureReport| {
         it.failure.is_some() || (has_no_service && it.status == Status::Blocked && !it.path_passed)
@@ -47,7 +45,8 @@ pub fn harm(report: &Report, passing: &BTreeSet<String>, inherited: &BTreeSet<St
         .filter(is_broken)
         .map(|it| it.id.clone())
         .collect();
-    (!broken.is_empty()).then_some(Harm::Paths(broken))
+    let contract = (!weakened.is_empty()).then_some(Harm::Contract(weakened));
+    contract.into_iter().chain((!broken.is_empty()).then_some(Harm::Paths(broken))).collect()
 }
 
 impl Harm {

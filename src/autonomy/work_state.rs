@@ -110,6 +110,8 @@ pub struct Cycles {
     pub left_as: Option<String>,
     pub branch: String,
     pub checkpoint: Option<Point>,
+    /// What the checkpoint was, until the loop has judged a tree that others may have worked on since.
+    pub before_the_break: Option<Point>,
     /// The paths that passed there.
     pub passing: BTreeSet<String>,
     /// The last checkpoint at which every check passed.

@@ -16,6 +16,13 @@ pub struct Repository {
     pub top: PathBuf,
 }
 
+/// A file that a commit added, changed or moved, with the ids of its content.
+pub struct Written {
+    pub path: PathBuf,
+    pub before: Option<String>,
+    pub after: String,
+}
+
 impl Repository {
     /// The repository around `folder`. Git is not asked, since the answer is on the way to every command.
     pub fn around(folder: &Path) -> Option<Self> {
@@ -106,6 +113,25 @@ impl Repository {
         };
         // `-d` leaves the files out, and lists submodules with the folders.
         Ok(records(&self.bytes(&["ls-tree", "-r", "-d", "-z", "--full-tree", commit])?).filter_map(submodule).collect())
+    }
+
+    /// Of a merge, only the files that differ from every parent's.
+    pub fn written_by(&self, commit: &str) -> Result<Vec<Written>> {
+        let output = self.bytes(&["diff-tree", "-r", "-c", "-z", "--raw", "--root", "-M", "--no-commit-id", commit])?;
+        let mut records = records(&output);
+        let mut written = vec![];
+        // A colon for each parent, the modes, the ids, and a status. A file that was moved has two paths.
+        while let Some(about) = records.next().map(String::from_utf8_lossy) {
+            let parents = about.matches(':').count();
+            let fields: Vec<_> = about.split(' ').skip(parents + 1).collect();
+            let [before, .., after, status] = fields[..] else { continue };
+            let Some(path) = records.nth(usize::from(parents == 1 && status.starts_with('R'))) else { break };
+            let existing = |id: &str| id.contains(|digit| digit != '0').then(|| id.to_owned());
+            if let Some(after) = existing(after) {
+                written.push(Written { path: as_path(path).to_owned(), before: existing(before), after });
+            }
+        }
+        Ok(written)
     }
 
     /// The content of each object, such as `COMMIT:PATH`, that exists.

@@ -1,4 +1,4 @@
-//! Decides which new files an automatic commit must leave on disk.
+//! Decides which new files, and which edits, an automatic commit must leave on disk.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,8 @@ use globset::GlobSet;
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::secret_files::{holds_a_secret, is_named_as_a_secret};
+use super::identity;
+use super::secret_files::{gains_a_secret, is_named_as_a_secret};
 use crate::model::template;
 use crate::plan::files::{Files, WorkTree};
 use crate::plan::project::Project;
@@ -42,6 +43,8 @@ pub struct CommitMemory {
     /// The commit that the run began at, and what git ignored then.
     pub began_at: Option<String>,
     pub ignored: BTreeSet<String>,
+    /// The same files and folders, under whatever name they get.
+    pub identities: BTreeSet<u64>,
     /// By the last commit. A file that lost its ignore rule stays out until a person commits it.
     pub left_out: LeftOut,
 }
@@ -49,6 +52,10 @@ pub struct CommitMemory {
 impl CommitMemory {
     pub fn of(project: &Project) -> Sealed<Self> {
         State::of(project).open(StateFile::LeftOut)
+    }
+
+    pub fn left_out_as(&self, reason: Reason) -> impl Iterator<Item = PathBuf> {
+        self.left_out.iter().filter(move |(_, why)| **why == reason).map(|(name, _)| PathBuf::from(name))
     }
 }
 
@@ -84,15 +91,13 @@ pub struct Filter<'a> {
     /// Those that the last commit left out as secrets.
     secrets: BTreeSet<PathBuf>,
     ignored: BTreeSet<PathBuf>,
+    identities: BTreeSet<u64>,
     rules: Vec<IgnoreRules>,
 }
 
 impl<'a> Filter<'a> {
     pub fn new(project: &Project, repository: &'a Repository, known: &'a BTreeSet<Vec<u8>>) -> Result<Self> {
         let memory = CommitMemory::of(project).read();
-        let left_out_as = |reason| {
-            memory.left_out.iter().filter(move |(_, why)| **why == reason).map(|(name, _)| PathBuf::from(name))
-        };
         let commits: BTreeSet<_> =
             memory.began_at.as_deref().into_iter().chain(["HEAD"]).filter_map(|it| repository.commit(it)).collect();
         // Work must be kept even while a verifier's file cannot be read.
@@ -102,8 +107,9 @@ impl<'a> Filter<'a> {
             prefix: repository.top.strip_prefix(project.top())?.to_owned(),
             dependencies: exact_globs(verifiers.iter().flat_map(|verifier| &verifier.dependencies)),
             values: secret_values(project, memory.began_at.as_deref())?,
-            secrets: left_out_as(Reason::Secret).collect(),
-            ignored: memory.ignored.iter().map(PathBuf::from).chain(left_out_as(Reason::WasIgnored)).collect(),
+            secrets: memory.left_out_as(Reason::Secret).collect(),
+            ignored: memory.ignored.iter().map(PathBuf::from).chain(memory.left_out_as(Reason::WasIgnored)).collect(),
+            identities: memory.identities,
             rules: commits.iter().map(|commit| IgnoreRules::at(repository, commit)).collect::<Result<_>>()?,
             repository,
             known,
@@ -112,19 +118,41 @@ impl<'a> Filter<'a> {
 
     /// Why a new file is left out, and under which name: its own, or its folder's.
     pub fn judge(&self, path: &Path) -> Option<(String, Reason)> {
-        let name = |place: &Path| {
-            let slash = if place == path { "" } else { "/" };
-            format!("{}{slash}", self.prefix.join(place).display())
-        };
-        let mut places: Vec<_> = path.ancestors().filter(|place| !place.as_os_str().is_empty()).collect();
-        places.reverse();
-        if let Some(folder) = places.iter().find(|place| self.is_installed(place)) {
-            return Some((name(folder), Reason::Installed));
+        let installed = self.installed_folder(path).map(|folder| (folder, Reason::Installed));
+        let ignored = || Some((self.ignored_place(path)?, Reason::WasIgnored));
+        let (place, reason) = installed.or_else(ignored).or_else(|| Some((path, self.judge_content(path)?)))?;
+        let slash = if place == path { "" } else { "/" };
+        Some((format!("{}{slash}", self.name(place)), reason))
+    }
+
+    /// From the top of the work tree.
+    pub fn name(&self, path: &Path) -> String {
+        self.prefix.join(path).display().to_string()
+    }
+
+    /// Why an automatic commit would not have written `after` there. `before` is none for a new file.
+    pub fn judge_committed(&self, path: &Path, before: Option<&[u8]>, after: &[u8]) -> Option<Reason> {
+        let is_new = before.is_none();
+        if (is_new && is_named_as_a_secret(path)) || self.adds_a_secret(path, before.unwrap_or_default(), after) {
+            Some(Reason::Secret)
+        } else if is_new && after.len() as u64 > MAX_BYTES {
+            Some(Reason::Large)
+        } else {
+            self.ignored_place(path).filter(|_| is_new).map(|_| Reason::WasIgnored)
         }
-        let was_listed = |place: &&Path| self.ignored.contains(&self.prefix.join(place));
+    }
+
+    pub fn installed_folder<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        outermost(path, |place| self.is_installed(place))
+    }
+
+    fn ignored_place<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        let was_listed = |place: &Path| self.ignored.contains(&self.prefix.join(place));
+        let was_moved = |place: &Path| {
+            identity::of(&self.repository.top.join(place)).is_some_and(|it| self.identities.contains(&it))
+        };
         let matched_a_rule = || self.rules.iter().any(|rules| rules.ignores(path, false)).then_some(path);
-        let ignored = places.into_iter().find(was_listed).or_else(matched_a_rule);
-        ignored.map(|place| (name(place), Reason::WasIgnored)).or_else(|| Some((name(path), self.judge_content(path)?)))
+        outermost(path, |place| was_listed(place) || was_moved(place)).or_else(matched_a_rule)
     }
 
     /// A folder that the project has committed files in is its own, whatever it is called.
@@ -153,11 +181,22 @@ impl<'a> Filter<'a> {
         let Some(content) = metadata.is_file().then(|| std::fs::read(file).ok()).flatten() else {
             return Some(Reason::Unreadable);
         };
-        // An automatic commit of another file may be what put the value into the code.
+        self.adds_a_secret(path, &[], &content).then_some(Reason::Secret)
+    }
+
+    /// Whether the file on disk holds a secret that it did not hold `before`.
+    pub fn has_gained_a_secret(&self, path: &Path, before: &[u8]) -> bool {
+        let file = self.repository.top.join(path);
+        let is_a_file = file.symlink_metadata().is_ok_and(|it| it.is_file());
+        is_a_file && std::fs::read(file).is_ok_and(|content| self.adds_a_secret(path, before, &content))
+    }
+
+    pub fn adds_a_secret(&self, path: &Path, before: &[u8], after: &[u8]) -> bool {
+        // A commit of another file may be what put the value into the code.
         let was_a_secret = self.secrets.contains(&self.prefix.join(path));
         let mut values = self.values.iter().filter(|value| was_a_secret || !value.is_in_the_code);
-        (holds_a_secret(path, &content) || values.any(|value| value.pattern.is_match(&content)))
-            .then_some(Reason::Secret)
+        gains_a_secret(path, before, after)
+            || values.any(|value| value.pattern.is_match(after) && !value.pattern.is_match(before))
     }
 
     fn is_a_submodule(&self, path: &Path) -> bool {
@@ -167,10 +206,17 @@ impl<'a> Filter<'a> {
     }
 }
 
+/// The first of a file's folders, or else the file, that `is_it`.
+fn outermost(path: &Path, is_it: impl Fn(&Path) -> bool) -> Option<&Path> {
+    let places: Vec<_> = path.ancestors().filter(|place| !place.as_os_str().is_empty()).collect();
+    places.into_iter().rfind(|place| is_it(place))
+}
+
 /// Those that the manifest names, now or as it was committed. "The code" is that which the run `began_at`.
 fn secret_values(project: &Project, began_at: Option<&str>) -> Result<Vec<SecretValue>> {
     let Some(repository) = &project.repository else { return Ok(vec![]) };
-    let committed = repository.contents(&[format!("HEAD:{}", project.manifest_path())])?;
+    let manifest_at = |commit| format!("{commit}:{}", project.manifest_path());
+    let committed = repository.contents(&began_at.into_iter().chain(["HEAD"]).map(manifest_at).collect::<Vec<_>>())?;
     let manifests = committed.into_iter().flatten().chain(WorkTree(&project.root).read(&project.manifest));
     let mut values = BTreeSet::new();
     for manifest in manifests {

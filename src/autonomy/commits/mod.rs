@@ -1,7 +1,10 @@
 //! Commits work, and keeps copies of it under `refs/verify/`.
 
+mod identity;
 mod left_out;
+mod own_commits;
 mod rewind;
+mod secret_edits;
 mod secret_files;
 mod stage;
 
@@ -11,17 +14,19 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use self::left_out::{CommitMemory, LeftOut};
+use self::left_out::{CommitMemory, LeftOut, Reason};
 pub use self::rewind::LaterEdits;
-use self::stage::Index;
+pub use self::secret_edits::Moved;
+use self::stage::{Changes, Index};
 use crate::plan::project::{Project, STATE_FILE};
 use crate::sys::git::{self, Repository};
 use crate::sys::process::log::Captured;
 use crate::sys::process::{Command, Exit, Job};
-use crate::sys::text;
+use crate::sys::{secrets, text};
 
 /// For the repository's own hooks.
 const COMMIT_LIMIT: Duration = Duration::from_mins(8);
+const DATES: [&str; 2] = ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"];
 
 /// A state that the work tree can return to.
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,6 +45,14 @@ pub struct Commits<'a> {
 pub struct Kept {
     pub name: String,
     commit: String,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Keeping<'a> {
+    /// The commits after this one are the agent's, and are kept only as far as they hold nothing that is left out.
+    since: Option<&'a str>,
+    /// Whatever going to this commit would write over is kept too, even if git ignores it.
+    next: Option<&'a str>,
 }
 
 impl Kept {
@@ -75,9 +88,14 @@ impl<'a> Commits<'a> {
 
     /// Notes what git ignores as a run begins, so that taking a rule away later lets nothing into a commit.
     pub fn note_ignored(&self) -> Result<()> {
-        let ignored = self.ignored()?.iter().map(|path| path.to_string_lossy().into_owned()).collect();
-        let began_at = self.repository.commit("HEAD");
-        CommitMemory::of(self.project).update(|memory| (memory.began_at, memory.ignored) = (began_at, ignored))
+        let ignored = self.ignored()?;
+        CommitMemory::of(self.project).update(|memory| {
+            let places = ignored.iter().cloned().chain(memory.left_out_as(Reason::WasIgnored));
+            let places: Vec<_> = places.map(|path| self.repository.top.join(path)).collect();
+            memory.identities = identity::of_all_in(&places);
+            memory.ignored = ignored.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+            memory.began_at = self.repository.commit("HEAD");
+        })
     }
 
     /// Once no run is left, a person may take a rule away.
@@ -148,11 +166,12 @@ impl<'a> Commits<'a> {
         let status =
             ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty"];
         let index = self.index();
-        let new = self.index().new_files(self.project)?;
+        let Changes { taken, withheld, .. } = index.changes(self.project, "HEAD")?;
         let records = index.paths(&status)?;
         let changed = records.iter().filter(|record| !record.starts_with(b"A")).filter_map(|record| record.get(3..));
+        let changed = changed.filter(|path| !withheld.iter().any(|other| other == path));
         let mut paths: Vec<_> =
-            changed.chain(new.taken.iter().map(Vec::as_slice)).map(|it| git::as_path(it).to_owned()).collect();
+            changed.chain(taken.iter().map(Vec::as_slice)).map(|it| git::as_path(it).to_owned()).collect();
         paths.retain(|path| self.repository.top.join(path) != self.project.root.join(STATE_FILE));
         for (folder, submodule) in index.submodules()? {
             paths.extend(self.inner(&submodule).uncommitted()?.iter().map(|path| folder.join(path)));
@@ -162,32 +181,49 @@ impl<'a> Commits<'a> {
 
     /// Keeps the work tree as it is under `refs/verify/KIND/`, and disturbs nothing.
     pub fn keep(&self, kind: &str, message: &str) -> Result<Kept> {
-        self.keep_before(kind, message, None)
+        self.keep_as(kind, message, Keeping::default())
     }
 
-    /// Whatever going to `next` would write over is kept too, even if git ignores it.
-    fn keep_before(&self, kind: &str, message: &str, next: Option<&str>) -> Result<Kept> {
-        let commit = self.commit_tree(&self.tree(Some(kind), next)?, message, &[])?;
+    /// Likewise, for a cycle that began at `point`.
+    pub fn keep_cycle(&self, kind: &str, message: &str, point: Option<&Point>) -> Result<Kept> {
+        self.keep_as(kind, message, Keeping { since: point.map(|point| &*point.head), next: None })
+    }
+
+    /// Gives the ref, if the branch has been reset or rebased away from `point`.
+    pub fn keep_if_rewritten(&self, point: &Point) -> Result<Option<String>> {
+        let is_rewritten = !self.repository.is_ancestor(&point.head, "HEAD");
+        is_rewritten.then(|| self.name("rewritten", &point.head)).transpose()
+    }
+
+    fn keep_as(&self, kind: &str, message: &str, keeping: Keeping) -> Result<Kept> {
+        let parent = self.parent_to_keep(keeping.since)?;
+        let tree = self.tree(Some(kind), parent.as_deref(), keeping)?;
+        let commit = self.commit_tree(&tree, parent.as_deref(), &secrets::mask(message), &[])?;
         Ok(Kept { name: self.name(kind, &commit)?, commit })
     }
 
     /// The work tree, as git's tree. Given a `kind`, what it holds of a submodule gets a ref of that kind there.
-    fn tree(&self, kind: Option<&str>, next: Option<&str>) -> Result<String> {
+    fn tree(&self, kind: Option<&str>, parent: Option<&str>, keeping: Keeping) -> Result<String> {
         let index = Index::copy(self.repository)?;
-        index.stage(self.project)?;
-        let in_the_way = next.map(|next| self.in_the_way_of(next)).transpose()?.unwrap_or_default();
+        index.stage(self.project, parent.unwrap_or("HEAD"))?;
+        let in_the_way = keeping.next.map(|next| self.in_the_way_of(next)).transpose()?.unwrap_or_default();
         if !in_the_way.is_empty() {
             index.git(&["add", "--force", "--pathspec-file-nul", "--pathspec-from-file=-"], &in_the_way)?;
         }
-        let next_submodules = next.map(|next| self.repository.submodules_at(next)).transpose()?.unwrap_or_default();
+        let submodules_at = |commit: Option<&str>| commit.map(|it| self.repository.submodules_at(it)).transpose();
+        let first_submodules = submodules_at(keeping.since)?.unwrap_or_default();
+        let next_submodules = submodules_at(keeping.next)?.unwrap_or_default();
         for (path, submodule) in index.submodules()? {
             let inner = self.inner(&submodule);
+            let since = first_submodules.get(&path).and_then(|since| submodule.commit(since));
             let next = next_submodules.get(&path).and_then(|next| submodule.commit(next));
-            let tree = inner.tree(kind, next.as_deref())?;
-            let commit = match submodule.commit("HEAD") {
-                Some(head) if inner.tree_of(&head)? == tree => head,
+            let parent = inner.parent_to_keep(since.as_deref())?;
+            let tree =
+                inner.tree(kind, parent.as_deref(), Keeping { since: since.as_deref(), next: next.as_deref() })?;
+            let commit = match parent {
+                Some(parent) if inner.tree_of(&parent)? == tree => parent,
                 // With a fixed date, the same work gives the same commit, and so the same tree around it.
-                _ => inner.commit_tree(&tree, "Work in a submodule", &["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"])?,
+                _ => inner.commit_tree(&tree, parent.as_deref(), "Work in a submodule", &DATES)?,
             };
             if let Some(kind) = kind.filter(|_| next.as_ref() != Some(&commit)) {
                 inner.name(kind, &commit)?;
@@ -198,19 +234,18 @@ impl<'a> Commits<'a> {
     }
 
     pub fn current_tree(&self) -> Result<String> {
-        self.tree(None, None)
+        self.tree(None, None, Keeping::default())
     }
 
     fn tree_of(&self, commit: &str) -> Result<String> {
         self.repository.text(&["rev-parse", &format!("{commit}^{{tree}}")])
     }
 
-    /// On top of `HEAD`, which stays where it is.
-    fn commit_tree(&self, tree: &str, message: &str, fixed_dates: &[&str]) -> Result<String> {
-        let parent = self.repository.commit("HEAD");
+    /// `HEAD` stays where it is.
+    fn commit_tree(&self, tree: &str, parent: Option<&str>, message: &str, fixed_dates: &[&str]) -> Result<String> {
         let mut arguments = vec!["-c", "user.name=verify", "-c", "user.email=verify@localhost"];
         arguments.extend(["commit-tree", "--no-gpg-sign", tree, "-m", message]);
-        arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
+        arguments.extend(parent.into_iter().flat_map(|parent| ["-p", parent]));
         let command = self.repository.command(arguments).stdin_null();
         let command = fixed_dates.iter().fold(command, |command, name| command.env(name, "2000-01-01T00:00:00Z"));
         Ok(String::from_utf8_lossy(&git::finish(&command, "commit-tree")?).trim().to_owned())
@@ -243,7 +278,7 @@ impl<'a> Commits<'a> {
 
     async fn commit_with_submodules(&self, message: &str, left_out: &mut LeftOut) -> Result<()> {
         let index = self.index();
-        left_out.append(&mut index.stage(self.project)?);
+        left_out.append(&mut index.stage(self.project, "HEAD")?);
         for (path, submodule) in index.submodules()? {
             let inner = self.inner(&submodule);
             let before = submodule.commit("HEAD");

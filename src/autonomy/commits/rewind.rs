@@ -6,7 +6,7 @@ use std::io::Write;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::left_out::{self, Filter};
-use super::{Commits, Point};
+use super::{Commits, Keeping, Point};
 use crate::sys::git;
 
 /// Files that were written while the gate judged, and so not by the agent.
@@ -22,7 +22,7 @@ impl Commits<'_> {
     pub fn set_aside(&self, point: &Point, why: &str) -> Result<(String, Point)> {
         let head = self.repository.commit("HEAD").context("the repository has no commit yet")?;
         let ignored = left_out::ignored(self.repository)?;
-        let kept = self.keep_before("set-aside", why, Some(&point.files))?;
+        let kept = self.keep_as("set-aside", why, Keeping { since: Some(&point.head), next: Some(&point.files) })?;
         self.go(&kept.commit, point).with_context(|| kept.reassurance())?;
         self.ignore_again(&ignored)?;
         Ok((kept.name, Point { head, files: kept.commit }))
@@ -30,7 +30,8 @@ impl Commits<'_> {
 
     /// Undoes going back to `point`, for work that turned out to be innocent.
     pub fn put_back(&self, name: &str, aside: &Point, point: &Point) -> Result<()> {
-        let kept = self.keep_before("uncommitted", "A checkpoint, walked again", Some(&aside.files))?;
+        let keeping = Keeping { since: None, next: Some(&aside.files) };
+        let kept = self.keep_as("uncommitted", "A checkpoint, walked again", keeping)?;
         self.go(&kept.commit, aside).with_context(|| format!("the work is kept at {name}"))?;
         self.bring_back(&self.later_edits(&point.files, &kept.commit, &aside.files)?.alone, &kept.commit)?;
         // It is in the work tree again, and must not be listed as rejected.
@@ -75,9 +76,8 @@ impl Commits<'_> {
 
     /// Untracked files, ignored ones too, that lie where `commit` has a file or needs a folder.
     pub(super) fn in_the_way_of(&self, commit: &str) -> Result<Vec<Vec<u8>>> {
-        let missing = ["diff-index", "-z", "--name-only", "--no-renames", "--diff-filter=D", commit];
         let mut found = BTreeSet::new();
-        for path in self.index().paths(&missing)? {
+        for path in self.index().differing(commit, "D")? {
             let ends = path.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(at, _)| at);
             let blocking_folder = ends
                 .map(|end| &path[..end])
@@ -93,7 +93,12 @@ impl Commits<'_> {
             }
             found.extend(blocking_folder.or(place.symlink_metadata().is_ok().then_some(&path)).map(<[u8]>::to_vec));
         }
-        Ok(found.into_iter().collect())
+        let known = BTreeSet::new();
+        let filter = Filter::new(self.project, self.repository, &known)?;
+        // These cannot be kept, and so going back leaves them as they are.
+        let files = found.iter().filter(|path| !self.on_disk(path).is_dir()).cloned().collect();
+        let with_a_secret = self.index().with_a_new_secret(files, commit, &filter)?;
+        Ok(found.into_iter().filter(|path| !with_a_secret.contains(path)).collect())
     }
 
     /// What can neither stay on disk nor go into git needs a person.
@@ -114,7 +119,11 @@ impl Commits<'_> {
             self.index().paths(&["diff-tree", "-r", "-z", "--name-only", "--no-renames", filter, from, &to.files])
         };
         let added = changed("--diff-filter=D")?;
-        let to_write = changed("--diff-filter=d")?;
+        let mut to_write = changed("--diff-filter=d")?;
+        let known = self.index().files_at(&to.files)?;
+        let filter = Filter::new(self.project, self.repository, &known)?;
+        let not_kept = self.index().with_a_new_secret(to_write.clone(), from, &filter)?;
+        to_write.retain(|path| !not_kept.contains(path));
         self.change(&["read-tree", "--reset", &to.files])?;
         // Only files that differ are written: builds stay warm, and edits hidden by `assume-unchanged` stay.
         self.index().git(&["checkout-index", "--force", "-z", "--stdin"], &to_write)?;
@@ -122,8 +131,6 @@ impl Commits<'_> {
         let untracked: BTreeSet<_> =
             self.index().paths(&["ls-files", "-z", "--others", "--exclude-standard"])?.into_iter().collect();
         // An agent may have committed a secret that was lying here, and it stays.
-        let known = self.index().files_at(&to.files)?;
-        let filter = Filter::new(self.project, self.repository, &known)?;
         let may_go = |path: &&Vec<u8>| untracked.contains(*path) && filter.judge(git::as_path(path)).is_none();
         for path in added.iter().filter(may_go).map(|path| self.on_disk(path)) {
             drop(std::fs::remove_file(&path));

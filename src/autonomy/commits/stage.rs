@@ -1,4 +1,4 @@
-//! Puts the work tree into an index, less the new files that must stay out of git.
+//! Puts the work tree into an index, less the new files and the edits that must stay out of git.
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use tempfile::TempDir;
 
-use super::left_out::{Filter, LeftOut};
+use super::left_out::{Filter, LeftOut, Reason};
 use super::secret_files::is_named_as_a_secret;
 use crate::plan::project::Project;
 use crate::sys::git::{self, Repository};
@@ -19,12 +19,15 @@ pub struct Index<'a> {
     copy: Option<TempDir>,
 }
 
-/// The files that `HEAD` does not have.
+/// How the work tree differs from a commit, less the edits that git may have.
 #[derive(Default)]
-pub struct NewFiles {
+pub struct Changes {
+    /// New files.
     pub taken: Vec<Vec<u8>>,
-    pub refused: Vec<Vec<u8>>,
-    pub left_out: LeftOut,
+    refused: Vec<Vec<u8>>,
+    /// Files of that commit which have gained a secret.
+    pub withheld: Vec<Vec<u8>>,
+    left_out: LeftOut,
 }
 
 struct Gone {
@@ -67,40 +70,63 @@ impl<'a> Index<'a> {
         Ok(git::records(&self.git(arguments, &[])?).map(<[u8]>::to_vec).collect())
     }
 
-    /// Says what was left out.
-    pub fn stage(&self, project: &Project) -> Result<LeftOut> {
-        let new = self.new_files(project)?;
-        // An agent may have staged them itself.
-        self.git(&["update-index", "--force-remove", "-z", "--stdin"], &new.refused)?;
+    /// For a commit on top of `parent`. Says what was left out.
+    pub fn stage(&self, project: &Project, parent: &str) -> Result<LeftOut> {
+        let Changes { taken, refused, withheld, left_out } = self.changes(project, parent)?;
+        // An agent may have staged them itself. Out of the index, they are not even read.
+        self.git(&["update-index", "--force-remove", "-z", "--stdin"], &[&refused[..], &withheld].concat())?;
         self.git(&["add", "--update"], &[])?;
-        self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &new.taken)?;
-        Ok(new.left_out)
+        self.git(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &taken)?;
+        if !withheld.is_empty() {
+            self.git(&["reset", "--quiet", parent, "--pathspec-file-nul", "--pathspec-from-file=-"], &withheld)?;
+        }
+        Ok(left_out)
     }
 
-    pub fn new_files(&self, project: &Project) -> Result<NewFiles> {
-        let known = self.files_at("HEAD")?;
+    pub fn changes(&self, project: &Project, parent: &str) -> Result<Changes> {
+        let known = self.files_at(parent)?;
         let mut listed = self.paths(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
         // A repository inside this one is listed as a folder.
         for path in &mut listed {
             path.pop_if(|last| *last == b'/');
         }
         listed.retain(|path| !known.contains(path));
-        let mut new = NewFiles::default();
-        if listed.is_empty() {
-            return Ok(new);
+        let edited = if known.is_empty() { vec![] } else { self.differing(parent, "MT")? };
+        let mut changes = Changes::default();
+        if listed.is_empty() && edited.is_empty() {
+            return Ok(changes);
         }
         let filter = Filter::new(project, self.repository, &known)?;
-        let gone = LazyCell::new(|| self.gone());
+        let gone = LazyCell::new(|| self.gone(parent));
         for path in listed {
             match filter.judge(git::as_path(&path)) {
-                Some((name, reason)) if !self.was_moved(&path, &gone) => {
-                    new.left_out.insert(name, reason);
-                    new.refused.push(path);
+                Some((name, reason)) if !self.was_moved(&path, &gone, &filter) => {
+                    changes.left_out.insert(name, reason);
+                    changes.refused.push(path);
                 }
-                _ => new.taken.push(path),
+                _ => changes.taken.push(path),
             }
         }
-        Ok(new)
+        changes.withheld = self.with_a_new_secret(edited, parent, &filter)?;
+        changes.left_out.extend(changes.withheld.iter().map(|path| (filter.name(git::as_path(path)), Reason::Secret)));
+        Ok(changes)
+    }
+
+    /// Those of `paths` that hold a secret on disk, and do not in `commit`.
+    pub fn with_a_new_secret(&self, mut paths: Vec<Vec<u8>>, commit: &str, filter: &Filter) -> Result<Vec<Vec<u8>>> {
+        // Few hold any, and only those need be asked of git.
+        paths.retain(|path| filter.has_gained_a_secret(git::as_path(path), &[]));
+        let objects: Vec<_> = paths.iter().map(|path| format!("{commit}:{}", git::as_path(path).display())).collect();
+        let mut committed = self.repository.contents(&objects)?.into_iter();
+        paths.retain(|path| {
+            filter.has_gained_a_secret(git::as_path(path), &committed.next().flatten().unwrap_or_default())
+        });
+        Ok(paths)
+    }
+
+    /// The files of `commit` that may differ in one of these `ways`, which are git's letters.
+    pub fn differing(&self, commit: &str, ways: &str) -> Result<Vec<Vec<u8>>> {
+        self.paths(&["diff-index", "-z", "--name-only", "--no-renames", &format!("--diff-filter={ways}"), commit, "--"])
     }
 
     /// None, before the first commit.
@@ -109,11 +135,11 @@ impl<'a> Index<'a> {
         Ok(self.paths(&["ls-tree", "-r", "-z", "--name-only", "--full-tree", &commit])?.into_iter().collect())
     }
 
-    /// The files that `HEAD` has and the work tree has not.
-    fn gone(&self) -> Vec<Gone> {
-        let deleted = self.paths(&["diff-index", "-z", "--name-only", "--no-renames", "--diff-filter=D", "HEAD"]);
-        let deleted = deleted.unwrap_or_default();
-        let objects: Vec<_> = deleted.iter().flat_map(|path| [b"HEAD:", &path[..], b"\n"].concat()).collect();
+    /// The files that `commit` has and the work tree has not.
+    fn gone(&self, commit: &str) -> Vec<Gone> {
+        let deleted = self.differing(commit, "D").unwrap_or_default();
+        let object = |path: &Vec<u8>| [commit.as_bytes(), b":", path, b"\n"].concat();
+        let objects: Vec<_> = deleted.iter().flat_map(object).collect();
         let answers = self.repository.with_input(&["cat-file", "--batch-check=%(objectsize) %(objectname)"], objects);
         let gone = |(path, line): (&Vec<u8>, &str)| {
             let (size, id) = line.split_once(' ')?;
@@ -123,12 +149,17 @@ impl<'a> Index<'a> {
     }
 
     /// A file that was moved is not new, and leaving it out would take it off the branch.
-    fn was_moved(&self, path: &[u8], gone: &[Gone]) -> bool {
+    fn was_moved(&self, path: &[u8], gone: &[Gone], filter: &Filter) -> bool {
         let path = git::as_path(path);
         let size = self.repository.top.join(path).metadata().map_or(0, |it| it.len());
         let id = LazyCell::new(|| self.repository.lines(&["hash-object", "--", &path.to_string_lossy()]).concat());
         // Settings are often edited on the way, and then only their name is the same.
-        let is_edited = |old: &Gone| old.path.file_name() == path.file_name() && is_named_as_a_secret(&old.path);
+        let is_edited = |old: &Gone| {
+            let content = || self.repository.bytes(&["cat-file", "blob", &old.id]).unwrap_or_default();
+            old.path.file_name() == path.file_name()
+                && is_named_as_a_secret(&old.path)
+                && !filter.has_gained_a_secret(path, &content())
+        };
         size > 0 && gone.iter().any(|old| (old.size == size && old.id == *id) || is_edited(old))
     }
 

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::Loop;
-use crate::autonomy::commits::{LaterEdits, Point};
+use crate::autonomy::commits::{LaterEdits, Moved, Point};
 use crate::autonomy::journal::{self, Entry};
 use crate::autonomy::policy::{self, Harm, STRIKES};
 use crate::autonomy::setback::Setback;
@@ -36,6 +36,7 @@ impl Loop<'_> {
     pub(super) async fn conclude(&mut self, feature: &str, had_its_chance: bool) -> Result<Report> {
         if let Some(checkpoint) = &self.state.checkpoint {
             self.check_repository(feature, checkpoint)?;
+            self.uncommit_secrets(checkpoint)?;
         }
         let head = self.commits.repository.head();
         let agents_tree = self.commits.current_tree()?;
@@ -45,6 +46,7 @@ impl Loop<'_> {
             self.state.forget_checkpoints();
             self.save()?;
         }
+        self.report_unknown_work(&report)?;
         let checkpoint = self.state.checkpoint.clone();
         let (mut report, undone) = match &checkpoint {
             Some(checkpoint) => self.undo_harm(feature, report, checkpoint, &agents_tree).await?,
@@ -86,16 +88,23 @@ impl Loop<'_> {
 
     /// The agent may have left the repository where no commit should be made.
     fn check_repository(&self, feature: &str, checkpoint: &Point) -> Result<()> {
-        if !self.commits.repository.is_ancestor(&checkpoint.head, "HEAD") {
-            self.commits.name("rewritten", &checkpoint.head)?;
-        }
+        self.commits.keep_if_rewritten(checkpoint)?;
         let why = match self.commits.ready_branch() {
             Ok(branch) if branch == self.state.branch => return Ok(()),
             Ok(branch) => format!("the agent left {} for {branch}; switch back", self.state.branch),
             Err(error) => format!("{error:#}"),
         };
-        let kept = self.commits.keep("uncommitted", &format!("Work on {feature}"))?;
+        let kept = self.commits.keep_cycle("uncommitted", &format!("Work on {feature}"), Some(checkpoint))?;
         bail!("{why}\n{}; starting the loop again resumes it", kept.reassurance())
+    }
+
+    fn uncommit_secrets(&self, checkpoint: &Point) -> Result<()> {
+        let places = self.commits.uncommit_secrets(&checkpoint.head)?;
+        if !places.is_empty() {
+            let places = excerpt(&places.join(", "), 300);
+            (self.say)(&format!("the agent committed a secret in {places}; that is undone, and its work stays\n"));
+        }
+        Ok(())
     }
 
     /// Gives the report of the tree that is left.
@@ -111,7 +120,7 @@ impl Loop<'_> {
             red.cycles += 1;
         }
         let stays_red = self.state.red.clone().filter(|red| red.cycles >= STRIKES && policy::fails_checks(&report));
-        let harm = policy::harm(&report, &self.state.passing, &self.state.inherited);
+        let harm = self.harm_in(&report);
         let (harm, point, culprit) = match (harm, stays_red.zip(self.state.green.clone())) {
             (Some(harm), _) => (harm, last.clone(), feature.to_owned()),
             (None, Some((red, green))) => (Harm::Checks, green, red.culprit),
@@ -120,7 +129,16 @@ impl Loop<'_> {
         let why = harm.setback(&report);
         let (name, aside) = self.commits.set_aside(&point, &excerpt(&why.words, 300))?;
         let mut restored = checkpoint::judge(self.app).await?;
+        let mut moved = vec![];
+        // An edit with a secret has stayed on disk, and may be the harm itself.
+        if !harm.is_gone_from(&restored) || self.harm_in(&restored).is_some() {
+            moved = self.commits.move_secret_edits_aside(&point)?;
+            if !moved.is_empty() {
+                restored = checkpoint::judge(self.app).await?;
+            }
+        }
         if !harm.is_gone_from(&restored) {
+            self.commits.move_back(&moved, &point)?;
             // The cause lies outside the code, and the work is not to blame.
             self.commits.put_back(&name, &aside, &point)?;
             if matches!(harm, Harm::Checks) {
@@ -128,6 +146,9 @@ impl Loop<'_> {
                 self.state.red = None;
             }
             return Ok((checkpoint::judge(self.app).await?, None));
+        }
+        for Moved { from, to } in &moved {
+            (self.say)(&format!("the edit to {} holds a secret, and is now at {}\n", from.display(), to.display()));
         }
         // What was written once the agent had gone may be a person's, so it stays unless it does the harm itself.
         let LaterEdits { alone, mut mixed } = self.commits.later_edits(agents_tree, &aside.files, &point.files)?;
@@ -149,6 +170,10 @@ impl Loop<'_> {
             Some(format!("it was set aside at {name}, and the tree is back at a checkpoint, because {}", why.words));
         self.tally.set_aside.push(name);
         Ok((restored, Some(Undone { culprit, why })))
+    }
+
+    fn harm_in(&self, report: &Report) -> Option<Harm> {
+        policy::harms(report, &self.state.passing, &self.state.inherited).into_iter().next()
     }
 
     /// Says whether a feature is now held.
@@ -213,6 +238,7 @@ impl Loop<'_> {
             state.inherited = report.contract.iter().map(|change| change.id.clone()).collect();
         }
         state.checkpoint = Some(here);
+        state.before_the_break = None;
         self.save()
     }
 }

@@ -55,6 +55,7 @@ impl Loop<'_> {
         let review: Vec<_> = failed_tasks(report)
             .map(|(kind, task, failure)| format!("{kind} {} ({})", task.name, excerpt(&failure.message, 160)))
             .chain((self.tally.refusals > 0).then(|| "the work tree (git refused to commit it)".into()))
+            .chain(self.tally.unknown_work.iter().cloned())
             .chain(summary::for_review(&queue, &Claims::of(self.app.project).read()))
             .collect();
         let left_out = Commits::left_out(self.app.project);

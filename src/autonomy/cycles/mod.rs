@@ -4,6 +4,7 @@ mod agent;
 mod conclude;
 mod ending;
 mod supervise;
+mod unknown_work;
 
 use std::ffi::OsString;
 use std::time::{Duration, Instant};
@@ -51,6 +52,8 @@ struct Tally {
     check_strikes: Strikes,
     has_given_up_on_checks: bool,
     set_aside: Vec<String>,
+    /// What was amiss in the tree that it resumed on.
+    unknown_work: Vec<String>,
 }
 
 /// `say` gets the reports along the way.
@@ -99,6 +102,7 @@ fn recall(project: &Project, commits: &Commits) -> Result<Cycles> {
     if last.unsettled.is_some() && last.branch == branch {
         // Only a tree that is just as the loop left it is known to hold nothing but its agent's work.
         if left_as != Some(commits.digest()?) {
+            last.before_the_break = last.checkpoint.take().or(last.before_the_break);
             last.forget_checkpoints();
         }
         return Ok(last);

@@ -116,7 +116,7 @@ impl Loop<'_> {
             let recording = || {
                 Claims::of(project).update(|claims| claims.renew(&self.settings.session, now()))?;
                 journal::end_segment(project, now())?;
-                self.commits.keep("resume", &format!("Work on {feature} so far"))
+                self.commits.keep_cycle("resume", &format!("Work on {feature} so far"), self.state.checkpoint.as_ref())
             };
             // No trouble with the records is worth ending the agent for.
             let outlook = match recording() {

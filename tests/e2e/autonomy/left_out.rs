@@ -19,7 +19,7 @@ const TAKEN: [&str; 5] = [".env.example", "deploy/key.pub", "settings.sample.yml
 const NAMED: &str = ".env.local (a secret); deploy/key (a secret); dump.bin (over 20 MB); node_modules/ (installed); \
                      settings.yml (a secret); web/env/ (installed)";
 
-fn shop() -> Project {
+pub fn shop() -> Project {
     let project = bakery("[check.lint]\nrun = 'test -n {{env.TOKEN}}'", "rye bun").env("TOKEN", "sk_live_1234");
     project.write(".gitignore", "*.ignored\n").write("src/venv/old.py", "").working("rye").commit();
     project
@@ -125,13 +125,10 @@ fn the_loop_does_not_begin_on_a_persons_work_inside_a_submodule() {
 }
 
 #[test]
-fn a_secret_stays_out_after_a_checkpoint_has_committed_its_value_in_a_tracked_file() {
+fn a_secret_stays_out_after_a_person_has_committed_its_value_in_another_file() {
     let project = shop();
-    project
-        .sh("echo $TOKEN > creds.json; echo $TOKEN >> rye.txt")
-        .verify(&["checkpoint"])
-        .says("creds.json (a secret)");
-    project.verify(&["checkpoint"]).says("creds.json (a secret)");
+    project.sh("echo $TOKEN > creds.json").verify(&["checkpoint"]).says("creds.json (a secret)");
+    project.sh("echo $TOKEN >> rye.txt; git commit -qam mine").verify(&["checkpoint"]).says("creds.json (a secret)");
     assert!(!in_git(&project).contains(&"creds.json".into()));
 }
 
@@ -161,4 +158,28 @@ fn the_reason_for_a_hold_is_masked_before_it_is_stored() {
     let project = shop();
     project.verify(&["hold", "bun", "--why", "sk_live_1234 has expired"]).exits(0);
     project.sh("grep -rq 'has expired' .git/verify; if grep -r sk_live_1234 .git/verify; then exit 1; fi");
+}
+
+#[test]
+fn what_was_ignored_stays_out_under_a_new_name() {
+    for (moves, name, file) in [
+        ("mv data kept", "kept/", "kept/rows"),
+        ("mv data kept; git add -A; git commit -qm moved", "kept/", "kept/rows"),
+        ("mkdir kept; mv data/rows kept/copy", "kept/copy", "kept/copy"),
+    ] {
+        let project = shop();
+        project.write(".gitignore", "data/\n").write("data/rows", "private").commit();
+        let run = run_loop(&project, "--max-cycles 1", &format!("{moves}; rm rye.txt")).exits(1);
+        run.says("set aside:").says(&format!("{name} (it was ignored)"));
+        assert_eq!(project.read(file), "private");
+        assert!(!in_git(&project).iter().any(|file| file.starts_with("kept")), "{moves}");
+    }
+}
+
+#[test]
+fn source_that_is_written_where_an_ignored_folder_was_deleted_is_committed() {
+    let project = shop();
+    project.write(".gitignore", "data/\n").write("data/rows", "private").commit();
+    run_loop(&project, "", &format!("rm -r data; mkdir lib; echo code > lib/rows; {BUILD}")).exits(0);
+    assert_eq!(project.git(&["show", "HEAD:lib/rows"]), "code");
 }

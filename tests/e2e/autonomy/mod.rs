@@ -9,6 +9,7 @@ mod next;
 mod overnight;
 mod persons;
 mod safety;
+mod secrets;
 mod stats;
 
 use crate::harness::{Project, Run, feature};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::{BUILD, bakery, kept, kept_file, run_loop, start_loop};
+use super::{BUILD, assert_has, bakery, kept, kept_file, run_loop, start_loop};
 use crate::harness::{Project, Run, eventually};
 
 fn end_with(project: &Project, signal: &str, child: std::process::Child) {
@@ -30,6 +30,40 @@ fn a_resumed_loop_starts_from_what_a_person_has_done_even_if_that_breaks_a_featu
         assert_eq!([project.read("essay"), project.read("rye.txt")], ["mine", "half rewritten"]);
         assert!(kept(&project, "set-aside").is_empty());
     }
+}
+
+/// `rye` is proven, and the loop is killed once its agent has run `script`.
+fn killed_after(script: &str) -> Project {
+    let project = bakery("", "rye bun");
+    project.working("rye").commit();
+    let first = start_loop(&project, "", &format!("{script}; echo >> $OUTSIDE/began; sleep 600"));
+    eventually("the agent works", || project.count("began") == 1);
+    end_with(&project, "KILL", first);
+    project
+}
+
+#[test]
+fn harm_that_a_killed_loop_cannot_place_is_kept_and_listed_for_review() {
+    let doubt = "which may be the interrupted agent's or a person's";
+    for (harm, exit_code, damage) in [
+        ("echo stale > rye.txt", 0, "it broke `rye`"),
+        ("sed s/bun.txt/rye.txt/ features.toml > new; mv new features.toml", 3, "it weakened the contract"),
+        ("echo KEY=1 > .env; git add -f .env; git commit -qm env", 0, "it committed a secret in .env"),
+    ] {
+        let project = killed_after(harm);
+        let run = run_loop(project.write("essay", "mine"), "", BUILD).exits(exit_code);
+        assert_has(run.stdout.split_once("for review:\n").unwrap().1, &[&format!("{doubt} ({damage}")]);
+        assert_eq!(project.read("essay"), "mine");
+        project.gate(&[]).exits(exit_code);
+    }
+    run_loop(&killed_after("echo half > dough"), "", BUILD).exits(0).never_says("for review");
+}
+
+#[test]
+fn commits_that_the_agent_of_a_killed_loop_reset_away_are_kept() {
+    let project = killed_after("git reset -q --hard HEAD~");
+    run_loop(&project, "", BUILD).exits(0).says("it took commits off the branch, which are kept at refs/verify/");
+    assert_eq!(kept_file(&project, "rewritten", "rye.txt"), "works");
 }
 
 #[test]
