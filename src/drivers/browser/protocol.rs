@@ -23,6 +23,7 @@ pub const HOOKS: &str = concat!(
     include_str!("script/hooks/requests.js"),
     include_str!("script/hooks/exchanges.js"),
     include_str!("script/hooks/windows.js"),
+    include_str!("script/hooks/shadows.js"),
     include_str!("script/hooks/departure.js"),
     include_str!("script/hooks/work.js"),
     "})();",

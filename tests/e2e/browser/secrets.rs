@@ -7,6 +7,8 @@ const PAGE: &str =
     "<style>* { font: 20px monospace; caret-color: transparent } i::after { content: attr(title) }</style>
     <input aria-label=Token id=field> <input maxlength=8 id=short> <p id=plain></p> <p id=split></p> <i id=made></i>
     <div id=host></div> <iframe id=inner></iframe> <iframe id=far></iframe> <h1 id=shown></h1>
+    <canvas id=drawn height=30></canvas> <img id=copied> <div id=shut></div> <p id=boxless style='display: contents'></p>
+    <div id=declared></div>
     <script>
     field.onchange = async () => {
       const token = field.value;
@@ -15,6 +17,11 @@ const PAGE: &str =
       split.innerHTML = [...token].map((letter) => `<b>${letter}</b>`).join('');
       made.title = token;
       host.attachShadow({ mode: 'open' }).textContent = token;
+      drawn.getContext('2d').fillText(token, 0, 20);
+      copied.src = drawn.toDataURL();
+      shut.attachShadow({ mode: 'closed' }).innerHTML = `<b style='position: fixed; right: 0; top: 99px'>${token}</b>`;
+      boxless.attachShadow({ mode: 'closed' }).textContent = token;
+      declared.setHTMLUnsafe(`<x-key style='font: 20px monospace'><template shadowrootmode=closed>${token}</template></x-key>`);
       inner.contentDocument.body.textContent = token;
       far.src = `//127.0.0.1:${location.port}/far.html#${token}`;
       far.onload = () => shown.textContent = `Saved ${location.hash}`;

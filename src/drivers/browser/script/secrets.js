@@ -1,7 +1,9 @@
-// Finds where the page shows a secret, so that a screenshot can be painted over there.
+// Finds where the page shows a secret, or may, so that a screenshot can be painted over there.
 
 /** A field that holds this much of a secret, as one with a `maxlength` does, gives it away. */
 const TELLING_LENGTH = 4;
+/** Pixels that a page's script can draw. */
+const DRAWN_BY_SCRIPT = "canvas, video, img[src^='data:image/png'], img[src^='blob:']";
 
 /**
  * Pages put spaces and dashes into keys and card numbers, and may change their case.
@@ -12,13 +14,13 @@ function essence(text) {
 }
 
 /**
- * The boxes that show a secret, and those of the page's frames, in the pixels of a screenshot.
+ * The boxes that show a secret or cannot be read, and those of the page's frames, in the pixels of a screenshot.
  * @param {string[]} spellings
  */
 function secretBoxes(spellings) {
   const secrets = spellings.map(essence).filter(Boolean);
   /** @type {DOMRect[]} */
-  const boxes = [];
+  const boxes = askHooks("closed") ?? [];
   /** @type {DOMRect[]} */
   const frames = [];
   /**
@@ -44,6 +46,7 @@ function secretBoxes(spellings) {
       all += essence(node.textContent ?? "");
     } else if (node instanceof Element) {
       if (isFrame(node) || node.matches("object, embed")) frames.push(node.getBoundingClientRect());
+      if (isUnreadable(node)) boxes.push(node.getBoundingClientRect());
       const generated = essence(contentOf(node, "::before") + contentOf(node, "::after"));
       if (secrets.some((secret) => generated.includes(secret))) boxes.push(node.getBoundingClientRect());
       for (const child of childrenOf(node)) visit(child);
@@ -62,6 +65,13 @@ function secretBoxes(spellings) {
     }
   }
   return { boxes: inPixels(boxes), frames: inPixels(frames) };
+}
+
+/** @param {Element} element */
+function isUnreadable(element) {
+  // The hooks do not see a closed shadow root that the HTML itself declares.
+  const looksEmpty = !element.shadowRoot && !element.firstElementChild && !element.textContent?.trim();
+  return element.matches(DRAWN_BY_SCRIPT) || (element.localName.includes("-") && looksEmpty);
 }
 
 /**

@@ -18,7 +18,7 @@ function presentTime() {
 
 /**
  * Asks the scripts in `hooks/`. A page that has none, such as an error page, gives no answer.
- * @param {"work" | "cause"} topic
+ * @param {"work" | "cause" | "closed"} topic
  * @param {object} [detail]
  */
 function askHooks(topic, detail) {
