@@ -1,16 +1,19 @@
 //! Writes the reports that go to files, and nothing else ever over a file.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use regex::Regex;
 
 use super::{html, junit};
 use crate::model::report::Report;
 use crate::sys::files;
 
-/// Both kinds of report show what they are within this many bytes.
-const HEAD_BYTES: u64 = 1024;
+/// A JUnit report is read whole, since another tool may have added its own results to one.
+const MAX_JUNIT_BYTES: usize = 256 << 20;
+const HTML_HEAD_BYTES: usize = 1024;
+const HTML_HEAD: &str =
+    r#"(?s)\A<!doctype html>.*content="default-src 'none'; .*<title>verify: (done|failed|held|partial|error)</title>"#;
 
 #[derive(Clone, Copy)]
 pub enum Format {
@@ -54,17 +57,16 @@ impl ReportFile {
     }
 
     fn may_be_replaced(&self) -> bool {
-        let mut head = vec![];
-        let read = std::fs::File::open(&self.path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
-        if read.is_err() {
-            return !self.path.exists();
-        }
-        let head = String::from_utf8_lossy(&head);
-        let after_declaration = head.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>"));
+        let limit = match self.format {
+            Format::Junit => MAX_JUNIT_BYTES,
+            Format::Html => HTML_HEAD_BYTES,
+        };
+        let Ok(content) = files::read_up_to(&self.path, limit) else { return !self.path.exists() };
+        let content = String::from_utf8_lossy(&content);
         match self.format {
-            _ if head.is_empty() => true,
-            Format::Junit => after_declaration.map_or(&*head, |(_, rest)| rest).trim_start().starts_with("<testsuite"),
-            Format::Html => head.contains("Content-Security-Policy") && head.contains("<title>verify: "),
+            _ if content.is_empty() => true,
+            Format::Junit => junit::is_own(&content),
+            Format::Html => Regex::new(HTML_HEAD).is_ok_and(|head| head.is_match(&content)),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use junit_report::{Duration, ReportBuilder, TestCase, TestCaseBuilder, TestSuiteBuilder};
+use roxmltree::Node;
 
 use super::terminal;
 use crate::model::report::{FailureReport, Report, Status, TaskReport, Verdict};
@@ -42,6 +43,24 @@ pub fn render(report: &Report) -> Result<Vec<u8>> {
     let suites = suites.map(|(name, cases)| TestSuiteBuilder::new(name).add_testcases(cases).build());
     ReportBuilder::new().add_testsuites(suites).build().write_xml(&mut xml)?;
     Ok(xml)
+}
+
+/// Whether `render` wrote this, in this version or an earlier one.
+pub fn is_own(xml: &str) -> bool {
+    let Ok(document) = roxmltree::Document::parse(xml) else { return false };
+    let is_own_suite = |suite: Node| {
+        let name = suite.attribute("name").unwrap_or_default();
+        let is_own_case = |case: Node| match case.attribute("classname") {
+            Some(kind) => name.strip_suffix('s').unwrap_or(name) == kind,
+            None => name == "run" && case.attribute("name") == Some("verify"),
+        };
+        suite.attribute("package") == Some(&format!("testsuite/{name}")) && has_only(suite, is_own_case)
+    };
+    document.root_element().has_tag_name("testsuites") && has_only(document.root_element(), is_own_suite)
+}
+
+fn has_only(parent: Node, is_own: impl Fn(Node) -> bool) -> bool {
+    parent.first_element_child().is_some() && parent.children().filter(Node::is_element).all(is_own)
 }
 
 fn case(

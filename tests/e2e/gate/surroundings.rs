@@ -22,6 +22,31 @@ fn a_report_replaces_only_an_earlier_report() {
 }
 
 #[test]
+fn another_tools_report_is_left_alone_and_one_of_the_first_release_is_replaced() {
+    let released = include_str!("../trust/released/junit.xml");
+    let pytest = r#"<testsuite name="pytest"><testcase classname="test_a" name="test_adds"/></testsuite>"#;
+    let project = app_with("");
+    for (option, content) in [
+        ("--junit", format!(r#"<?xml version="1.0"?><testsuites>{pytest}</testsuites>"#)),
+        ("--junit", pytest.to_owned()),
+        ("--junit", "<testsuites/>".to_owned()),
+        ("--junit", released.replace("</testsuites>", &format!("{pytest}</testsuites>"))),
+        (
+            "--html",
+            "<!doctype html><meta http-equiv=Content-Security-Policy><title>verify: coverage</title>".to_owned(),
+        ),
+    ] {
+        let run = project.write("out.ignored", &content).verify(&[option, "out.ignored"]);
+        run.exits(2).says("out.ignored is not an earlier report");
+        assert_eq!(project.read("out.ignored"), content);
+    }
+    for (option, content) in [("--junit", released), ("--html", include_str!("../trust/released/report.html"))] {
+        project.write("out.ignored", content).verify(&[option, "out.ignored"]).exits(0);
+        assert_ne!(project.read("out.ignored"), content);
+    }
+}
+
+#[test]
 fn a_report_that_cannot_be_written_is_an_error_and_leaves_no_green_one() {
     let project = app_with("");
     project.verify(&["--junit", "junit.ignored"]).exits(0);
