@@ -4,6 +4,7 @@ mod package;
 mod prints;
 mod recipes;
 mod script_file;
+mod workspace;
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path};

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Piece, Tree, join, leads};
+use super::workspace::{self, Selection};
+use super::{Piece, Tree, join, leads, package_scripts};
 use crate::plan::files::{Files, WorkTree};
 use crate::sys::shell::{self, Call};
 
@@ -37,29 +38,39 @@ pub fn only_prints(folder: &Path, script: &str) -> bool {
 }
 
 fn script_only_prints(tree: &Disk, start: &str, script: &str, depth: usize) -> bool {
-    let mut folder = start.to_owned();
+    let mut folder = Some(start.to_owned());
     let prints = |call: Call| {
         if let [program, to] = call.command()
             && program == "cd"
         {
-            // What is above the check's folder is not known here.
-            folder = if to.contains(['$', '~']) || to.contains("..") || to.starts_with('/') {
-                "?".into()
-            } else {
-                join(&folder, to)
-            };
+            folder = folder.as_ref().and_then(|folder| workspace::inside(folder, to));
         }
-        shell::only_prints(&call)
-            || (depth < MAX_DEPTH && folder != "?" && leads_only_print(tree, &folder, &call, depth))
+        let goes_on_to_print = |folder: &String| match workspace::selection(tree, folder, call.command()) {
+            Some(selection) => selection.folders.iter().all(|it| package_only_prints(tree, it, &selection, depth)),
+            None => leads_only_print(tree, folder, &call, depth),
+        };
+        shell::only_prints(&call) || (depth < MAX_DEPTH && folder.as_ref().is_some_and(goes_on_to_print))
     };
     shell::plain_calls(script).is_some_and(|calls| calls.into_iter().all(prints))
 }
 
+fn package_only_prints(tree: &Disk, folder: &str, selection: &Selection, depth: usize) -> bool {
+    let package = tree.text(&join(folder, "package.json")).unwrap_or_default();
+    let Some(scripts) = package_scripts(&package) else { return false };
+    let name = &selection.script;
+    let names = [format!("pre{name}"), name.clone(), format!("post{name}")];
+    let mut run = names.iter().filter_map(|name| scripts.get(name));
+    (scripts.contains_key(name) || selection.is_only_a_script)
+        && run.all(|script| script_only_prints(tree, folder, script, depth + 1))
+}
+
 fn leads_only_print(tree: &Disk, folder: &str, call: &Call, depth: usize) -> bool {
     // `bun test` is a runner of bun's own, and `exec` and its like take a program.
-    let runs_a_program = call.words.iter().any(|word| ["exec", "dlx", "x", "-c"].contains(&&**word));
+    let has = |wanted: &[&str]| call.words.iter().any(|word| wanted.contains(&&**word));
+    let is_buns_runner = call.program() == "bun" && has(&["test"]) && !has(&["run"]);
+    let runs_a_program = has(&["exec", "dlx", "x", "-c"]);
     let is_a_runner = RUNNERS.contains(&call.program()) || call.program().contains('/');
-    if !is_a_runner || runs_a_program || call.command().starts_with(&["bun".into(), "test".into()]) {
+    if !is_a_runner || runs_a_program || is_buns_runner {
         return false;
     }
     let leads = leads(tree, folder, call).unwrap_or_default();
@@ -109,6 +120,54 @@ mod tests {
             "npm -ws test",
             "./test.py",
             "echo $(pytest)",
+        ] {
+            assert!(!only_prints(folder.path(), script), "{script}");
+        }
+    }
+
+    #[test]
+    fn in_a_workspace_only_the_chosen_packages_count() {
+        let folder = tempfile::tempdir().unwrap();
+        for (place, package) in [
+            ("", r#"{"workspaces": ["apps/*"], "scripts": {"test": "jest", "web": "pnpm -F web test"}}"#),
+            ("apps/web", r#"{"name": "@shop/web", "scripts": {"test": "echo later", "e2e": "echo later"}}"#),
+            ("apps/api", r#"{"name": "api", "scripts": {"test": "jest"}}"#),
+            ("apps/docs", r#"{"name": "docs"}"#),
+            ("examples/one", r#"{"name": "one", "scripts": {"e2e": "cypress run"}}"#),
+        ] {
+            std::fs::create_dir_all(folder.path().join(place)).unwrap();
+            std::fs::write(folder.path().join(place).join("package.json"), package).unwrap();
+        }
+        for script in [
+            "pnpm --filter @shop/web test",
+            "pnpm --filter=web run test --coverage",
+            "pnpm -F ./apps/web -F docs test",
+            "pnpm -r --filter '!api' test",
+            "pnpm -C apps/web test",
+            "pnpm -r run e2e",
+            "npm test -w apps/web",
+            "npm run test --workspace=@shop/web --if-present",
+            "npm --prefix apps/web test",
+            "npm run web",
+            "yarn workspace @shop/web test",
+            "yarn workspaces foreach -A run e2e",
+            "bun --filter '@shop/*' test",
+        ] {
+            assert!(only_prints(folder.path(), script), "{script}");
+        }
+        for script in [
+            "pnpm --filter api test",
+            "pnpm --filter web --filter api test",
+            "pnpm --filter web... test",
+            "pnpm --filter web --filter '[main]' test",
+            "pnpm --filter web playwright test",
+            "pnpm --filter web exec jest",
+            "pnpm -r test",
+            "pnpm -w --filter web test",
+            "npm test -w apps",
+            "npm test -w apps/web --include-workspace-root",
+            "yarn workspace api test",
+            "bun --cwd apps/web test",
         ] {
             assert!(!only_prints(folder.path(), script), "{script}");
         }

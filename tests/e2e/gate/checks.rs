@@ -95,6 +95,19 @@ fn a_test_script_that_only_prints_ran_no_test() {
 }
 
 #[test]
+fn so_did_that_of_the_one_package_that_a_command_chooses() {
+    for (package, exit_code, words) in [("web", 1, "it ran no test: its command only prints"), ("api", 0, "1 test")] {
+        let project = app_with(&format!("[check.test]\nrun = 'npm test --workspace {package}'"));
+        project
+            .write("package.json", r#"{"workspaces": ["web", "api"], "scripts": {"test": "npm test -ws"}}"#)
+            .write("web/package.json", r#"{"name": "web", "scripts": {"test": "echo no tests yet"}}"#)
+            .write("api/package.json", r#"{"name": "api", "scripts": {"test": "node --test"}}"#)
+            .write("api/a.test.js", "require('node:test')('sells', () => {})");
+        project.verify(&[]).exits(exit_code).says(words);
+    }
+}
+
+#[test]
 fn a_failure_behind_a_task_runners_prefix_fails_the_check() {
     let project = app_with("[check.test]\nrun = '''(node --test || true) | sed 's/^/web:test: /' '''");
     project.write("a.test.js", "require('node:test')('sells', () => { if (process.env.BROKEN) throw 1 })");
