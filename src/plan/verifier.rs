@@ -46,6 +46,10 @@ pub struct Verifier {
     pub runner_settings: BTreeMap<String, Vec<String>>,
     /// Files that list the findings which a linter is to pass over.
     pub suppressions: Vec<String>,
+    /// For source files: patterns for what switches a linter or a type checker off in a whole file.
+    pub blanket_suppressions: BTreeMap<String, Vec<String>>,
+    /// For the names of files that declare dependencies: patterns whose last group is the path of one.
+    pub path_dependencies: BTreeMap<String, Vec<String>>,
     pub skip_markers: Vec<String>,
     /// Words for the checks' commands, such as the package manager.
     variable: BTreeMap<String, Vec<Choice>>,
@@ -186,6 +190,7 @@ impl Verifier {
         for pattern in counts
             .chain(&self.skip_markers)
             .chain(&self.test_markers)
+            .chain(self.blanket_suppressions.values().chain(self.path_dependencies.values()).flatten())
             .chain(choices().filter_map(|choice| choice.contains.as_ref()))
         {
             Regex::new(pattern)?;
@@ -197,6 +202,7 @@ impl Verifier {
             .chain(&self.files_with_tests)
             .chain(self.runner_sections.keys());
         let globs = globs.chain(self.runner_settings.keys()).chain(&self.suppressions);
+        let globs = globs.chain(self.blanket_suppressions.keys()).chain(self.path_dependencies.keys());
         for glob in globs.chain(choices().flat_map(|choice| &choice.file)) {
             Glob::new(glob)?;
         }
@@ -216,6 +222,8 @@ impl Verifier {
         self.runner_config.extend(built_in.runner_config);
         self.runner_settings.extend(built_in.runner_settings);
         self.suppressions.extend(built_in.suppressions);
+        self.blanket_suppressions.extend(built_in.blanket_suppressions);
+        self.path_dependencies.extend(built_in.path_dependencies);
         self.dependencies.extend(built_in.dependencies);
         self.skip_markers.extend(built_in.skip_markers);
         self.runners.retain(|own| built_in.runners.iter().all(|runner| runner.name != own.name));

@@ -1,5 +1,6 @@
 //! The fingerprint: one hash of the content of a project's tracked and unignored files.
 
+use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -52,16 +53,26 @@ type Listed = (Vec<u8>, Kind);
 /// How one snapshot differs from an earlier one.
 #[derive(Default)]
 pub struct Drift {
-    pub tracked: Vec<String>,
-    /// Changed or removed.
+    /// A verdict on the code before says nothing about these.
+    pub code: Vec<String>,
+    /// Untracked, and changed or removed.
     pub untracked: Vec<String>,
     /// Untracked, and new.
     pub appeared: Vec<String>,
 }
 
 impl Drift {
-    pub fn has_only_new_files(&self) -> bool {
-        self.tracked.is_empty() && self.untracked.is_empty() && !self.appeared.is_empty()
+    /// An untracked file is code like any other, unless it is known as `data` that runs write.
+    pub fn tell_code_from(&mut self, data: &BTreeSet<String>) {
+        self.code.extend(self.untracked.extract_if(.., |file| !data.contains(file)));
+    }
+
+    pub fn has_only_data_and_new_files(&self) -> bool {
+        self.code.is_empty() && self.untracked_and_new().next().is_some()
+    }
+
+    pub fn untracked_and_new(&self) -> impl Iterator<Item = String> {
+        self.untracked.iter().chain(&self.appeared).cloned()
     }
 }
 
@@ -140,10 +151,10 @@ impl Snapshot {
         let name = |file: &File| file.path().display().to_string();
         let mut drift = Drift::default();
         for file in changed {
-            if file.kind == Kind::Tracked { &mut drift.tracked } else { &mut drift.untracked }.push(name(file));
+            if file.kind == Kind::Tracked { &mut drift.code } else { &mut drift.untracked }.push(name(file));
         }
         for file in self.files.iter().filter(|is| earlier.find(is.path()).is_none()) {
-            if file.kind == Kind::Tracked { &mut drift.tracked } else { &mut drift.appeared }.push(name(file));
+            if file.kind == Kind::Tracked { &mut drift.code } else { &mut drift.appeared }.push(name(file));
         }
         drift
     }

@@ -1,8 +1,10 @@
 //! The gate: fingerprint, hold the contract, run the plan, judge, and remember.
 
 mod intent;
+mod late_files;
 mod recorder;
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -11,9 +13,8 @@ pub use self::intent::Shard;
 use self::recorder::Recorder;
 use super::{App, Run};
 use crate::engine::{Keep, World, paths, tasks};
-use crate::model::event::{Event, Subject, Task};
+use crate::model::event::Event;
 use crate::model::report::{Report, Verdict};
-use crate::plan::Plan;
 use crate::report::failure;
 use crate::sys::files::Lock;
 use crate::sys::text;
@@ -43,8 +44,9 @@ pub async fn judge(app: &App<'_>, _: &Lock) -> Result<Report> {
     }
     let mut before = Snapshot::take(app.project, &app.options.reports, None)?;
     let mut is_last_try = false;
+    let mut data = LastRun::of(app.project).read().data;
     loop {
-        match attempt(app, &before, is_last_try, started).await {
+        match attempt(app, &before, &mut data, is_last_try, started).await {
             Ok(Attempt::Judged(report)) => return remember(app, &report).map(|()| *report),
             Ok(Attempt::Overtaken(after)) => {
                 before = after;
@@ -60,7 +62,13 @@ pub async fn judge(app: &App<'_>, _: &Lock) -> Result<Report> {
     }
 }
 
-async fn attempt(app: &App<'_>, before: &Snapshot, is_last_try: bool, started: Instant) -> Result<Attempt> {
+async fn attempt(
+    app: &App<'_>,
+    before: &Snapshot,
+    data: &mut BTreeSet<String>,
+    is_last_try: bool,
+    started: Instant,
+) -> Result<Attempt> {
     let App { project, options, .. } = *app;
     let plan = &project.plan()?;
     let mut contract = base::review(project, plan, before, options.base.as_deref())?;
@@ -68,14 +76,11 @@ async fn attempt(app: &App<'_>, before: &Snapshot, is_last_try: bool, started: I
     let intents = &intent::decide(plan, options, &State::of(project).ledger(), &recorder.fingerprint)?;
     recorder.ensure_permits_can_be_spent(intents)?;
 
-    let mut ran = run(app, &recorder, before, Some(&verdict::walks(plan, intents))).await?;
-    if ran.drift.has_only_new_files() && !ran.events.iter().any(Event::is_failure) && !plan.checks.is_empty() {
-        ran = check_again(app, plan, ran).await?;
-    }
-    let Ran { events, after, drift } = ran;
+    let ran = run(app, &recorder, before, Some(&verdict::walks(plan, intents))).await?;
+    let Ran { events, after, drift } = late_files::settle(app, plan, ran, data).await?;
     // Dev servers and formatters rewrite a file once, and are then content.
-    if !drift.tracked.is_empty() && !is_last_try {
-        app.observer.note(&format!("running once more, since the run changed {}", listed(&drift.tracked)));
+    if !drift.code.is_empty() && !is_last_try {
+        app.observer.note(&format!("running once more, since the run changed {}", listed(&drift.code)));
         return Ok(Attempt::Overtaken(after));
     }
     let judged = if drift.untracked.is_empty() {
@@ -88,7 +93,7 @@ async fn attempt(app: &App<'_>, before: &Snapshot, is_last_try: bool, started: I
     };
 
     let fingerprint = &judged.fingerprint();
-    recorder.close_walks(fingerprint, &after.fingerprint(), drift.tracked.is_empty());
+    recorder.close_walks(fingerprint, &after.fingerprint(), drift.code.is_empty());
     recorder.close_counts(&events, &mut contract, options.base.is_none());
     let report = verdict::judge(&Case {
         plan,
@@ -96,7 +101,7 @@ async fn attempt(app: &App<'_>, before: &Snapshot, is_last_try: bool, started: I
         events: &events,
         is_selection: options.is_selection(),
         fingerprint,
-        unsettled: &drift.tracked,
+        unsettled: &drift.code,
         base: contract.base.as_deref(),
         contract: &contract.changes,
         notes: &contract.notes,
@@ -133,20 +138,6 @@ async fn run(app: &App<'_>, recorder: &Recorder<'_>, before: &Snapshot, walks: O
     after.cache(project)?;
     recorder.reuse.finish(&after)?;
     Ok(Ran { events, drift: after.drift_since(before), after })
-}
-
-/// Shows the checks the files that appeared during the `first` run.
-async fn check_again(app: &App<'_>, plan: &Plan, first: Ran) -> Result<Ran> {
-    app.observer.note(&format!("checking again, since {} appeared", listed(&first.drift.appeared)));
-    let recorder = Recorder::new(app.project, plan, &first.after, &app.options.reports, false);
-    let Ran { events, after, mut drift } = run(app, &recorder, &first.after, None).await?;
-    let is_news = |event: &Event| match event {
-        Event::Ended(Subject::Task(Task::Check(_)), ending) => !ending.details.reused,
-        _ => event.is_failure(),
-    };
-    // The checks have not seen these either.
-    drift.untracked.append(&mut drift.appeared);
-    Ok(Ran { events: first.events.into_iter().chain(events.into_iter().filter(is_news)).collect(), after, drift })
 }
 
 fn remember(app: &App, report: &Report) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Compares two versions of a project, and lists every change that is not on the short list of harmless ones.
 
 mod assertions;
+mod blankets;
 mod commands;
 mod configuration;
 mod section;
@@ -73,6 +74,7 @@ pub fn compare(old: &Version, new: &Version, bound: &BTreeMap<String, FeatureTer
     found.extend(commands::compare(old, new, old_plan)?);
     found.extend(configuration::compare(old, new, old_plan)?);
     found.extend(settings_files::compare(old, new, old_plan)?);
+    found.extend(blankets::compare(old, new, old_plan)?);
     found.extend(test_files::compare(old, new, old_plan)?);
     Ok(found.into_iter().map(|weakening| weakening.since(old.name())).collect())
 }

@@ -243,6 +243,20 @@ impl Version<'_> {
         Ok(watched.into_iter().map(difference).filter(|it| it.old != it.new).collect())
     }
 
+    /// For when reading every watched file would take too long. Git says which may have been written to.
+    pub fn differences_among_many(&self, new: &Version, is_watched: impl Fn(&str) -> bool) -> Result<Vec<Difference>> {
+        let (Some(commit), None) = (&self.commit, &new.commit) else { return self.differences(new, is_watched) };
+        if !self.paths().any(&is_watched) {
+            return Ok(vec![]);
+        }
+        let written = self.repository.bytes(&["diff-index", "-z", "--name-only", "--no-renames", commit, "--"])?;
+        let listed = self.repository.bytes(&["ls-files", "-z", "-v"])?;
+        // Any other letter marks a file that git was told not to look at.
+        let unwatched = git::records(&listed).filter(|it| !it.starts_with(b"H")).filter_map(|it| it.get(2..));
+        let doubted: BTreeSet<_> = git::records(&written).chain(unwatched).collect();
+        self.differences(new, |path| (doubted.contains(path.as_bytes()) || !self.has(path)) && is_watched(path))
+    }
+
     fn contents<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Result<Vec<Option<Vec<u8>>>> {
         if let Some(commit) = &self.commit {
             return self.contents_at(commit, paths);

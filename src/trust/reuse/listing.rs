@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::path_dependencies::PathDependencies;
 use crate::plan::project::OWN_FOLDER;
 use crate::trust::stamp::Stamp;
 
@@ -15,7 +16,7 @@ pub const MAX_LINKED_FILES: usize = 200_000;
 
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
-    /// From the top of the work tree, through any links.
+    /// From the top of the work tree, through any links. That of a file in a path dependency outside is absolute.
     #[serde(with = "serde_bytes")]
     pub path: Vec<u8>,
     pub stamp: Stamp,
@@ -24,6 +25,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    fn new(path: PathBuf, metadata: &std::fs::Metadata) -> Self {
+        Self { path: path.into_os_string().into_encoded_bytes(), stamp: Stamp::of(metadata), writers: vec![] }
+    }
+
     pub fn path(&self) -> &Path {
         Path::new(std::ffi::OsStr::from_bytes(&self.path))
     }
@@ -43,25 +48,33 @@ struct Lister<'a> {
     room: AtomicUsize,
 }
 
-/// Sorted by path. The error is a link behind which there are too many files.
-pub fn list(top: &Path, left_out: &[PathBuf]) -> Result<Vec<Entry>, PathBuf> {
-    let mut found = Lister { left_out, known: &[], room: usize::MAX.into() }.folder(top, Path::new(""));
+/// Sorted by path. The error is a link or a dependency behind which there are too many files.
+pub fn list(top: &Path, left_out: &[PathBuf], dependencies: &PathDependencies) -> Result<Vec<Entry>, PathBuf> {
+    let mut fresh = Lister { left_out, known: &[], room: usize::MAX.into() }.folder(top, Path::new(""));
+    let mut found = Found::default();
     let mut known = vec![top.to_owned()];
     let mut room = MAX_LINKED_FILES;
-    while !found.links.is_empty() {
-        let mut links = std::mem::take(&mut found.links);
+    while !fresh.files.is_empty() {
+        let mut links = std::mem::take(&mut fresh.links);
         links.sort();
+        let mut declared = dependencies.declared_in(top, &fresh.files);
+        declared.retain(|package| !package.starts_with(top));
+        let inherited: Vec<_> = declared.iter().flat_map(|package| dependencies.above(package)).collect();
+        links.extend(declared.into_iter().chain(inherited).map(|place| (place.clone(), place)));
+        found = found.merge(std::mem::take(&mut fresh));
         for (link, target) in links {
             if known.iter().any(|folder| target.starts_with(folder)) {
                 continue;
             }
             let lister = Lister { left_out, known: &known, room: room.into() };
-            found = found.merge(lister.folder(&target, &link));
+            fresh = fresh.merge(lister.place(&target, &link));
             room = Some(lister.room.into_inner()).filter(|room| *room > 0).ok_or(link)?;
             known.push(target);
         }
     }
     found.files.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    // A file that was named by itself may be in a folder that was named later.
+    found.files.dedup_by(|a, b| a.path == b.path);
     Ok(found.files)
 }
 
@@ -77,6 +90,15 @@ impl Found {
 }
 
 impl Lister<'_> {
+    fn place(&self, place: &Path, name: &Path) -> Found {
+        match place.metadata() {
+            Ok(metadata) if metadata.is_file() => {
+                Found { files: vec![Entry::new(name.into(), &metadata)], links: vec![] }
+            }
+            _ => self.folder(place, name),
+        }
+    }
+
     /// `name` is what the listing calls the folder.
     fn folder(&self, folder: &Path, name: &Path) -> Found {
         let mut found = Found::default();
@@ -101,8 +123,7 @@ impl Lister<'_> {
                 found.links.extend(entry.path().canonicalize().map(|target| (path.clone(), target)));
             }
             if let Some(metadata) = target.filter(std::fs::Metadata::is_file).or_else(|| entry.metadata().ok()) {
-                let path = path.into_os_string().into_encoded_bytes();
-                found.files.push(Entry { path, stamp: Stamp::of(&metadata), writers: vec![] });
+                found.files.push(Entry::new(path, &metadata));
             }
         }
         let inner = folders.par_iter().map(|(folder, name)| self.folder(folder, name));

@@ -5,6 +5,7 @@
 
 mod circumstances;
 mod listing;
+mod path_dependencies;
 mod rule;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -18,6 +19,7 @@ use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
 use self::listing::{Entry, How, MAX_LINKED_FILES};
+use self::path_dependencies::PathDependencies;
 use self::rule::{Author, Reader, Turn};
 use super::contract;
 use super::fingerprint::{self, Snapshot};
@@ -58,6 +60,7 @@ pub struct Reuse<'a> {
     plan: &'a Plan,
     snapshot: &'a Snapshot,
     left_out: Vec<PathBuf>,
+    dependencies: PathDependencies<'a>,
     is_fresh: bool,
     inputs: Vec<GlobSet>,
     tools: OnceCell<String>,
@@ -87,6 +90,7 @@ impl<'a> Reuse<'a> {
 
         Self {
             left_out: left_out.map(Path::to_owned).collect(),
+            dependencies: PathDependencies::new(&plan.verifiers),
             inputs: plan.checks.iter().map(|check| contract::globs(&project.folder(), &check.inputs)).collect(),
             memory: RefCell::new(State::of(project).read_cache(StateFile::Passes)),
             turns: vec![Turn::ToCome; plan.checks.len()].into(),
@@ -177,7 +181,8 @@ impl<'a> Reuse<'a> {
     }
 
     fn reads(&self, index: usize, path: &Path) -> bool {
-        self.inputs[index].is_empty() || self.inputs[index].is_match(path)
+        // `inputs` cannot name a dependency outside the repository, and so cannot leave one out.
+        path.is_absolute() || self.inputs[index].is_empty() || self.inputs[index].is_match(path)
     }
 
     fn code(&self, index: usize, snapshot: &Snapshot) -> String {
@@ -241,7 +246,7 @@ impl<'a> Reuse<'a> {
             memory.passes.retain(|name, _| is_planned(name) && !authors.contains(name));
             memory.running.clear();
         }
-        let mut files = match listing::list(self.project.top(), &self.left_out) {
+        let mut files = match listing::list(self.project.top(), &self.left_out, &self.dependencies) {
             Ok(files) => files,
             Err(link) => {
                 self.obstacle.get_or_init(|| format!("{} leads to over {MAX_LINKED_FILES} files", link.display()));

@@ -22,6 +22,8 @@ pub struct LastRun {
     pub reports: Vec<PathBuf>,
     /// Features that have had evidence at some time.
     pub ever_proven: BTreeSet<String>,
+    /// Untracked files that run after run has written, as an app does its database.
+    pub data: BTreeSet<String>,
 }
 
 impl LastRun {

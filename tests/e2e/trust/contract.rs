@@ -36,3 +36,12 @@ fn a_sparse_checkout_has_deleted_nothing_and_its_mark_alone_hides_no_deletion() 
     project.sh("git sparse-checkout disable; git update-index --skip-worktree other/a.test.js; rm other/a.test.js");
     project.gate(&[]).exits(3).says("test file other/a.test.js");
 }
+
+#[test]
+fn switching_a_linter_off_for_a_whole_file_is_held_and_for_one_line_is_not() {
+    let project = agreed("[check.lint]\nrun = 'true'\n");
+    project.write("shop.py", "import os\n").commit();
+    project.write("shop.py", "import os  # noqa\n").gate(&[]).exits(0);
+    project.write("shop.py", "# ruff: noqa\nimport os\n").commit();
+    project.verify(&[]).exits(3).says("source file shop.py").says("new blanket suppression").says("# ruff: noqa");
+}

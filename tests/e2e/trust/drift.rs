@@ -30,6 +30,35 @@ fn a_file_that_appears_is_certified_only_once_the_checks_have_seen_it() {
 }
 
 #[test]
+fn an_untracked_file_that_changes_is_certified_only_once_checks_and_paths_have_seen_it() {
+    let lint = "[check.lint]\nrun = 'if grep oops new.js; then false; fi'\n";
+    for (checks, edit, exit_code, words) in [
+        (lint, "echo better > new.js", 0, "running once more, since the run changed new.js"),
+        (lint, "echo oops > new.js", 1, "check `lint` failed"),
+        ("", "echo broken > a.txt", 1, "broken"),
+    ] {
+        let steps =
+            "[{ run = 'cat a.txt', stdout = 'works' }, { run = 'sh $OUTSIDE/edit; cat features.toml', stdout = 'id' }]";
+        let project = Project::with_manifest(&(checks.to_owned() + &path("it", "", steps)));
+        project.working("a").write("new.js", "fine").write("../outside/edit", edit);
+        project.verify(&[]).exits(exit_code).says(words).never_says("for the code before");
+        project.verify(&["status"]).exits(exit_code);
+    }
+}
+
+#[test]
+fn data_that_the_app_writes_in_every_run_is_shown_to_the_checks_and_costs_a_second_walk_only_once() {
+    let steps = "[{ run = 'echo row | tee -a rows >> $OUTSIDE/walks; cat a.txt', stdout = 'works' }]";
+    let project = Project::with_manifest(&("[check.lint]\nrun = 'true'\n".to_owned() + &path("it", "", steps)));
+    project.working("a").write("rows", "");
+    for walks in [2, 3] {
+        project.verify(&[]).exits(0).says("checking again, since rows changed");
+        project.verify(&["status"]).exits(0);
+        assert_eq!(project.count("walks"), walks);
+    }
+}
+
+#[test]
 fn a_check_that_makes_a_new_file_each_time_leaves_a_verdict_for_the_code_before() {
     let project = meddling("[check.lint]\nrun = 'mktemp log-XXXXXX'\n");
     project.verify(&[]).exits(0).says("this verdict is for the code before the run changed log-");

@@ -101,3 +101,38 @@ fn a_check_that_uses_a_service_is_reused_while_that_service_is_the_same() {
     act(&project, "sub features.toml 's/python3/& -u/'");
     assert_eq!(project.gate(&[]).check("query")["rerun"], "its command changed");
 }
+
+#[test]
+fn a_cargo_dependency_outside_the_repository_is_followed_through_its_workspace() {
+    let check = "[check.build]\nrun = 'cargo check --offline'\ninputs = ['src/**']\n";
+    let project = Project::with_manifest(&(check.to_owned() + &feature("a", "")));
+    let package = |name: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n[dependencies]\n");
+    project
+        .working("a")
+        .write("Cargo.toml", package("shop") + "till = { path = '../outside/ws/till' }")
+        .write("../outside/ws/Cargo.toml", "[workspace]\nmembers = ['till']\ndependencies.coin.path = '../coin'")
+        .write("../outside/ws/till/Cargo.toml", package("till") + "coin.workspace = true")
+        .write("../outside/coin/Cargo.toml", package("coin"))
+        .sh("for it in . $OUTSIDE/ws/till $OUTSIDE/coin; do mkdir $it/src; touch $it/src/lib.rs; done; verify");
+    assert!(is_reused(project.write("../outside/unrelated", ""), "build"));
+    let run = project.write("../outside/coin/src/lib.rs", "broken").gate(&[]).exits(1);
+    assert_eq!(run.check("build")["rerun"], format!("{}/coin/src/lib.rs changed", project.outside.display()));
+}
+
+#[test]
+fn so_is_a_path_dependency_of_every_other_stack() {
+    for (file, declaration, sign) in [
+        ("go.mod", "module shop\nreplace example.com/lib => ../outside/lib\n", "go.mod"),
+        ("go.work", "use (\n\t.\n\t../outside/lib\n)\n", "go.mod"),
+        ("package.json", r#"{"dependencies": {"lib": "file:../outside/lib"}}"#, "package.json"),
+        ("pyproject.toml", "[tool.uv.sources]\nlib = { path = '../outside/lib', editable = true }", "pyproject.toml"),
+        ("requirements-dev.txt", "-e ../outside/lib[extra]\n", "setup.py"),
+        ("venv.ignored/lib.dist-info/direct_url.json", r#"{"url": "file://OUTSIDE/lib"}"#, "setup.py"),
+    ] {
+        let project = agreed("[check.build]\nrun = 'test ! -e $OUTSIDE/lib/bad'\n");
+        project.write(file, declaration.replace("OUTSIDE", &project.outside.display().to_string()));
+        project.write(&format!("../outside/lib/{sign}"), "").sh("verify");
+        assert!(is_reused(&project, "build"), "{file}");
+        project.write("../outside/lib/bad", "").gate(&[]).exits(1).says("lib/bad changed");
+    }
+}

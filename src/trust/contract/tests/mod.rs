@@ -1,5 +1,6 @@
 //! The contract's tables: edits to a scratch repository, and what each weakens. Nothing of the project is run.
 
+mod blankets;
 mod runners;
 mod shop;
 mod test_refactors;
