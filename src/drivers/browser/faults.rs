@@ -32,7 +32,8 @@ enum Signal {
     Unloaded(String),
     Left(Vec<(usize, Lapse)>),
     /// Only the page can tell an action's write from a heartbeat to the same endpoint.
-    NoRoute(Call, u16),
+    Writes(Call),
+    Copied,
     Reading,
 }
 
@@ -121,13 +122,8 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
             }
         }
         Some(Ok(Signal::Left(lapses))) => state.lapses.extend(lapses),
-        Some(Ok(Signal::NoRoute(Call { method, url }, status))) => {
-            let is_own = state.rules.is_own(&url);
-            let fault = Fault::RequestAnswered { method, url, status };
-            if is_own && !state.activity.faults.contains(&fault) {
-                add(state, fault);
-            }
-        }
+        Some(Ok(Signal::Writes(call))) => state.traffic.expect_a_route(&call),
+        Some(Ok(Signal::Copied)) => state.clipboard.note_copy(),
         Some(Ok(Signal::Reading)) => state.signs_of_reading += 1,
         Some(Ok(Signal::Unloaded(url))) => judge_unloaded(state, url),
         _ => note(state, ConsoleLine::Printed { level, text: text::excerpt(printed, 300) }),

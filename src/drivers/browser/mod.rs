@@ -4,6 +4,7 @@ mod act;
 mod attempt;
 mod bidi;
 mod claim;
+mod clipboard;
 mod controls;
 mod devtools;
 mod drag;
@@ -43,6 +44,7 @@ use anyhow::{Result, anyhow};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use self::clipboard::Clipboard;
 pub use self::faults::Rules;
 pub use self::page::Page;
 pub use self::scene::capture as scene;
@@ -114,6 +116,7 @@ impl Browser {
         let script = protocol::script(&rules.never);
         let watch = Rc::new(Watch::new(rules));
         watch.state().traffic.of_the_run = self.long_polls.clone();
+        watch.state().clipboard = Clipboard::among(session.copiers.clone());
         let setup = self.setup(&script);
         let opening = async {
             let profile = session.transport.new_profile(&setup, watch.clone()).await;

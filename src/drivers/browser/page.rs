@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 use url::Url;
 
+use super::clipboard;
 use super::lasting::Standing;
 use super::protocol::Returned;
 use super::session::Session;
@@ -94,6 +95,7 @@ impl Page {
     }
 
     pub async fn close(&self) {
+        drop(timeout(CLOSE_LIMIT, clipboard::leave(self)).await);
         drop(timeout(CLOSE_LIMIT, self.profile.close()).await);
     }
 

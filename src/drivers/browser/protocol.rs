@@ -19,11 +19,14 @@ pub const HOOKS: &str = concat!(
     include_str!("script/hooks/wrap.js"),
     include_str!("script/hooks/cause.js"),
     include_str!("script/hooks/clock.js"),
+    include_str!("script/hooks/date.js"),
+    include_str!("script/hooks/loops.js"),
     include_str!("script/hooks/timers.js"),
     include_str!("script/hooks/requests.js"),
     include_str!("script/hooks/exchanges.js"),
     include_str!("script/hooks/windows.js"),
     include_str!("script/hooks/shadows.js"),
+    include_str!("script/hooks/clipboard.js"),
     include_str!("script/hooks/departure.js"),
     include_str!("script/hooks/work.js"),
     "})();",
@@ -52,10 +55,13 @@ const SCRIPT: &str = concat!(
     include_str!("script/reveal.js"),
     include_str!("script/readable.js"),
     include_str!("script/doubts.js"),
+    include_str!("script/animations.js"),
     include_str!("script/aim.js"),
     include_str!("script/activity.js"),
     include_str!("script/work.js"),
     include_str!("script/standing.js"),
+    include_str!("script/links.js"),
+    include_str!("script/clipboard.js"),
     include_str!("script/blank.js"),
     include_str!("script/drag.js"),
     include_str!("script/explain.js"),
@@ -182,9 +188,12 @@ pub struct Work {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ActionEnd {
     /// The press would have landed on something else, and was stopped.
     pub missed: bool,
+    /// The input would have left the page by a link, with timers still to run.
+    pub holds_link: bool,
     pub activity: Work,
 }
 

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::bidi::Bidi;
+use super::clipboard::Copiers;
 use super::devtools::DevTools;
 use super::driver::{self, Driver, Installation};
 use super::transport::Transport;
@@ -40,6 +41,7 @@ const CHROMIUM_ARGUMENTS: [&str; 12] = [
 
 pub struct Session {
     pub transport: Box<dyn Transport>,
+    pub copiers: Copiers,
     client: Client,
     driver: Option<Driver>,
 }
@@ -61,7 +63,7 @@ impl Session {
                     if grid::serves(&client) {
                         tokio::task::spawn_local(grid::keep_alive(client.clone()));
                     }
-                    Ok(Self { transport, client, driver })
+                    Ok(Self { transport, copiers: Copiers::default(), client, driver })
                 }
                 Err(error) => {
                     drop(client.close().await);

@@ -82,6 +82,11 @@ impl Traffic {
         self.missing.contains(&endpoint(&request.call))
     }
 
+    /// For an action's own write, which is no heartbeat wherever it goes.
+    pub fn expect_a_route(&mut self, call: &Call) {
+        self.missing.remove(&endpoint(call));
+    }
+
     pub fn begin(&mut self, id: String, mut request: Request) {
         let endpoint = endpoint(&request.call);
         request.is_background = match request.kind {

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use tokio::sync::Notify;
 
+use super::clipboard::Clipboard;
 use super::faults::{self, Rules};
 use super::lasting::Lapse;
 use super::settle::Call;
@@ -59,6 +60,7 @@ pub struct State {
     /// The status of the last document in any tab.
     pub status: Option<u16>,
     pub download: Option<Result<PathBuf, String>>,
+    pub clipboard: Clipboard,
     pub is_sending_input: bool,
     /// A service is down on purpose, so the page cannot be blamed.
     pub is_forgiving: bool,

@@ -3,6 +3,7 @@
 use super::site::Site;
 
 in_every_engine!(an_assertion_must_last: devtools DevTools, firefox Firefox);
+in_every_engine!(what_a_loop_draws_is_the_work_of_what_ran_before_it: devtools DevTools, firefox Firefox);
 
 /// Long enough for the assertion to be made first, on a busy machine too.
 const ASK: &str = "<h1>Shop</h1><p id=out></p><script>
@@ -81,4 +82,46 @@ fn an_assertion_must_last(site: &mut Site) {
         1,
         "did not last",
     );
+}
+
+fn what_a_loop_draws_is_the_work_of_what_ran_before_it(site: &mut Site) {
+    let see_milk = "click = 'Go'\nsee = 'Milk'";
+    let looping = |start: &str, on_click: &str| {
+        format!(
+            "{ASK}<button onclick=\"show(state = 'Milk'); {on_click}\">Go</button><script>
+            let state = '';
+            const draw = () => out.textContent == state || show(state);
+            const sleep = (time) => new Promise((done) => setTimeout(done, time));
+            {start}</script>"
+        )
+    };
+    let interval = "setInterval(draw, 100)";
+    let roll_back = "ask(422).then(() => (state = ''))";
+    for (id, start) in [
+        ("interval", interval),
+        ("slow-interval", "setInterval(draw, 1000)"),
+        ("timer-loop", "(async () => { for (;;) draw(await sleep(300)) })()"),
+        ("frame-loop", "(function frame() { draw(); requestAnimationFrame(frame) })()"),
+    ] {
+        site.page(&looping(start, roll_back)).lapses(id, see_milk, 2, "refused");
+    }
+    site.page(&looping(interval, "ask().then(() => sleep(200)).then(() => sleep(200, (state = '')))")).lapses(
+        "dropped-after-a-timer",
+        see_milk,
+        2,
+        "when a request was answered",
+    );
+
+    site.page(&looping(interval, "ask(); setTimeout(() => sleep(300, (state = '')), 2000)"))
+        .passes("a-toast-with-a-timer", see_milk);
+    site.page(&looping(
+        "let ends = Infinity; setInterval(() => draw(Date.now() > ends && (state = '')), 100)",
+        "ask(); ends = Date.now() + 3000; sleep(4000)",
+    ))
+    .passes("a-toast-that-is-swept-up", see_milk);
+    site.page(&looping(
+        interval,
+        "ask(); const once = setInterval(() => (clearInterval(once), show(state = '')), 3000)",
+    ))
+    .passes("a-toast-with-an-interval", see_milk);
 }

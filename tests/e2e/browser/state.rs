@@ -3,6 +3,7 @@
 use super::site::Site;
 
 in_every_engine!(state_stays_with_its_person_and_path);
+in_every_engine!(the_clipboard_is_emptied_after_a_path);
 in_every_engine!(a_warm_tab_is_as_clean_as_a_new_one: devtools DevTools);
 
 /// These pages leave only what a wipe can remove, so their tab is used again.
@@ -102,4 +103,20 @@ fn state_stays_with_its_person_and_path(site: &mut Site) {
     )
     .passes("restart", "click = 'Save'\nrestart = 'web'\nclick = 'Save'\nopen = '/list?name=kept'\nsee = 'Stored [xx]'")
     .faults("fault-after-a-restart", "restart = 'web'\nclick = 'Break'\nsee = 'Save'", "answered 500");
+}
+
+fn the_clipboard_is_emptied_after_a_path(site: &mut Site) {
+    site.is_parallel = false;
+    site.page(
+        "<button onclick=\"navigator.clipboard.writeText('abc').then(() => out.append('Copied'))\">Copy</button>
+        <button onclick='navigator.clipboard.readText().then((text) => out.append(` Found [${text}]`))'>Paste</button>
+        <input aria-label=Note><p id=out></p>",
+    )
+    .passes("by-a-script", "click = 'Copy'\nsee = 'Copied'\nreload = true\nclick = 'Paste'\nsee = 'Found [abc]'")
+    .passes("after-a-script", "click = 'Paste'\nsee = 'Found []'")
+    .passes(
+        "by-keys",
+        "fill = 'Note', with = 'def'\npress = 'Control+a'\npress = 'Control+x'\nclick = 'Paste'\nsee = 'Found [def]'",
+    )
+    .passes("after-keys", "click = 'Note'\npress = 'Control+v'\ntype = '!'\nsee = 'Note', value = { equals = '!' }");
 }

@@ -44,6 +44,16 @@ pub struct Cause {
     pub waited: f64,
     /// The delays of the timers that led to the request.
     pub earlier: f64,
+    /// For a turn of a loop that is older than the action: the answer that came since its last turn.
+    pub draws: Option<Drawn>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Drawn {
+    pub at: f64,
+    pub is_refusal: bool,
+    pub waited: f64,
 }
 
 /// What took an assertion's matches away.
@@ -79,11 +89,22 @@ impl Mark {
     }
 }
 
+impl Cause {
+    /// A loop is no timer of the content's own, if it only drew an answer that came after that content.
+    fn behind(self, mark: &Mark) -> Self {
+        let Some(Drawn { at, is_refusal, waited }) = self.draws.filter(|drawn| drawn.at > mark.changed_at) else {
+            return self;
+        };
+        Self { at, is_answer: true, is_refusal, by_action: true, waited, ..Self::default() }
+    }
+}
+
 /// What ended it, unless it was allowed to end. `later` are those after it in its row.
 pub fn blame(own: &Passed, later: &[Passed], lapse: Option<Lapse>) -> Option<Ender> {
     let Some(lapse) = lapse else {
         return (!later.iter().any(|later| came_after(own, later))).then_some(Ender::Departure);
     };
+    let lapse = Lapse { cause: lapse.cause.map(|cause| cause.behind(&own.mark)), ..lapse };
     if later.iter().any(|later| gave_way(own, later, lapse.cause)) || went_by_a_timer(own, lapse) {
         return None;
     }

@@ -1,5 +1,5 @@
 use super::rules::Kind::{Absence, Address, Presence};
-use super::rules::{Cause, Kind, Lapse, Mark, Passed, blame};
+use super::rules::{Cause, Drawn, Kind, Lapse, Mark, Passed, blame};
 use crate::model::failure::Ender::{Answer, Departure, Refusal, Script};
 
 /// The action comes at 1000.
@@ -32,6 +32,8 @@ fn a_timer_may_take_away_what_an_answer_may_not() {
     let new = passed(Presence, 1010.0, 1020.0);
     let old = passed(Presence, 5.0, 1020.0);
     let after_a_timer = |cause| Cause { earlier: 800.0, ..cause };
+    let drawing =
+        |at| Cause { waited: 9000.0, draws: Some(Drawn { at, is_refusal: true, waited: 0.0 }), ..Cause::default() };
     for (name, own, lapse, ender) in [
         ("a toast", new, here(input(700.0)), None),
         ("a toast that an answer showed", new, here(answer(1005.0, 300.0)), None),
@@ -41,6 +43,8 @@ fn a_timer_may_take_away_what_an_answer_may_not() {
         ("a flicker", new, here(input(20.0)), Some(Script)),
         ("a rollback", new, here(refusal(1400.0, 0.0)), Some(Refusal)),
         ("a rollback that takes its time", new, here(refusal(1400.0, 2000.0)), Some(Refusal)),
+        ("a rollback that a loop draws", new, here(drawing(1400.0)), Some(Refusal)),
+        ("a toast about a refusal, which a loop sweeps up", new, here(drawing(1005.0)), None),
         ("a list that is fetched again", new, here(answer(1400.0, 300.0)), Some(Answer)),
         ("a list that is polled", new, here(after_a_timer(answer(1900.0, 0.0))), Some(Answer)),
         ("a delayed redirect", new, away(input(600.0)), None),

@@ -134,9 +134,11 @@ function watchPage() {
   performance.addEventListener("verify-unloaded", (event) =>
     signal({ unloaded: /** @type {CustomEvent} */ (event).detail }),
   );
-  performance.addEventListener("verify-no-route", (event) =>
-    signal({ no_route: JSON.parse(/** @type {CustomEvent} */ (event).detail) }),
+  performance.addEventListener("verify-writes", (event) =>
+    signal({ writes: JSON.parse(/** @type {CustomEvent} */ (event).detail) }),
   );
   watchStanding();
+  watchLinks();
+  watchClipboard();
   if (NEVER.length) watchNever();
 }

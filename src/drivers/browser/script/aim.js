@@ -13,11 +13,6 @@ let guard = null;
 /** Set while a click is meant to open a file chooser. */
 let catchesChooser = false;
 
-const LONGEST_ENTRANCE_MS = 1000;
-/** Properties that move nothing, and a keyframe's own keys. */
-const ONLY_PAINTS =
-  /^(offset|computedOffset|easing|composite|color|opacity|fill|stroke|(background|outline).*|.*(Color|Shadow))$/;
-
 /** @param {Point} point */
 function elementAt({ x, y }) {
   let found = document.elementFromPoint(x, y);
@@ -132,27 +127,9 @@ function nextFrame() {
   });
 }
 
-/**
- * Whether it is fading or sliding in or out. Dialogs and menus ignore input until that is over.
- * @param {Animation} animation
- */
-function isEntrance({ effect, playState, timeline }) {
-  if (playState !== "running" || timeline !== document.timeline || !(effect instanceof KeyframeEffect)) return false;
-  if (effect.pseudoElement || Number(effect.getComputedTiming().endTime) > LONGEST_ENTRANCE_MS) return false;
-  return effect
-    .getKeyframes()
-    .some((frame) => ["opacity", "transform", "translate", "scale"].some((name) => name in frame));
-}
-
-/** @param {Animation} animation */
-function movesThings({ effect }) {
-  const properties = effect instanceof KeyframeEffect ? effect.getKeyframes().flatMap(Object.keys) : [];
-  return properties.some((name) => !ONLY_PAINTS.test(name));
-}
-
 /** @param {Element} face */
 async function isStill(face) {
-  const entrances = document.getAnimations().filter((animation) => {
+  const entrances = allAnimations().filter((animation) => {
     const target = animation.effect instanceof KeyframeEffect && animation.effect.target;
     // A control's own transition is its answer to the pointer, and lasts as long as that keeps coming.
     return target && target !== face && holds(target, face) && isEntrance(animation);
@@ -164,8 +141,7 @@ async function isStill(face) {
     // What has just faded out is no target.
     if (!faceOf(face)) return false;
   }
-  const roots = new Set([document, /** @type {Document | ShadowRoot} */ (face.getRootNode())]);
-  if (![...roots].some((root) => root.getAnimations().some(movesThings)) && !pageWork().animates) return true;
+  if (!allAnimations().some(movesThings) && !pageWork().animates) return true;
   const centre = () => {
     const { x, y, width, height } = face.getBoundingClientRect();
     return { x: x + width / 2, y: y + height / 2 };

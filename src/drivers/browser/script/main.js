@@ -90,7 +90,8 @@ async function answer(ask, { again, wait }) {
 const CALLS = {
   look: ({ question, ...patience }) => answer(() => observeTarget(question), patience),
   where: ({ title, step, ...patience }) => answer(() => whereabouts(title, step), patience),
-  async activity(/** @type {Horizon & { mayHurry: boolean }} */ { mayHurry, ...horizon }) {
+  async activity(/** @type {Horizon & { mayHurry: boolean }} */ { mayHurry, ...asked }) {
+    const horizon = aheadOfHeldLink(asked);
     const hurried = mayHurry ? await hurry(horizon) : null;
     await idle();
     checkNever();
@@ -109,13 +110,12 @@ const CALLS = {
     return isParsed || document.readyState === "complete";
   },
   begin: beginAction,
-  async end() {
-    // A press that the page never saw, as when a new frame takes no input yet, has done nothing.
-    const missed = !!guard && (guard.missed || (!guard.decided && !isFrame(guard.on)));
-    guard = null;
-    await idle();
-    return { missed, activity: activity() };
+  end: endAction,
+  followLink() {
+    followLink();
+    return endAction();
   },
+  emptyClipboard,
   heldState: (patience) =>
     answer(
       () => ({

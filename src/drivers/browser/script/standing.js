@@ -100,7 +100,17 @@ function markSeen(step, find, found, isAddress = false) {
   const seenAt = presentTime();
   const url = location.href;
   standing.set(step, { elements, find, seenAt, url, isAddress, lapse: null, isGone: false });
-  let addedAt = isAddress ? movedAt : 0;
+  const changes = changesTo(elements);
+  const addedAt = Math.max(changes.addedAt, isAddress ? movedAt : 0, performance.timeOrigin);
+  return { seenAt, addedAt, changedAt: Math.max(addedAt, changes.restyledAt), actedAt: begun.at };
+}
+
+/**
+ * When the last of them came, and when an attribute around them last changed.
+ * @param {Element[]} elements
+ */
+function changesTo(elements) {
+  let addedAt = 0;
   let restyledAt = 0;
   for (const element of elements) {
     addedAt = Math.max(addedAt, changedAt.content.get(element) ?? 0);
@@ -109,8 +119,7 @@ function markSeen(step, find, found, isAddress = false) {
       restyledAt = Math.max(restyledAt, changedAt.attribute.get(outer) ?? 0);
     }
   }
-  addedAt = Math.max(addedAt, performance.timeOrigin);
-  return { seenAt, addedAt, changedAt: Math.max(addedAt, restyledAt), actedAt: begun.at };
+  return { addedAt, restyledAt };
 }
 
 let movedAt = 0;

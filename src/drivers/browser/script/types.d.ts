@@ -107,6 +107,9 @@ interface Horizon {
   isLate: boolean;
   /** Only those that actions began. */
   isRestless: boolean;
+  /** Of the late ones, only those whose cause lies between these moments. */
+  since?: number;
+  until?: number;
 }
 
 interface Work {
@@ -123,6 +126,8 @@ interface Work {
   animates: boolean;
   lastRun: number;
   windowsOpened: number;
+  /** The page listens for navigations, and may keep its document through one. */
+  hasRouter: boolean;
 }
 
 /** Why some code runs. `../lasting/rules.rs` explains the fields. */
@@ -135,6 +140,11 @@ interface Cause {
   earlier: number;
   /** How many timers have handed it on. */
   hops: number;
+  /** The delay of the last of them. */
+  period: number | null;
+  /** A loop has handed it on. */
+  isBeat: boolean;
+  draws: Cause | null;
 }
 
 interface Lapse {

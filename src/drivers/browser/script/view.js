@@ -78,7 +78,10 @@ function parentOf(node) {
  * @returns {Iterable<Node>}
  */
 function childrenOf(element) {
-  if (element.shadowRoot) return ownChildren(element.shadowRoot);
+  if (element.shadowRoot) {
+    shadowRoots.add(element.shadowRoot);
+    return ownChildren(element.shadowRoot);
+  }
   const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
   return assigned.length ? assigned : ownChildren(element);
 }

@@ -4,9 +4,6 @@
 const SOON = { isLate: false, isRestless: false };
 /** Moving the clock by less saves nothing. */
 const LEAST_ADVANCE_MS = 4;
-/** A keyframe's own keys, and the properties that neither move a thing nor show or hide it. */
-const ONLY_TINTS =
-  /^(offset|computedOffset|easing|composite|color|fill|stroke|(background|outline).*|.*(Color|Shadow))$/;
 
 /** How things stood when the action began, and the departures and new tabs since, which the browser may announce late. */
 let begun = { at: 0, leaves: false, opensTab: false, windowsOpened: 0 };
@@ -44,6 +41,7 @@ function pageWork(horizon = SOON) {
       animates: true,
       lastRun: presentTime(),
       windowsOpened: 0,
+      hasRouter: false,
     }
   );
 }
@@ -55,7 +53,17 @@ function announceInput() {
 
 function beginAction() {
   forgetStanding();
-  begun = { at: presentTime(), leaves: false, opensTab: false, windowsOpened: pageWork().windowsOpened };
+  const work = pageWork();
+  begun = { at: presentTime(), leaves: false, opensTab: false, windowsOpened: work.windowsOpened };
+  expectLink(work);
+}
+
+async function endAction() {
+  // A press that the page never saw, as when a new frame takes no input yet, has done nothing.
+  const missed = !!guard && (guard.missed || (!guard.decided && !isFrame(guard.on)));
+  guard = null;
+  await idle();
+  return { missed, holdsLink: holdsLink(), activity: activity() };
 }
 
 /**
@@ -64,13 +72,9 @@ function beginAction() {
  */
 function runningAnimations(horizon) {
   if (!begun.at || horizon.isRestless) return [];
-  return document.getAnimations().flatMap((animation) => {
-    const { effect, playState, timeline, playbackRate } = animation;
-    if (playState !== "running" || timeline !== document.timeline || playbackRate !== 1) return [];
-    if (!(effect instanceof KeyframeEffect)) return [];
-    const end = Number(effect.getComputedTiming().endTime);
-    const matters = effect.getKeyframes().some((frame) => Object.keys(frame).some((name) => !ONLY_TINTS.test(name)));
-    return matters && end <= LONGEST_ENTRANCE_MS ? [{ animation, left: end - Number(animation.currentTime) }] : [];
+  return allAnimations().flatMap((animation) => {
+    const matters = isBrief(animation) && animation.playbackRate === 1 && changedBy(animation).length > 0;
+    return matters ? [{ animation, left: endOf(animation) - Number(animation.currentTime) }] : [];
   });
 }
 

@@ -10,6 +10,9 @@ let cause = newCause({});
 let lastAnswer = null;
 /** When the page last had reason to run. */
 let lastRun = realTime();
+let lastInput = 0;
+/** The last code that ran for an action, other than a loop's, and when. */
+let lastDeed = { cause, at: 0 };
 
 /**
  * @param {Partial<Cause>} facts
@@ -24,6 +27,9 @@ function newCause(facts) {
     waited: 0,
     earlier: 0,
     hops: 0,
+    period: null,
+    isBeat: false,
+    draws: null,
     ...facts,
   };
 }
@@ -32,15 +38,18 @@ function newCause(facts) {
 function runFor(next) {
   cause = next;
   lastRun = realTime();
+  if (next.byAction && !next.isBeat) lastDeed = { cause, at: lastRun };
 }
 
 /**
  * @param {Cause} parent
  * @param {number} delay
  * @param {number} hops
+ * @returns {Cause}
  */
 function after(parent, delay, hops) {
-  return { ...parent, waited: parent.waited + delay, hops: parent.hops + hops };
+  const draws = parent.draws && after(parent.draws, delay, 0);
+  return { ...parent, waited: parent.waited + delay, hops: parent.hops + hops, draws };
 }
 
 /**
@@ -54,6 +63,7 @@ function runForAnswer(asker, isRefusal) {
 
 function runForInput() {
   runFor(newCause({ byAction: true }));
+  lastInput = cause.at;
 }
 
 hear("verify-input", runForInput);

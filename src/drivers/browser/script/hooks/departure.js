@@ -17,7 +17,7 @@ wrap(window, "fetchLater", (call) => {
 
 addEventListener("pagehide", () => {
   try {
-    carryClock();
+    carryDate();
   } catch {
     // Storage is full or forbidden, and that is no fault of the page's.
   }

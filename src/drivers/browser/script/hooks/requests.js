@@ -37,24 +37,21 @@ function followAnswer(answer, asker, isRefusal) {
 }
 
 /**
- * Also tells of an action's write that found no route.
  * @param {{ method: string, url: string }} request
- * @param {Cause} asker
- * @param {number} status
+ * @param {unknown} body
  */
-function isRefused(request, asker, status) {
-  const isWrite = asker.byAction && !/^(GET|HEAD|OPTIONS)$/.test(request.method);
-  if (isWrite && (status === 404 || status === 405)) tell("verify-no-route", `[${stringify(request)},${status}]`);
-  return status >= 400;
+function noteSending(request, body) {
+  noteKept(body);
+  if (cause.byAction && !/^(GET|HEAD|OPTIONS)$/.test(request.method)) tell("verify-writes", stringify(request));
 }
 
 wrap(window, "fetch", (call, [input, options]) => {
   const request = describeRequest(options?.method ?? input?.method ?? "GET", input?.url ?? input);
+  noteSending(request, options?.body);
   /** @type {Promise<Response>} */
   const answer = call();
   requests.add(request);
-  const asker = cause;
-  return followAnswer(answer, asker, (response) => isRefused(request, asker, keep(response).status)).finally(() =>
+  return followAnswer(answer, cause, (response) => keep(response).status >= 400).finally(() =>
     requests.delete(request),
   );
 });
@@ -99,7 +96,7 @@ watchEach("XMLHttpRequest", (/** @type {XMLHttpRequest} */ xhr) => {
     const call = opened.get(xhr);
     if (!call?.asker || xhr.readyState !== xhr.DONE) return;
     requests.delete(call.request);
-    runForAnswer(call.asker, xhr.status === 0 || isRefused(call.request, call.asker, xhr.status));
+    runForAnswer(call.asker, xhr.status === 0 || xhr.status >= 400);
   });
 });
 wrap(XMLHttpRequest.prototype, "open", (call, [method, url], xhr) => {
@@ -107,9 +104,12 @@ wrap(XMLHttpRequest.prototype, "open", (call, [method, url], xhr) => {
   opened.set(xhr, { request: describeRequest(method, url) });
   return call();
 });
-wrap(XMLHttpRequest.prototype, "send", (call, _, xhr) => {
+wrap(XMLHttpRequest.prototype, "send", (call, [body], xhr) => {
   const own = opened.get(xhr);
-  if (own) own.asker = cause;
+  if (own) {
+    own.asker = cause;
+    noteSending(own.request, body);
+  }
   const result = call();
   if (own && xhr.readyState === xhr.OPENED) requests.add(own.request);
   return result;

@@ -17,6 +17,7 @@ const LEAST_BEAT_MS = 200;
  * @typedef {object} Timer
  * @property {Cause} parent
  * @property {number} delay
+ * @property {number} askedAt
  * @property {boolean} isTick It repeats, and no action began it.
  * @property {number} due By the real clock.
  * @property {number} handle The browser's number for it, which changes when it is hurried.
@@ -28,7 +29,7 @@ const LEAST_BEAT_MS = 200;
  * @type {Map<number, Timer>}
  */
 const timers = new Map();
-/** @type {Map<number, Cause>} */
+/** @type {Map<number, Turn>} */
 const awaitedFrames = new Map();
 
 /**
@@ -45,14 +46,24 @@ function isSoon({ parent, delay }) {
 }
 
 /**
+ * For a timer of a second or more.
+ * @param {Timer} timer
+ * @param {Horizon} horizon
+ */
+function mayRunEarly({ parent }, { isLate, since, until }) {
+  return isLate && parent.at >= (since ?? 0) && parent.at < (until ?? Infinity);
+}
+
+/**
  * @param {Timer} timer
  * @param {Horizon} horizon
  */
 function isWork(timer, horizon) {
   const { parent, delay, isTick } = timer;
+  if (isOwed(timer, horizon)) return true;
   if (isTick || parent.hops >= MOST_HOPS) return false;
   if (!parent.byAction) return !horizon.isRestless && isSoon(timer) && parent.waited < LONGEST_IDLE_CHAIN_MS;
-  return isSoon(timer) || (horizon.isLate && delay <= LATE_MS && parent.earlier + parent.waited < LATE_MS);
+  return isSoon(timer) || (mayRunEarly(timer, horizon) && delay <= LATE_MS && parent.earlier + parent.waited < LATE_MS);
 }
 
 /**
@@ -60,7 +71,8 @@ function isWork(timer, horizon) {
  * @param {Horizon} horizon
  */
 function movesWithTheClock(timer, horizon) {
-  return horizon.isLate || (timer.isTick ? timer.delay < SOON_MS : isSoon(timer));
+  if (mayRunEarly(timer, horizon) || isOwed(timer, horizon)) return true;
+  return timer.isTick ? timer.delay < SOON_MS : isSoon(timer);
 }
 
 /** @param {Timer} timer */
@@ -79,9 +91,9 @@ function watchTimers(name, repeats) {
     const delay = Math.max(0, asked | 0);
     function fire() {
       const hops = repeats && delay <= FRAME_MS * 2 ? hopsOfAFrame(timer.parent) : 1;
-      const own = after(timer.parent, delay, timer.isTick ? MOST_HOPS : hops);
+      const own = causeOfTurn(timer, delay, timer.isTick ? MOST_HOPS : hops);
       if (repeats) {
-        Object.assign(timer, { parent: own, due: Math.max(timer.due + delay, ownNow()) });
+        Object.assign(timer, { parent: own, askedAt: realTime(), due: Math.max(timer.due + delay, ownNow()) });
         arm(timer);
       } else timers.delete(id);
       runFor(own);
@@ -91,7 +103,7 @@ function watchTimers(name, repeats) {
     // An interval that input began may be a debounce, a countdown or an animation.
     const isTick = repeats && !cause.byAction;
     /** @type {Timer} */
-    const timer = { parent: cause, delay, isTick, due: ownNow() + delay, handle: id, fire };
+    const timer = { parent: cause, delay, askedAt: realTime(), isTick, due: ownNow() + delay, handle: id, fire };
     timers.set(id, timer);
     return id;
   });
@@ -110,15 +122,15 @@ for (const name of ["clearTimeout", "clearInterval"]) {
 wrap(window, "requestAnimationFrame", (call, args) => {
   const [callback] = args;
   if (typeof callback !== "function") return call();
-  const parent = cause;
+  const turn = { parent: cause, delay: FRAME_MS, askedAt: realTime() };
   const aheadThen = ahead;
   args[0] = (/** @type {number} */ time) => {
     awaitedFrames.delete(id);
-    runFor(after(parent, FRAME_MS + ahead - aheadThen, hopsOfAFrame(parent)));
+    runFor(causeOfTurn(turn, FRAME_MS + ahead - aheadThen, hopsOfAFrame(turn.parent)));
     callback(time + ahead);
   };
   const id = call();
-  if (!document.hidden) awaitedFrames.set(id, parent);
+  if (!document.hidden) awaitedFrames.set(id, turn);
   return id;
 });
 wrap(window, "cancelAnimationFrame", (call, [id]) => {
@@ -132,7 +144,7 @@ wrap(window, "cancelAnimationFrame", (call, [id]) => {
  * @param {Horizon} horizon
  */
 function advance(by, horizon) {
-  ahead += by;
+  putForward(by);
   /** @type {Timer[]} */
   const hurried = [];
   timers.forEach((timer) => movesWithTheClock(timer, horizon) && hurried.push(timer));

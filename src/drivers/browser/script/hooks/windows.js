@@ -1,11 +1,18 @@
-// New windows and file choosers.
+// New windows, routers and file choosers.
 
 let windowsOpened = 0;
+let hasRouter = false;
 
 wrap(window, "open", (call) => {
   const other = call();
-  if (other !== window) windowsOpened += 1;
+  // A name may be that of one of the tab's frames.
+  if (other?.top !== top) windowsOpened += 1;
   return other;
+});
+
+wrap(window.navigation, "addEventListener", (call, [type]) => {
+  hasRouter ||= type === "navigate";
+  return call();
 });
 
 // The other world hears a click only on an input that is in the document, and cancels this event if it wants to.

@@ -16,6 +16,7 @@ function countWork(horizon) {
     animates: awaitedFrames.size > 0,
     lastRun,
     windowsOpened,
+    hasRouter,
   };
   timers.forEach((timer) => {
     work.animates ||= timer.delay < SOON_MS;
@@ -25,8 +26,10 @@ function countWork(horizon) {
     if (counts || (timer.delay >= LEAST_BEAT_MS && movesWithTheClock(timer, horizon)))
       work.nextTimer = Math.min(work.nextTimer ?? Infinity, timer.due - now);
   });
-  awaitedFrames.forEach(({ hops, byAction, waited }) => {
-    if (hops >= MOST_HOPS || (horizon.isRestless && !byAction)) return;
+  awaitedFrames.forEach((turn) => {
+    const { hops, byAction, waited } = turn.parent;
+    const isEndless = hops >= MOST_HOPS || (horizon.isRestless && !byAction);
+    if (isEndless && !isOwed(turn, horizon)) return;
     work.timers += 1;
     work.awaitsFrame = true;
     if (byAction && waited >= STRIDE_MS && waited < SOON_MS)
