@@ -90,7 +90,7 @@ impl Claim {
         loop {
             match self.look(page, &mut deadline, Some(step)).await? {
                 Look::Holds(held) if is_fleeting || second_look == SecondLook::Due || !self.needs_calm(&held) => {
-                    return Ok(Standing { step, limit, claim: self, held, was_false });
+                    return Ok(Standing { step, limit, unused: deadline.unused(), claim: self, held, was_false });
                 }
                 Look::Holds(_) => {
                     let settling = settle::settle(page, Calm::Soon);

@@ -45,7 +45,7 @@ impl Deadline {
 
     /// `fields`, and how long the page may wait for a different answer from its last.
     pub fn patience(&mut self, mut fields: Value) -> Value {
-        let wait = self.ends.saturating_duration_since(Instant::now()).min(SLICE);
+        let wait = self.unused().min(SLICE);
         fields["again"] = json!(std::mem::replace(&mut self.awaits_change, true));
         fields["wait"] = json!(wait.as_millis());
         self.looks += 1;
@@ -56,7 +56,7 @@ impl Deadline {
     async fn let_the_page_work(&mut self) {
         let owed = std::mem::take(&mut self.held_up);
         if self.awaits_change && !owed.is_zero() {
-            sleep(owed.min(self.ends.saturating_duration_since(Instant::now()))).await;
+            sleep(owed.min(self.unused())).await;
         }
     }
 
@@ -68,6 +68,16 @@ impl Deadline {
     /// The time that is left, for looking at something else.
     pub fn rest(&self) -> Self {
         Self { ends: self.ends, ..Self::new(self.limit) }
+    }
+
+    /// How much of its time has not been used.
+    pub fn unused(&self) -> Duration {
+        self.ends.saturating_duration_since(Instant::now())
+    }
+
+    /// For going on later with the time that an earlier one left `unused`.
+    pub fn resumed(limit: Duration, unused: Duration) -> Self {
+        Self { ends: Instant::now() + unused, ..Self::new(limit) }
     }
 
     /// The next look does not wait for a change.
@@ -120,10 +130,8 @@ pub async fn look(
     let signs_before = page.watch.state().signs_of_reading;
     let looking = look_through_frames(page, question.clone(), deadline.patience(json!({})));
     let sight = page.waiting_for(Awaited::Target, looking).await;
-    // The time that it takes to read a large page is not the page's.
     if page.watch.state().signs_of_reading != signs_before {
         deadline.held_up = started.elapsed();
-        deadline.ends += deadline.held_up;
     }
     sight
 }

@@ -53,6 +53,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/layers.js"),
     include_str!("script/spots.js"),
     include_str!("script/reveal.js"),
+    include_str!("script/suspects.js"),
     include_str!("script/readable.js"),
     include_str!("script/doubts.js"),
     include_str!("script/animations.js"),

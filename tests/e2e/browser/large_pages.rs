@@ -3,6 +3,7 @@
 use super::site::Site;
 
 in_every_engine!(a_slow_page_is_not_frozen);
+in_every_engine!(a_large_page_is_read_only_where_it_could_match: devtools DevTools, firefox Firefox);
 
 /// Draws `count` of `item`, in which `${n}` is its number, and says which was clicked.
 fn many(count: usize, around: &str, item: &str) -> String {
@@ -42,4 +43,16 @@ fn a_slow_page_is_not_frozen(site: &mut Site) {
             "own-labels",
             "fill = { role = 'textbox', name = 'Name' }, with = 'Ann'\nclick = 'Ask'\nsee = 'NodeList'",
         );
+}
+
+fn a_large_page_is_read_only_where_it_could_match(site: &mut Site) {
+    let rest = "<style>.unit::after { content: ' kg' } .icon::before { content: 'Archive' }</style>
+        <p>Sub<i hidden>-</i><b>total</b> <span class=unit>12</span></p>
+        <button class=icon value=styled></button><button value=lent>Add <input value=seven></button>
+        <script>document.querySelector('input').value = 'eight'</script>";
+    site.page(&(many(4000, "div", "<button value=${n}>Item ${n}</button>") + rest))
+        .passes("across-elements", "see = 'Subtotal 12 kg'\nnot_see = 'Subtotal 13'")
+        .passes("named-by-a-style", "click = 'Archive'\nsee = 'Picked styled'")
+        .passes("named-by-a-field", "see = { role = 'button', name = 'Add eight' }")
+        .fails("in-another-case", "click = 'item 3999'", "the nearest is \"Item 3999\"");
 }

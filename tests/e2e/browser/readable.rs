@@ -4,6 +4,8 @@ use super::site::Site;
 
 in_every_engine!(covered_text_is_not_seen);
 in_every_engine!(faint_text_is_not_seen);
+in_every_engine!(generated_text_is_judged_like_any_other);
+in_every_engine!(each_match_of_a_long_count_is_judged: devtools DevTools, firefox Firefox);
 in_every_engine!(see_scrolls_as_a_person_would);
 in_every_engine!(icons_words_and_roles_are_as_a_person_has_them);
 in_every_engine!(an_in_means_one_row);
@@ -166,6 +168,53 @@ fn faint_text_is_not_seen(site: &mut Site) {
     .fails("wrapped", "see = { css = '#wrapper' }", "has not loaded")
     .fails("background", "see = { role = 'img', name = 'Ann' }\nsee = { role = 'img', name = 'Di' }", "has not loaded")
     .fails("not-loaded", "see = { role = 'img', name = 'Bob' }", "its picture \"missing.png\" has not loaded");
+}
+
+fn generated_text_is_judged_like_any_other(site: &mut Site) {
+    site.page(&format!(
+        "<style>p {{ position: relative }} p::after {{ content: attr(title) }} .pale::after {{ color: white }}
+        .badge::after {{ background: navy }} .forced::after {{ color: white !important }} .dark::after {{ color: black }}
+        .hanging::after {{ position: absolute; top: 40px }} .shadowed::after {{ text-shadow: 0 0 2px black }}
+        .lead::before {{ content: 'Leading'; color: #fcfcfc }}</style>
+        <p title=Plain></p><p title=Badge class='pale badge'></p><p title=Inked class=dark style='color: white'></p>
+        <p title=Pictured class=pale style='background: url(\"{DARK}\")'></p><p title=Shadowed class='pale shadowed'></p>
+        <p title=Hanging class='pale hanging'>&nbsp;</p><div style='height: 60px; background: navy'></div>
+        <p title=White class=pale></p><p title=42 class=pale>Total: </p><p title=Forced class=forced>Beside </p>
+        <p class=lead></p><p title=Sunk class='dark badge'></p>
+        <style>[title=Sunk]::after {{ background: black }}</style>"
+    ))
+    .passes("legible", "see = 'Plain'\nsee = 'Badge'\nsee = 'Inked'\nsee = 'Pictured'\nsee = 'Shadowed'\nsee = 'Hanging'")
+    .fails("white", "see = 'White'", FAINT)
+    .fails("in-part", "see = 'Total: 42'", FAINT)
+    .fails("important", "see = 'Forced'", FAINT)
+    .fails("before", "see = 'Leading'", FAINT)
+    .fails("on-its-own-background", "see = 'Sunk'", FAINT)
+    .fails("still-there", "not_see = 'White'", "still there");
+}
+
+fn each_match_of_a_long_count_is_judged(site: &mut Site) {
+    let list = |style: &str, odd: &str| {
+        let rows = "<li>Pea</li>".repeat(100);
+        format!(
+            "<style>li {{ position: relative }} i {{ position: absolute; inset: 0 }}</style><ul style='{style}'>{rows}{odd}{rows}</ul>"
+        )
+    };
+    let count = "see = 'Pea', count = 201";
+    let pictured = format!("color: white; background: url(\"{DARK}\")");
+    site.page(&list("", "<li id=odd style='color: white'>Pea</li>"))
+        .fails("white", count, "li#odd is there, but has nearly the colour")
+        .fails("white-by-role", "see = { role = 'listitem' }, count = 201", FAINT);
+    site.page(&list("", "<li style='color: white; text-shadow: 0 0 2px black'>Pea</li>")).passes("shadowed", count);
+    site.page(&list("", "<li>Pea<i style='background: white'></i></li>")).fails("covered", count, "covered by i");
+    site.page(&list("", "<li>Pea<i style='background: #0002'></i></li>")).passes("tinted", count);
+    site.page(&list(&pictured, "<li style='color: #123'>Pea</li>")).fails("dark-on-a-picture", count, FAINT);
+    site.page(&list(&pictured, "<li style='color: gold'>Pea</li>")).passes("light-on-a-picture", count);
+    let pictures = format!("<img alt=Pea src='{DARK}'>").repeat(100);
+    site.page(&format!("{pictures}<img alt=Pea src=missing.png>{pictures}")).fails(
+        "not-loaded",
+        "see = { role = 'img' }, count = 201",
+        "\"missing.png\" has not loaded",
+    );
 }
 
 fn see_scrolls_as_a_person_would(site: &mut Site) {

@@ -22,6 +22,8 @@ use crate::model::failure::{Ender, Fault, PageFailure, RunError};
 pub struct Standing {
     pub step: usize,
     pub limit: Duration,
+    /// What its step left of the `limit`, which is how long it may take to hold again.
+    pub unused: Duration,
     pub claim: Claim,
     pub held: Held,
     pub was_false: bool,
@@ -80,7 +82,7 @@ impl Standing {
         if later.iter().any(|later| later.claim.denies(&self.claim)) {
             return Ok(false);
         }
-        let mut deadline = Deadline::new(self.limit);
+        let mut deadline = Deadline::resumed(self.limit, self.unused);
         let mut ender = None;
         loop {
             let (failure, has_grown) = match self.claim.look(page, &mut deadline, None).await? {

@@ -63,6 +63,8 @@ function* namesOf(element) {
   /** @param {string} text */
   const letters = (text) => fold(text).replaceAll(" ", "").toLowerCase();
   for (const source of [element, ...labelsOf(element)]) {
+    // A whole table or region is slow to read, and is no spelling of its name.
+    if (descendants(source).length > LARGE_PAGE) continue;
     for (const { text } of readText(source)) {
       if (text && (letters(text) === letters(plain) || letters(text) === letters(marked))) yield text;
     }

@@ -34,7 +34,7 @@ function presentDoubt(index) {
   if (sighting.cover) stopMotion();
   const isClear = sighting.grade === CLEAR;
   doubts.spots = isClear ? [kept.spot] : kept.way.filter((spot) => spot === kept.spot || isInDoubt(spot, kept.spot));
-  const cells = doubts.spots.flatMap((spot) => cellsInView(spot).cells);
+  const cells = doubts.spots.flatMap(cellsToPhotograph);
   // A transparent control has no pixels of its own.
   const isDrawn = viewOf(kept.spot.element).opacity >= FAINTEST;
   return {
@@ -45,6 +45,12 @@ function presentDoubt(index) {
     windowWidth: innerWidth,
     flaw: isClear ? null : flawOf({ ...sighting, spot: kept.spot }),
   };
+}
+
+/** @param {Spot} spot */
+function cellsToPhotograph(spot) {
+  const mayBeAnywhere = spot.pseudo && isOutOfFlow(getComputedStyle(spot.element, spot.pseudo));
+  return mayBeAnywhere ? [viewport()] : cellsInView(spot).cells;
 }
 
 /**
@@ -72,7 +78,8 @@ function resumeMotion() {
  * @param {Spot} worst
  */
 function isInDoubt(spot, worst) {
-  return spot.isText === worst.isText && [MAYBE_FAINT, MAYBE_COVERED].includes(sightOf(spot).grade);
+  const isAlike = spot.isText === worst.isText && !spot.pseudo && !worst.pseudo;
+  return isAlike && [MAYBE_FAINT, MAYBE_COVERED].includes(sightOf(spot).grade);
 }
 
 /**
@@ -101,35 +108,38 @@ function roundedBox({ left, top, right, bottom }) {
  */
 function alterDoubt(isAltered) {
   for (const alteration of doubts.alterations.splice(0)) alteration.cancel();
-  for (const { element, isText } of isAltered ? doubts.spots : []) {
-    if (isText) takeInkAway(element);
-    else restyle(element, { outline: "4000px solid magenta", outlineOffset: "-4000px", filter: "invert(1)" });
+  for (const spot of isAltered ? doubts.spots : []) {
+    if (hasInk(spot)) takeInkAway(spot);
+    else restyle(spot, { outline: "4000px solid magenta", outlineOffset: "-4000px", filter: "invert(1)" });
   }
 }
 
-/** @param {Element} element */
-function takeInkAway(element) {
-  const style = getComputedStyle(element);
+/** @param {Spot} spot */
+function takeInkAway(spot) {
+  const { element, pseudo } = spot;
+  const style = getComputedStyle(element, pseudo);
   const clear = "transparent";
   const painter = closest(element, (outer) => viewOf(outer).style.backgroundClip.includes("text"));
-  if (painter) restyle(painter, { backgroundImage: "none", backgroundColor: clear });
-  const kept = painter === element ? {} : { backgroundColor: style.backgroundColor };
-  restyle(element, { ...kept, color: clear, textShadow: "none", fillOpacity: 0, strokeOpacity: 0 });
+  if (painter) restyle({ element: painter }, { backgroundImage: "none", backgroundColor: clear });
+  const kept = painter === element && !pseudo ? {} : { backgroundColor: style.backgroundColor };
+  restyle(spot, { ...kept, color: clear, textShadow: "none", fillOpacity: 0, strokeOpacity: 0 });
   // An animation does not overrule `!important`, nor every way to colour letters.
   const hasStroke = parseFloat(style.webkitTextStrokeWidth) > 0;
   const hasFill = colourOf(style.webkitTextFillColor)[3] > 0;
-  const isPainted = !!painter && getComputedStyle(painter).backgroundImage !== "none";
+  const isPainted = painter
+    ? getComputedStyle(painter).backgroundImage !== "none"
+    : style.backgroundClip.includes("text");
   if (!hasStroke && !hasFill && !isPainted) return;
   const boxed = closest(element, (outer) => viewOf(outer).style.display !== "contents") ?? element;
-  restyle(boxed, { filter: "opacity(0)" });
+  restyle(pseudo ? spot : { element: boxed }, { filter: "opacity(0)" });
 }
 
 /**
- * @param {Element} element
+ * @param {{ element: Element, pseudo?: string }} part
  * @param {Keyframe} style
  */
-function restyle(element, style) {
-  doubts.alterations.push(element.animate([style, style], LONGEST_ALTERATION_MS));
+function restyle({ element, pseudo }, style) {
+  doubts.alterations.push(element.animate([style, style], { duration: LONGEST_ALTERATION_MS, pseudoElement: pseudo }));
 }
 
 /**

@@ -1,5 +1,8 @@
 // Says why a target found nothing.
 
+/** On a huge page, so many names are read in search of a similar one. */
+const MOST_NAMES_COMPARED = 200;
+
 /** @param {Question} question */
 function explainMiss({ target, purpose }) {
   const last = target[target.length - 1];
@@ -25,9 +28,10 @@ function explainMiss({ target, purpose }) {
     (element) => isField(element) && faceOf(element) && valuesOf(element).some((value) => fold(value).includes(words)),
   );
   if (field && purpose === "see") return { kind: "in_field", tag: tagOf(field) };
-  const lines = readText(document.documentElement)[0].text.split("\n");
-  const controls =
-    purpose === "see" && last.words ? [] : elements.filter((element) => isControl(element) && faceOf(element));
+  const isHuge = isHugePage();
+  const lines = readText(document.documentElement, isHuge ? narrow({ plain: words }) : null)[0].text.split("\n");
+  const all = purpose === "see" && last.words ? [] : elements.filter(isControl);
+  const controls = (isHuge ? likeliest(all, wordsIn(words)) : all).filter(faceOf);
   const names = controls.flatMap((element) => [aria.computeAccessibleName(element), ...placeholdersOf(element)]);
   if (purpose !== "see" && purpose !== "inspect" && last.words && [...names, ...lines].includes(words))
     return { kind: "unsuited" };
@@ -41,6 +45,14 @@ function explainMiss({ target, purpose }) {
   const similar = mostAlike([...names, ...lines], lower);
   if (similar) return { kind: "near", text: similar.slice(0, LONGEST_REPORTED_TEXT) };
   return elements.some((element) => isFrame(element) && faceOf(element)) ? { kind: "has_frames" } : null;
+}
+
+/**
+ * @param {Element[]} controls
+ * @param {string[]} words
+ */
+function likeliest(controls, words) {
+  return [...controls.filter((control) => maySpell(control, words)), ...controls].slice(0, MOST_NAMES_COMPARED);
 }
 
 /**

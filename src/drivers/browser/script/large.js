@@ -1,5 +1,12 @@
 // Keeps the reading of a large page from taking too long, and from being mistaken for a frozen page.
 
+/** With this many elements, each hit test takes milliseconds. */
+const HUGE_PAGE = 3000;
+
+function isHugePage() {
+  return descendants(document.documentElement).length > HUGE_PAGE;
+}
+
 /** When this look began, or last said that it goes on. */
 let lastSignOfLife = 0;
 

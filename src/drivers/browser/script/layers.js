@@ -45,7 +45,7 @@ function sightAt(spot, point) {
   }
   if (suspect) return { grade: MAYBE_COVERED, cover: suspect };
   const isOnPicture = below.some((layer) => hidingAt(layer, point) !== 0);
-  const contrast = !spot.isText ? 255 : isOnPicture ? 0 : contrastAt(spot.element, point);
+  const contrast = !hasInk(spot) ? 255 : isOnPicture ? 0 : contrastOf(paintAt(spot, point));
   if (dimmer && (contrast || 255) * clearness < LEAST_DIMMED_CONTRAST) return { grade: MAYBE_COVERED, cover: dimmer };
   const dressed = closest(spot.element, (outer) => hasLargePseudo(outer, point) && isForeign(outer));
   if (contrast < LEAST_CONTRAST) return dimmer ? { grade: MAYBE_COVERED, cover: dimmer } : { grade: MAYBE_FAINT };
@@ -176,7 +176,7 @@ function paints(style) {
 function hasLargePseudo(element, point) {
   return ["::before", "::after"].some((pseudo) => {
     const style = getComputedStyle(element, pseudo);
-    if (style.content === "none" || !["absolute", "fixed"].includes(style.position) || !paints(style)) return false;
+    if (style.content === "none" || !isOutOfFlow(style) || !paints(style)) return false;
     const [width, height] = [style.width, style.height].map(parseFloat);
     if (width < 12 || height < 8) return false;
     if (style.position === "fixed" || style.transform !== "none" || style.translate !== "none") return true;
@@ -190,17 +190,42 @@ function hasLargePseudo(element, point) {
   });
 }
 
+/** @param {Spot} spot */
+function hasInk({ isText, pseudo }) {
+  return isText || !!pseudo;
+}
+
 /**
- * How far an element's text is at least from the backgrounds of its ancestors, or 0 if styles cannot tell.
- * @param {Element} element
+ * The colour of a spot's text, how much of it shows, and what it may stand on.
+ * @param {Spot} spot
  * @param {Point} point
  */
-function contrastAt(element, point) {
-  const grounds = groundsAt(element, point);
-  const { style, opacity } = viewOf(element);
+function paintAt({ element, pseudo }, point) {
+  const { style: own, opacity } = viewOf(element);
+  const behind = () => groundsAt(element, point);
+  if (pseudo) {
+    const style = getComputedStyle(element, pseudo);
+    const grounds = groundsWith(style, () => (isOutOfFlow(style) ? null : behind()));
+    return { ink: colourOf(style.webkitTextFillColor), strength: opacity * Number(style.opacity), grounds };
+  }
   const isDrawn = element instanceof SVGElement;
-  const ink = colourOf(isDrawn ? style.fill : style.webkitTextFillColor);
-  const strength = opacity * (isDrawn ? Number(style.fillOpacity) : 1);
+  const ink = colourOf(isDrawn ? own.fill : own.webkitTextFillColor);
+  return { ink, strength: opacity * (isDrawn ? Number(own.fillOpacity) : 1), grounds: behind() };
+}
+
+/**
+ * Such a box may be anywhere.
+ * @param {CSSStyleDeclaration} style
+ */
+function isOutOfFlow({ position }) {
+  return position === "absolute" || position === "fixed";
+}
+
+/**
+ * How far the ink is at least from its grounds, or 0 if styles cannot tell.
+ * @param {{ ink: Colour, strength: number, grounds: Colour[] | null }} paint
+ */
+function contrastOf({ ink, strength, grounds }) {
   if (!grounds) return 0;
   // A gradient from darker than the text to lighter passes through its shade.
   const shade = (/** @type {Colour} */ colour) => distance(colour, [0, 0, 0, 1]);
@@ -217,12 +242,28 @@ function contrastAt(element, point) {
 function groundsAt(element, point) {
   if (!element) return [canvasColour()];
   const { style } = viewOf(element);
-  if (style.mixBlendMode !== "normal" || style.backgroundClip.includes("text")) return null;
-  if (!/^(none|drop-shadow.*|blur\(0px\))$/.test(style.filter)) return null;
+  const behind = () => groundsAt(parentOf(element), point);
   const isThere = element.matches("html, body") || encloses(element.getBoundingClientRect(), point);
-  if (!isThere) return groundsAt(parentOf(element), point);
+  return isThere ? groundsWith(style, behind) : altersColours(style) ? null : behind();
+}
+
+/** @param {CSSStyleDeclaration} style */
+function altersColours({ mixBlendMode, backgroundClip, filter }) {
+  return (
+    mixBlendMode !== "normal" || backgroundClip.includes("text") || !/^(none|drop-shadow.*|blur\(0px\))$/.test(filter)
+  );
+}
+
+/**
+ * The colours that a box of this style may have.
+ * @param {CSSStyleDeclaration} style
+ * @param {() => Colour[] | null} groundsBehind
+ * @returns {Colour[] | null}
+ */
+function groundsWith(style, groundsBehind) {
+  if (altersColours(style)) return null;
   const colour = colourOf(style.backgroundColor);
-  const behind = colour[3] === 1 ? [colour] : groundsAt(parentOf(element), point);
+  const behind = colour[3] === 1 ? [colour] : groundsBehind();
   const grounds = behind?.map((ground) => over(colour, ground));
   if (!grounds || style.backgroundImage === "none") return grounds ?? null;
   const picture = /^url\("([^"]*)"\)$/.exec(style.backgroundImage)?.[1];

@@ -31,24 +31,17 @@ function narrow(wanted) {
   return remembered(`narrow ${words}`, () => {
     const elements = descendants(document.documentElement);
     if (!words || elements.length < LARGE_PAGE) return null;
-    /** @param {string} raw */
-    const canBegin = (raw) => {
-      const text = bare(raw);
-      for (let at = text.indexOf(words[0]); at >= 0; at = text.indexOf(words[0], at + 1)) {
-        if (words.startsWith(text.slice(at, at + words.length))) return true;
-      }
-      return false;
-    };
-    const roots = elements.flatMap(({ shadowRoot }) => shadowRoot ?? []);
-    roots.forEach(onShadowRoot);
-    const generates = [document, ...roots].some((root) => mayGenerate(root, canBegin));
+    shadowRoots.forEach((root) => onShadowRoot(root));
+    const texts = elements.map(ownTexts);
+    const canBegin = beginningOf(words, new Set(texts.flat()));
+    const canBeginRaw = (/** @type {string} */ raw) => canBegin(bare(raw));
+    const generates = pageMayGenerate(canBeginRaw);
     /** @type {Narrowing} */
     const narrowing = { blocks: new Set(), routes: new Set(), length: words.length };
-    for (const element of elements) {
-      let isSeed = canBegin(captionOf(element) ?? "");
-      if (!WITHOUT_TEXT.has(element.localName))
-        for (const child of childrenOf(element)) isSeed ||= child instanceof Text && canBegin(child.data);
-      isSeed ||= generates && ["::before", "::after"].some((pseudo) => canBegin(generatedText(element, pseudo)));
+    for (const [index, element] of elements.entries()) {
+      const isSeed =
+        texts[index].some(canBegin) ||
+        (generates && ["::before", "::after"].some((pseudo) => canBeginRaw(generatedText(element, pseudo))));
       const block = isSeed && (closest(element, isBlock) ?? document.documentElement);
       if (!block) continue;
       narrowing.blocks.add(block);
@@ -59,15 +52,56 @@ function narrow(wanted) {
 }
 
 /**
+ * What the markup puts directly in an element, bare.
+ * @param {Element} element
+ */
+function ownTexts(element) {
+  const caption = captionOf(element);
+  const texts = caption ? [bare(caption)] : [];
+  if (WITHOUT_TEXT.has(element.localName)) return texts;
+  for (const child of childrenOf(element)) if (child instanceof Text) texts.push(bare(child.data));
+  return texts;
+}
+
+/**
+ * A test of whether the words could begin in a bare text. If they run past its end, another text has to go on with them.
+ * @param {string} words
+ * @param {Set<string>} texts All of the page's.
+ * @returns {(text: string) => boolean}
+ */
+function beginningOf(words, texts) {
+  /** @type {boolean[]} */
+  const goesOn = [];
+  /** @param {number} from */
+  const canGoOn = (from) => {
+    const rest = words.slice(from);
+    const fits = (/** @type {string} */ text) => !!text && rest.startsWith(text.slice(0, rest.length));
+    return (goesOn[from] ??= !rest || [...texts].some(fits) || pageMayGenerate((raw) => fits(bare(raw))));
+  };
+  return (text) => {
+    for (let at = text.indexOf(words[0]); at >= 0; at = text.indexOf(words[0], at + 1)) {
+      const part = text.slice(at, at + words.length);
+      if (words.startsWith(part) && canGoOn(part.length)) return true;
+    }
+    return false;
+  };
+}
+
+/** @param {(text: string) => boolean} isWanted */
+function pageMayGenerate(isWanted) {
+  return [document, ...shadowRoots].some((root) => mayGenerate(root, isWanted));
+}
+
+/**
  * Whether a style sheet might put such text on the page. One that cannot be read might.
  * @param {Document | ShadowRoot} root
- * @param {(text: string) => boolean} canBegin
+ * @param {(text: string) => boolean} isWanted
  */
-function mayGenerate(root, canBegin) {
+function mayGenerate(root, isWanted) {
   /** @param {string} content */
   const might = (content) =>
     /attr\(|var\((?!--tw-content\))|\\/.test(content) ||
-    (content.match(/"[^"]*"|'[^']*'/g) ?? []).some((string) => canBegin(string.slice(1, -1)));
+    (content.match(/"[^"]*"|'[^']*'/g) ?? []).some((string) => isWanted(string.slice(1, -1)));
   try {
     return [...root.styleSheets, ...root.adoptedStyleSheets].some((sheet) => contentsOf(sheet).some(might));
   } catch {
@@ -93,26 +127,45 @@ function contentsOf(sheet) {
 }
 
 /**
- * On a large page, those whose markup could spell the words as a name. Only a name that a style sheet supplies is not
- * among them, so if `find` gets nothing from these it is given all.
+ * On a large page, `find` is given those whose markup could spell the words as a name. If it gets nothing from these, it
+ * is given those that a style sheet, a field or a component could lend the words.
  * @param {Element[]} elements
  * @param {Wanted | undefined} wanted
  * @param {(elements: Element[]) => Match[]} find
  */
 function amongNamed(elements, wanted, find) {
   if (!wanted || "pattern" in wanted || elements.length < LARGE_PAGE / 5) return find(elements);
-  const words =
-    fold("plain" in wanted ? wanted.plain : wanted.equals)
+  const words = wordsIn("plain" in wanted ? wanted.plain : wanted.equals);
+  const matches = find(elements.filter((element) => maySpell(element, words)));
+  if (matches.length) return matches;
+  const isPart = (/** @type {string} */ part) => words.some((word) => word.includes(part));
+  return find(pageMayGenerate((text) => wordsIn(text).some(isPart)) ? elements : elements.filter(borrowsWords));
+}
+
+/** @param {string} text */
+function wordsIn(text) {
+  return [
+    ...(fold(text)
       .toUpperCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? [];
-  const likely = elements.filter((element) => {
-    const sources = [element, ...labelsOf(element)];
-    const markup = sources.map(({ outerHTML, textContent }) => outerHTML + textContent).join("");
-    // These take text from elsewhere, or from the browser.
-    if (element.shadowRoot || /<slot|<\w+-|aria-(labelledby|owns)|type="(submit|reset|image)/.test(markup)) return true;
-    const text = fold(markup).toUpperCase();
-    return words.every((word) => text.includes(word));
-  });
-  const matches = find(likely);
-  return matches.length ? matches : find(elements);
+      .match(/[\p{L}\p{N}]+/gu) ?? []),
+  ];
+}
+
+/**
+ * @param {Element} element
+ * @param {string[]} words
+ */
+function maySpell(element, words) {
+  const sources = [element, ...labelsOf(element)];
+  const markup = sources.map(({ outerHTML, textContent }) => outerHTML + textContent).join("");
+  // These take text from elsewhere, or from the browser.
+  if (element.shadowRoot || /<slot|<\w+-|aria-(labelledby|owns)|type="(submit|reset|image)/.test(markup)) return true;
+  const text = fold(markup).toUpperCase();
+  return words.every((word) => text.includes(word));
+}
+
+/** @param {Element} element */
+function borrowsWords(element) {
+  const lends = (/** @type {Element} */ inner) => inner !== element && (!!inner.shadowRoot || "value" in inner);
+  return [element, ...labelsOf(element)].some((source) => source.firstElementChild && descendants(source).some(lends));
 }

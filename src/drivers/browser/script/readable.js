@@ -3,8 +3,8 @@
 /** Each match that is judged may take some scrolling, and each doubt takes screenshots. */
 const MOST_JUDGED = 60;
 const MOST_DOUBTS = 3;
-/** With this many elements, each hit test takes milliseconds. */
-const HUGE_PAGE = 3000;
+/** For a count, where each may be the one that fails it. */
+const MOST_UNLIKE_DOUBTS = 12;
 const MOST_JUDGED_ON_A_HUGE_PAGE = 4;
 /** Where a spot is tried, as `scrollToSpot` takes it. Bars stick to either edge. */
 const HEIGHTS = [null, 0.5, 0.8, 0.2, 1, 0];
@@ -34,10 +34,20 @@ function legibilityOf(matches, question) {
     return { kind: "unreadable", flaw: flawOf(flawed[0]) };
   }
   // A frame does not know what lies over it.
-  const kept = doubtful.length || window === window.top ? doubtful : verdicts.slice(0, 1);
-  keepDoubts(kept.slice(0, MOST_DOUBTS), question);
+  const all = doubtful.length || window === window.top ? doubtful : verdicts.slice(0, 1);
+  const kept = [...new Set([...all.slice(0, MOST_DOUBTS), ...(readable === "any" ? [] : unlike(all))])];
+  keepDoubts(kept, question);
   if (!doubtful.length) endSearch();
-  return kept.length ? { kind: "doubtful", count: Math.min(kept.length, MOST_DOUBTS) } : { kind: "readable" };
+  return kept.length ? { kind: "doubtful", count: kept.length } : { kind: "readable" };
+}
+
+/**
+ * The first of each kind.
+ * @param {Verdict[]} doubtful
+ */
+function unlike(doubtful) {
+  const kinds = Map.groupBy(doubtful, ({ grade, spot }) => grade + suspicionOf(spot));
+  return [...kinds.values()].map(([first]) => first).slice(0, MOST_UNLIKE_DOUBTS);
 }
 
 /**
@@ -65,15 +75,16 @@ function judgeAny(matches, question) {
 }
 
 /**
- * The verdict on each match, worst first. The page is left where it was, as scrolling may make a list grow.
+ * The verdicts on both ends, and on the suspects between them, worst first. The page is left where it was, as
+ * scrolling may make a list grow.
  * @param {Match[]} matches
  * @param {Question} question
  */
 function judgeEach(matches, question) {
-  const isHuge = descendants(document.documentElement).length > HUGE_PAGE;
-  const half = (isHuge ? MOST_JUDGED_ON_A_HUGE_PAGE : MOST_JUDGED) / 2;
+  const half = (isHugePage() ? MOST_JUDGED_ON_A_HUGE_PAGE : MOST_JUDGED) / 2;
   const ends = [...matches.slice(0, half), ...matches.slice(-half)];
-  const verdicts = [...new Set(ends)].map((match) => {
+  const suspects = suspectsAmong(matches.slice(half, -half), question).slice(0, MOST_JUDGED);
+  const verdicts = [...new Set([...ends, ...suspects])].map((match) => {
     const tried = [];
     for (const way of waysToShow(match, question)) {
       tried.push(judgeWay(way, (spot) => bestSightOf(spot, { stays: false })));

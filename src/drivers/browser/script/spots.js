@@ -6,6 +6,7 @@
  * @property {Element} element
  * @property {boolean} isText
  * @property {{ node: Text, from: number, to: number }} [run]
+ * @property {string} [pseudo] It stands for the text that this generates, whose own box no script can measure.
  * @property {Element} [whole] What it stands for, which shows too if that is what covers it.
  * @property {() => Box} [part] Where the part of the box that matters is now.
  */
@@ -45,19 +46,38 @@ function endOfPiece({ text, pieces }, index) {
 }
 
 /**
+ * The index of the piece that holds an offset.
+ * @param {Reading} reading
+ * @param {number} offset
+ */
+function pieceAt({ pieces }, offset) {
+  let low = 0;
+  let high = pieces.length - 1;
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (pieces[middle].start <= offset) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+/**
  * @param {Span} span
  * @returns {Spot[]}
  */
 function spotsOf({ reading, start, end }) {
-  const parts = reading.pieces.flatMap((piece, at) => {
-    if (piece.start >= end || endOfPiece(reading, at) <= start) return [];
+  const first = pieceAt(reading, start);
+  const parts = reading.pieces.slice(first, pieceAt(reading, end - 1) + 1).map((piece, index) => {
+    const at = first + index;
     const from = Math.max(start, piece.start);
     const words = reading.text.slice(from, Math.min(end, endOfPiece(reading, at))).trim();
-    return [{ piece, words, before: reading.text.slice(piece.start, from) }];
+    return { piece, words, before: reading.text.slice(piece.start, from) };
   });
   // Separators are often faint, and say nothing.
   const worded = parts.filter(({ words }) => /[\p{L}\p{N}]/u.test(words));
-  return (worded.length ? worded : parts).slice(0, MOST_PIECES).map(({ piece: { element, node }, words, before }) => {
+  return (worded.length ? worded : parts).slice(0, MOST_PIECES).map(({ piece, words, before }) => {
+    const { element, node, pseudo } = piece;
+    if (pseudo) return { element, isText: false, pseudo };
     if (node) return { element, isText: true, run: runOf(node, before, words) };
     return { element, isText: element instanceof HTMLInputElement };
   });

@@ -93,7 +93,11 @@ function isInked(element, style) {
  */
 function generatedText(element, pseudo) {
   const style = getComputedStyle(element, pseudo);
-  const { content } = style;
+  if (style.content === "none") return "";
+  // Firefox leaves `attr()` as it is written.
+  const content = style.content.replace(/"(?:[^"\\]|\\.)*"|attr\(([\w-]+)\)/g, (string, name) =>
+    name ? JSON.stringify(fold(element.getAttribute(name) ?? "")) : string,
+  );
   if (!content.includes('"') || style.display === "none" || Number(style.opacity) < FAINTEST) return "";
   if (!isInked(element, style) || style.transform.startsWith("matrix(0, 0, 0, 0")) return "";
   const strings =
@@ -193,7 +197,7 @@ function readText(root, narrowing = null) {
   function addGenerated(element, pseudo) {
     const text = generatedText(element, pseudo);
     if (!fold(text).trim() || !takesSpace(element)) return;
-    append(1, text, { element }, blockDue);
+    append(1, text, { element, pseudo }, blockDue);
     // Its box is not known, so the next text joins it unless a block ends in between.
     spaceDue[0] ||= blockDue;
     blockDue = false;
@@ -344,12 +348,7 @@ function matchText(element, wanted) {
 function findText(root, wanted) {
   const perReading = readText(root, narrow(wanted)).map((reading) => {
     const { text, pieces } = reading;
-    let piece = 0;
-    /** @param {number} offset */
-    const elementAt = (offset) => {
-      while (pieces[piece + 1] && pieces[piece + 1].start <= offset) piece += 1;
-      return pieces[piece].element;
-    };
+    const elementAt = (/** @type {number} */ offset) => pieces[pieceAt(reading, offset)].element;
     return occurrences(text, wanted).map(({ start, end, captured }) => {
       const [first, last] = [elementAt(start), elementAt(end - 1)];
       return {

@@ -42,6 +42,8 @@ interface Piece {
   element: Element;
   /** A caption or generated text has none. */
   node?: Text;
+  /** `::before` or `::after`, for generated text. */
+  pseudo?: string;
 }
 
 interface Span {
