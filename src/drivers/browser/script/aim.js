@@ -141,7 +141,11 @@ async function isStill(face) {
     // What has just faded out is no target.
     if (!faceOf(face)) return false;
   }
-  if (!allAnimations().some(movesThings) && !pageWork().animates) return true;
+  const moving = allAnimations().filter(movesThings);
+  if (!moving.length && !pageWork().animates) return true;
+  // On a busy machine an animation may take several frames to start.
+  const starting = moving.filter(({ pending }) => pending).map(({ ready }) => ready);
+  if (starting.length) await Promise.race([Promise.allSettled(starting), pause(LONGEST_ENTRANCE_MS)]);
   const centre = () => {
     const { x, y, width, height } = face.getBoundingClientRect();
     return { x: x + width / 2, y: y + height / 2 };
