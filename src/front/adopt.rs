@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::judge::Running;
 use super::{print, print_error, print_json, with_app};
-use crate::app::adopt::{import, init};
+use crate::app::adopt::{first_feature, import, init};
 use crate::app::doctor;
 use crate::app::look::{self, Look};
 use crate::manifest::source::Source;
@@ -20,6 +20,8 @@ use crate::plan::project::{MANIFEST, Project};
 use crate::report::{terminal, wording};
 use crate::sys::files::write_atomically;
 use crate::sys::text::{clean, plural};
+
+const SECOND_READER: &str = "for a second reader of each path, put `reviewer = \"claude -p\"` in `[settings]`";
 
 #[derive(Args)]
 pub struct LookArguments {
@@ -50,10 +52,10 @@ pub fn init(manifest: Option<&Path>) -> Result<u8> {
         }
         written => written.with_context(|| format!("cannot write {}", path.display()))?,
     }
-    let verifiers = if draft.verifiers.is_empty() { "no known stack".into() } else { draft.verifiers.join(" and ") };
+    let stacks = if draft.stacks.is_empty() { "no known stack".into() } else { draft.stacks.join(" and ") };
     let look = if draft.has_pages { "  verify look     lists what the first page offers\n" } else { "" };
     print(&format!(
-        "wrote {} for {verifiers}\nnext:\n  verify doctor   says what is missing\n{look}  verify          once the feature has `steps`\n",
+        "wrote {} for {stacks}\nnext:\n  verify doctor   says what is missing\n{look}  verify          once the feature has `steps`\n{SECOND_READER}\n",
         path.display()
     ));
     Ok(0)
@@ -71,15 +73,19 @@ pub fn import(manifest: Option<&Path>, file: &Path) -> Result<u8> {
     let bytes = if path.exists() { tree.read(&own_name)? } else { init::draft(folder_of(&path))?.head.into_bytes() };
     let old = Source::decode(&own_name, &bytes)?;
     let known = if edit::has_features(&old.text) { Manifest::parse(&old)?.features } else { vec![] };
-    let (tables, count) = import::additions(&items, &known);
+    let without_placeholder = first_feature::remove(&old.text, &known);
+    let (tables, count) = import::additions(&items, &known, edit::requires_browser(&old.text));
     if count > 0 {
-        let text = edit::add_features(&old.text, &tables)
+        let text = edit::add_features(without_placeholder.as_ref().unwrap_or(&old.text), &tables)
             .with_context(|| format!("{own_name} is not valid, so nothing was changed"))?;
         Plan::load(&files::WithManifest { files: tree, name: &own_name, text: &text }, &own_name)
             .context("the result would not be valid, so nothing was changed")?;
         write_atomically(&path, if bytes.contains(&b'\r') { text.replace('\n', "\r\n") } else { text }.as_bytes())?;
     }
     print(&format!("added {} to {own_name}; {} there already\n", plural(count, "feature"), items.len() - count));
+    if count > 0 && without_placeholder.is_some() {
+        print("removed the placeholder `first`\n");
+    }
     Ok(0)
 }
 

@@ -40,6 +40,12 @@ pub fn has_features(manifest: &str) -> bool {
     manifest.parse::<DocumentMut>().is_ok_and(|document| document.contains_key("feature"))
 }
 
+/// Also for a manifest that has no feature yet, and so cannot be read whole.
+pub fn requires_browser(manifest: &str) -> bool {
+    let require = |document: DocumentMut| Some(document.get("settings")?.get("require")?.as_str()? == "browser");
+    manifest.parse().ok().and_then(require).unwrap_or(false)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

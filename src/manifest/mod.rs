@@ -2,6 +2,7 @@
 
 pub mod edit;
 mod feature;
+pub mod placeholder;
 pub mod reader;
 pub mod schema;
 pub mod settings;

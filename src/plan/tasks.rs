@@ -203,7 +203,7 @@ fn resolve_check(
         // A check's command is often about templates, so braces that name nothing stay text.
         bindings: Scope::new(services, []).bind_known(&variables),
         runs_tests: tests.unwrap_or(kind == "test"),
-        builds: kind == "build",
+        builds: kind.rsplit('-').next() == Some("build"),
         timeout: timeout.unwrap_or(Duration::from_mins(10)),
         name: name.name,
         place,

@@ -56,6 +56,8 @@ pub struct Verifier {
     check: IndexMap<String, Vec<Choice>>,
     /// How `verify init` starts an app of this stack.
     serve: Vec<Choice>,
+    /// Files, each with a pattern which shows that the project is a command-line program.
+    command_line: BTreeMap<String, String>,
     #[serde(rename = "runner")]
     pub runners: Vec<Runner>,
 }
@@ -160,13 +162,13 @@ pub fn checks_for(listed: &[Named], known: &[Arc<Verifier>], files: &dyn Files, 
             let message = format!("this is not a {name} project: there is no {signs} beside the manifest");
             problems.add(span, message, Some(help.into()));
         }
-        found.extend(verifier.check.iter().map(|(kind, choices)| Found {
+        found.extend(verifier.checks(files).map(|(kind, run)| Found {
             name: Named {
                 name: if listed.len() > 1 { format!("{name}-{kind}") } else { kind.clone() },
                 span: span.clone(),
             },
             kind: kind.clone(),
-            run: choose(choices, files).map(|command| verifier.fill(command, files)),
+            run,
         }));
     }
     found
@@ -190,6 +192,7 @@ impl Verifier {
         for pattern in counts
             .chain(&self.skip_markers)
             .chain(&self.test_markers)
+            .chain(self.command_line.values())
             .chain(self.blanket_suppressions.values().chain(self.path_dependencies.values()).flatten())
             .chain(choices().filter_map(|choice| choice.contains.as_ref()))
         {
@@ -200,6 +203,7 @@ impl Verifier {
             .chain(&self.dependencies)
             .chain(&self.caches)
             .chain(&self.files_with_tests)
+            .chain(self.command_line.keys())
             .chain(self.runner_sections.keys());
         let globs = globs.chain(self.runner_settings.keys()).chain(&self.suppressions);
         let globs = globs.chain(self.blanket_suppressions.keys()).chain(self.path_dependencies.keys());
@@ -239,6 +243,17 @@ impl Verifier {
         self.recognise.iter().any(|glob| !glob.starts_with("*.") && !matching(glob, files).is_empty())
     }
 
+    /// Each kind of check, and its command if the project has one.
+    pub fn checks(&self, files: &dyn Files) -> impl Iterator<Item = (&String, Option<Template>)> {
+        self.check.iter().map(|(kind, choices)| (kind, choose(choices, files).map(|command| self.fill(command, files))))
+    }
+
+    pub fn has_a_command_line(&self, files: &dyn Files) -> bool {
+        self.command_line
+            .iter()
+            .any(|(glob, pattern)| matching(glob, files).iter().any(|path| first_group(pattern, path, files).is_some()))
+    }
+
     pub fn server(&self, files: &dyn Files) -> Option<Server> {
         let (choice, (file, name)) = self.serve.iter().find_map(|choice| Some((choice, choice.evidence(files)?)))?;
         let module = file.rsplit_once('.').map_or(&*file, |(stem, _)| stem).replace('/', ".");
@@ -271,10 +286,7 @@ impl Choice {
     fn evidence(&self, files: &dyn Files) -> Option<(String, String)> {
         let search = |path: String| {
             let Some(pattern) = &self.contains else { return Some((path, String::new())) };
-            let bytes = files.read(&path).ok()?;
-            let text = encoding_rs::UTF_8.decode(&bytes).0;
-            let name = Regex::new(pattern).ok()?.captures(&text)?.get(1).map_or("", |name| name.as_str()).to_owned();
-            Some((path, name))
+            first_group(pattern, &path, files).map(|name| (path, name))
         };
         let found = if self.file.is_empty() {
             Some(Default::default())
@@ -283,6 +295,13 @@ impl Choice {
         };
         found.filter(|_| self.script.as_ref().is_none_or(|script| defines_script(files, script)))
     }
+}
+
+/// `None` unless the file holds the pattern.
+fn first_group(pattern: &str, path: &str, files: &dyn Files) -> Option<String> {
+    let bytes = files.read(path).ok()?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    Some(Regex::new(pattern).ok()?.captures(&text)?.get(1).map_or("", |name| name.as_str()).to_owned())
 }
 
 fn defines_script(files: &dyn Files, name: &str) -> bool {
@@ -294,7 +313,7 @@ fn defines_script(files: &dyn Files, name: &str) -> bool {
 }
 
 /// The paths that `glob` names. A wildcard stays within one folder, and passes over hidden ones.
-fn matching(glob: &str, files: &dyn Files) -> Vec<String> {
+pub fn matching(glob: &str, files: &dyn Files) -> Vec<String> {
     glob.split('/').fold(vec![String::new()], |folders, part| {
         let matcher = part
             .contains(['*', '?', '[', '{'])

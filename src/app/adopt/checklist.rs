@@ -5,10 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::import::Item;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).unwrap_or_else(|error| unreachable!("{error}"))
-}
+use super::pattern;
 
 static TASK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?:(?:[-*+•–]|\d+[.)])\s*)?(?:\\?\[\s*[xX✓✔~/-]?\s*\\?\](?:\s+|$)|[☐☑☒✅⬜]\s*|\[ \])(.*)$")
@@ -54,9 +51,6 @@ pub fn read(text: &str) -> Vec<Item> {
             open = open.filter(|_| content.is_empty());
             is_in_title = false;
         }
-    }
-    for item in &mut items {
-        item.criteria.insert(0, item.title.clone());
     }
     items
 }

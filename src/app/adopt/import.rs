@@ -2,30 +2,45 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
+use regex::Regex;
 use serde_json::Value;
 
-use super::{checklist, toml_string};
+use super::{checklist, pattern, toml_string};
 use crate::manifest::Feature;
 use crate::model::template::spell;
 
 const LONGEST_SLUG: usize = 40;
 
+static COMMAND_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(cli|command[- ]line|subcommand|std(in|out|err)|exit (code|status))\b|`\S[^`]* --[a-z][^`]*`")
+});
+
 #[derive(Default)]
 pub struct Item {
     pub id: Option<String>,
     pub title: String,
+    /// None of them repeats the title.
     pub criteria: Vec<String>,
+    pub category: Option<String>,
     pub priority: Option<u32>,
     pub needs: Vec<String>,
 }
 
 pub fn read(name: &str, text: &str) -> Result<Vec<Item>> {
     let is_json = name.to_lowercase().rsplit('.').next() == Some("json") || text.trim_start().starts_with('{');
-    let items = if is_json { read_json(text)? } else { checklist::read(text) };
+    let mut items = if is_json { read_json(text)? } else { checklist::read(text) };
+    for Item { title, criteria, .. } in &mut items {
+        criteria.retain(|criterion| !repeats(criterion, title));
+    }
     ensure!(!items.is_empty(), "it lists no feature; a Markdown checklist has lines such as `- [ ] Sign in`");
     Ok(items)
+}
+
+fn repeats(criterion: &str, title: &str) -> bool {
+    criterion.trim_end_matches('.').eq_ignore_ascii_case(title.trim_end_matches('.'))
 }
 
 /// The first of `keys` that the object has, however it is spelt: `userStories` is `user_stories`.
@@ -64,11 +79,8 @@ fn read_json(text: &str) -> Result<Vec<Item>> {
         let Some(title) = text(&["title", "name", "feature"]).or(description.clone()) else {
             bail!("entry {number} has no `title` or `description`")
         };
-        let mut criteria: Vec<_> = description
-            .into_iter()
-            .chain(["acceptancecriteria", "criteria", "steps"].iter().flat_map(|key| texts(field(entry, &[key]))))
-            .collect();
-        criteria.extend(criteria.is_empty().then(|| title.clone()));
+        let listed = ["acceptancecriteria", "criteria", "steps"].iter().flat_map(|key| texts(field(entry, &[key])));
+        let criteria = description.into_iter().chain(listed).collect();
         let priority = text(&["priority"]).and_then(|it| {
             let word = ["critical", "high", "medium", "low"]
                 .into_iter()
@@ -79,6 +91,7 @@ fn read_json(text: &str) -> Result<Vec<Item>> {
         Ok(Item {
             id: text(&["id"]),
             needs: texts(field(entry, &["dependson", "dependencies", "needs"])),
+            category: text(&["category", "type"]),
             title,
             criteria,
             priority,
@@ -102,11 +115,39 @@ fn slug(text: &str, tells_apart: Option<&str>) -> String {
         .to_owned()
 }
 
+/// A feature of the manifest, in an item's terms.
+struct Known<'a> {
+    id: &'a str,
+    title: Option<&'a str>,
+    criteria: Vec<String>,
+}
+
+impl<'a> Known<'a> {
+    fn new(feature: &'a Feature) -> Self {
+        let id = &*feature.id.name;
+        // An item that is only a title was written as one criterion.
+        let only = if let [only] = &feature.criteria[..] { Some(&**only) } else { None };
+        let title = feature.title.as_deref().or(only.filter(|only| id.starts_with(&slug(only, None))));
+        let mut criteria = feature.criteria.clone();
+        criteria.retain(|criterion| title.is_none_or(|title| !repeats(criterion, title)));
+        Self { id, title, criteria }
+    }
+
+    fn says_the_same_as(&self, item: &Item) -> bool {
+        self.criteria == item.criteria && (!item.criteria.is_empty() || self.title == Some(&item.title))
+    }
+
+    fn overlaps(&self, item: &Item) -> bool {
+        self.title == Some(&item.title)
+            || self.criteria.iter().any(|it| *it == item.title || item.criteria.contains(it))
+    }
+}
+
 /// The `[[feature]]` tables for the items that `existing` lacks, and how many they are.
-pub fn additions(items: &[Item], existing: &[Feature]) -> (String, usize) {
-    let by_id: HashMap<_, _> = existing.iter().map(|feature| (feature.id.name.to_lowercase(), feature)).collect();
-    let by_title: HashMap<_, _> =
-        existing.iter().filter_map(|feature| Some((feature.title.as_deref()?, feature))).collect();
+pub fn additions(items: &[Item], existing: &[Feature], requires_browser: bool) -> (String, usize) {
+    let existing: Vec<_> = existing.iter().map(Known::new).collect();
+    let by_id: HashMap<_, _> = existing.iter().map(|feature| (feature.id.to_lowercase(), feature)).collect();
+    let by_title: HashMap<_, _> = existing.iter().filter_map(|feature| Some((feature.title?, feature))).collect();
     let mut taken = by_id.keys().cloned().collect::<HashSet<_>>();
     let mut seen = HashSet::new();
     let mut titles = HashSet::new();
@@ -123,43 +164,61 @@ pub fn additions(items: &[Item], existing: &[Feature]) -> (String, usize) {
         let other = slug(&usual, Some(&whole));
         let is_first_of_its_title = titles.insert(&item.title);
         // Two lists may both number their entries from one.
-        let is_it = |feature: &&Feature| {
-            item.id.is_none() && feature.title.is_none()
-                || feature.criteria.iter().any(|it| item.criteria.contains(it)) && is_first_of_its_title
+        let is_it = |feature: &&Known| {
+            item.id.is_none() && feature.title.is_none() || feature.overlaps(item) && is_first_of_its_title
         };
         // A feature that another item gives word for word is not this one, reworded.
-        let is_free = |feature: &&Feature| {
-            feature.criteria == item.criteria
-                || !feature.title.as_deref().is_some_and(|title| listed.contains(&(title, &feature.criteria)))
+        let is_free = |feature: &&Known| {
+            feature.says_the_same_as(item)
+                || !feature.title.is_some_and(|title| listed.contains(&(title, &feature.criteria)))
         };
         let known = (by_id.get(&other).copied())
             .or(by_id
                 .get(&usual.to_lowercase())
                 .copied()
-                .filter(|feature| is_it(feature) && is_free(feature) || feature.criteria == item.criteria))
+                .filter(|feature| is_it(feature) && is_free(feature) || feature.says_the_same_as(item)))
             .or(by_title.get(&*item.title).copied().filter(|feature| is_first_of_its_title && is_free(feature)));
         let id = known.map_or_else(
             || if taken.insert(usual.to_lowercase()) { usual } else { other },
-            |feature| feature.id.name.clone(),
+            |feature| feature.id.to_owned(),
         );
         ids.extend(item.id.as_ref().map(|given| (given, id.clone())));
         if seen.insert(whole) && known.is_none() {
             new.push((id, item));
         }
     }
-    let mut out = String::new();
-    for (id, item) in &new {
-        _ = write!(out, "\n[[feature]]\nid = {}\ntitle = {}\n", toml_string(id), toml_string(&item.title));
-        item.priority.iter().for_each(|priority| _ = writeln!(out, "priority = {priority}"));
-        let needs: Vec<_> = item.needs.iter().filter_map(|needed| ids.get(needed)).map(|id| toml_string(id)).collect();
-        if !needs.is_empty() {
-            _ = writeln!(out, "needs = [{}]", needs.join(", "));
-        }
-        _ = writeln!(
-            out,
-            "criteria = [\n{}]",
-            item.criteria.iter().map(|it| ["  ", &toml_string(it), ",\n"].concat()).collect::<String>()
-        );
+    let tables = new.iter().map(|(id, item)| {
+        let needs: Vec<_> = item.needs.iter().filter_map(|needed| ids.get(needed)).collect();
+        table(id, item, &needs, requires_browser)
+    });
+    (tables.collect(), new.len())
+}
+
+fn table(id: &str, item: &Item, needs: &[&String], requires_browser: bool) -> String {
+    let mut out = format!("\n[[feature]]\nid = {}\n", toml_string(id));
+    // A title by itself would ask for nothing, and leave the feature held.
+    let criteria = if item.criteria.is_empty() {
+        std::slice::from_ref(&item.title)
+    } else {
+        _ = writeln!(out, "title = {}", toml_string(&item.title));
+        &item.criteria
+    };
+    item.priority.iter().for_each(|priority| _ = writeln!(out, "priority = {priority}"));
+    if !needs.is_empty() {
+        _ = writeln!(out, "needs = [{}]", needs.iter().map(|id| toml_string(id)).collect::<Vec<_>>().join(", "));
     }
-    (out, new.len())
+    if requires_browser && item.is_about_a_command() {
+        out.push_str("require = \"any\" # it is about the command line\n");
+    }
+    let lines: String = criteria.iter().map(|it| ["  ", &toml_string(it), ",\n"].concat()).collect();
+    _ = writeln!(out, "criteria = [\n{lines}]");
+    out
+}
+
+impl Item {
+    /// A criterion that only mentions a command, as "`npm test` passes" does, leaves a page to be proven.
+    fn is_about_a_command(&self) -> bool {
+        let is_named_so = self.category.iter().chain([&self.title]).any(|text| COMMAND_LINE.is_match(text));
+        is_named_so || (!self.criteria.is_empty() && self.criteria.iter().all(|text| COMMAND_LINE.is_match(text)))
+    }
 }

@@ -5,88 +5,89 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::toml_string;
+use super::parts::{self, Part};
+use super::{first_feature, services, toml_string};
 use crate::plan::files::WorkTree;
 use crate::plan::verifier;
 
-const FIRST_FEATURE: &str = r#"
-[[feature]]
-id = "first"
-title = "The first thing that a user can do"
-criteria = ["Replace this with what a user does, and what they then see"]
-# It stays unproven until it has steps, such as:
-"#;
+const NO_CHECKS: &str = "# Checks that must pass, such as:\n# [check.test]\n# run = \"make test\"\n";
 const NO_SERVICE: &str = r#"
 # No server was recognised. If the project has one, say how it starts:
 # [service.web]
 # run = "./serve --port $PORT"
 "#;
-const BROWSER_STEPS: &str = r#"# steps = [
-#   { open = "/" },
-#   { fill = "Name", with = "Ann {{unique}}" },
-#   { click = "Save" },
-#   { see = "Ann {{unique}}" },
-# ]
-"#;
-const HTTP_STEPS: &str = r#"# steps = [
-#   { post = "/items", json = { name = "{{unique}}" }, save = { id = "$.id" } },
-#   { get = "/items/{{id}}", expect = { "$.name" = "{{unique}}" } },
-# ]
-"#;
-const COMMAND_STEPS: &str = "# steps = [{ run = \"./app greet {{unique}}\", stdout = \"Hello, {{unique}}\" }]\n";
 
 pub struct Draft {
-    /// The verifiers, settings and service.
+    /// The verifiers, settings, checks and services.
     pub head: String,
     pub feature: String,
-    pub verifiers: Vec<String>,
+    /// Each stack that was recognised, with its folder.
+    pub stacks: Vec<String>,
     pub has_pages: bool,
 }
 
 pub fn draft(folder: &Path) -> Result<Draft> {
     let files = WorkTree(folder);
-    let mut verifiers = verifier::load_all(&files)?;
-    verifiers.retain(|verifier| !verifier.recognise.is_empty() && verifier.recognises(&files));
-    // A stray script does not make a project of another stack a Python one.
-    let has_own_file = |verifier: &std::sync::Arc<verifier::Verifier>| {
-        verifier.is_declared(&files) || verifier.server(&files).is_some()
-    };
-    if verifiers.iter().any(has_own_file) {
-        verifiers.retain(has_own_file);
-    }
-    let server =
-        verifiers.iter().filter_map(|verifier| verifier.server(&files)).max_by_key(|server| server.has_pages).or_else(
-            || {
-                let run = "python3 -m http.server $PORT --bind 127.0.0.1".into();
-                folder.join("index.html").exists().then_some(verifier::Server { run, setup: None, has_pages: true })
-            },
-        );
-    let verifiers: Vec<_> = verifiers.iter().map(|verifier| verifier.name.clone()).collect();
+    let parts = parts::find(&files, &verifier::load_all(&files)?);
+    let root = &parts[0];
+    let services = services::choose(&parts);
+    let has_pages = services.last().is_some_and(|service| service.server.has_pages);
+    let checks: String = parts[1..].iter().map(|part| checks_of(part, root)).collect();
+
     let mut head = String::new();
-    match &verifiers[..] {
-        [] => head.push_str("# Checks that must pass, such as:\n# [check.test]\n# run = \"make test\"\n"),
-        names => {
-            let names: Vec<_> = names.iter().map(|name| toml_string(name)).collect();
-            _ = writeln!(head, "verifiers = [{}]", names.join(", "));
-        }
+    if !root.verifiers.is_empty() {
+        let names: Vec<_> = root.verifiers.iter().map(|verifier| toml_string(&verifier.name)).collect();
+        _ = writeln!(head, "verifiers = [{}]", names.join(", "));
+    } else if checks.is_empty() {
+        head.push_str(NO_CHECKS);
     }
-    let has_pages = server.as_ref().is_some_and(|server| server.has_pages);
-    if has_pages {
+    // No browser can prove what a command does.
+    if has_pages && !root.has_a_command_line() {
         head.push_str("\n[settings]\nrequire = \"browser\"\n");
     }
-    if let Some(server) = &server {
-        head.push_str("\n[service.web]\n");
-        server.setup.iter().for_each(|setup| _ = writeln!(head, "setup = {}", toml_string(setup)));
-        _ = writeln!(head, "run = {} # must listen on $PORT, or name its `port`", toml_string(&server.run));
-    } else {
+    head.push_str(&checks);
+    head.extend(services.iter().map(ToString::to_string));
+    if services.is_empty() {
         head.push_str(NO_SERVICE);
     }
+
     let steps = if has_pages {
-        BROWSER_STEPS
-    } else if server.is_some() {
-        HTTP_STEPS
+        first_feature::BROWSER_STEPS
+    } else if services.is_empty() {
+        first_feature::COMMAND_STEPS
     } else {
-        COMMAND_STEPS
+        first_feature::HTTP_STEPS
     };
-    Ok(Draft { head, feature: format!("{FIRST_FEATURE}{steps}"), verifiers, has_pages })
+    Ok(Draft {
+        head: head.trim_start().to_owned(),
+        feature: first_feature::text(steps),
+        stacks: parts.iter().flat_map(stacks_of).collect(),
+        has_pages,
+    })
+}
+
+fn stacks_of(part: &Part) -> Vec<String> {
+    let path = &part.folder.path;
+    let place = if path.is_empty() { String::new() } else { format!(" in {path}/") };
+    part.verifiers.iter().map(|verifier| format!("{}{place}", verifier.name)).collect()
+}
+
+/// `verifiers` apply to the root alone, so a folder's checks are written out, unless the root has the same.
+fn checks_of(part: &Part, root: &Part) -> String {
+    let mut out = String::new();
+    for verifier in &part.verifiers {
+        let stack = if part.verifiers.len() > 1 { format!("-{}", verifier.name) } else { String::new() };
+        for (kind, run) in verifier.checks(&part.folder) {
+            // A script of several lines is nothing to start a manifest with.
+            let run = run.filter(|run| !run.as_str().contains('\n') && !root.has_check(&verifier.name, kind));
+            let Some(run) = run else { continue };
+            _ = writeln!(out, "\n[check.{}{stack}-{kind}]", part.folder.name());
+            _ = writeln!(out, "dir = {}", toml_string(&part.folder.path));
+            _ = writeln!(out, "run = {}", toml_string(run.as_str()));
+            if kind == "test" {
+                out.push_str("tests = true\n");
+            }
+        }
+    }
+    out
 }

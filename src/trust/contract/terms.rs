@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Weakening, steps};
+use crate::manifest::placeholder;
 use crate::manifest::settings::{Autonomy, Settings, Viewport};
 use crate::manifest::{self, Start};
 use crate::model::command_step::Place;
@@ -59,6 +60,7 @@ impl Terms {
             features: plan
                 .features
                 .iter()
+                .filter(|feature| !placeholder::is_untouched(&feature.criteria, !feature.steps.is_empty()))
                 .map(|feature| (feature.id.clone(), FeatureTerms::of(plan, feature)))
                 .collect(),
         }

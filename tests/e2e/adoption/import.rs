@@ -27,7 +27,7 @@ fn imported(name: &str, list: &str) -> Vec<Value> {
 #[test]
 fn a_feature_list_gives_criteria_and_its_ticks_count_for_nothing() {
     let list = r#"[{"description": "Book a room", "steps": ["Pick a day", "Press \"Book\""], "passes": true}]"#;
-    let criteria = ["Book a room", "Pick a day", "Press \"Book\""];
+    let criteria = ["Pick a day", "Press \"Book\""];
     let wanted = json!({ "id": "book-a-room", "title": "Book a room", "criteria": criteria });
     assert_eq!(imported("feature_list.json", list), [wanted]);
 }
@@ -40,7 +40,7 @@ fn stories_keep_their_ids_priorities_and_order() {
     ]}"#;
     let wanted = [
         json!({ "id": "US-1", "title": "Join", "priority": 2, "criteria": ["A mail is sent"] }),
-        json!({ "id": "US-2", "title": "Leave", "priority": 1, "needs": ["US-1"], "criteria": ["Leave"] }),
+        json!({ "id": "US-2", "priority": 1, "needs": ["US-1"], "criteria": ["Leave"] }),
     ];
     assert_eq!(imported("prd.json", list), wanted);
 }
@@ -49,8 +49,8 @@ fn stories_keep_their_ids_priorities_and_order() {
 fn a_checklist_gives_its_tasks_and_not_its_samples() {
     let list = "# Plan\r\n- [x] Join\r\n  - by mail\r\n```\r\n- [ ] Sample\r\n```\r\n<!--\r\n- [ ] Old\r\n-->\r\n1. [ ] T002 [P] 退会 {{now}}\r\n";
     let wanted = [
-        json!({ "id": "join", "title": "Join", "criteria": ["Join", "by mail"] }),
-        json!({ "id": "T002", "title": "退会 {{now}}", "criteria": ["退会 {{now}}"] }),
+        json!({ "id": "join", "title": "Join", "criteria": ["by mail"] }),
+        json!({ "id": "T002", "criteria": ["退会 {{now}}"] }),
     ];
     assert_eq!(imported("plan.md", list), wanted);
 }
@@ -67,7 +67,7 @@ fn a_task_put_above_its_lookalike_is_still_added() {
     let project = Project::new();
     import(&project, "plan.md", "- [ ] Export\n  - as CSV\n").exits(0);
     import(&project, "plan.md", "- [ ] Export\n  - as PDF\n- [ ] Export\n  - as CSV\n").says("added 1 feature");
-    assert_eq!(features(&project)[1]["criteria"], json!(["Export", "as PDF"]));
+    assert_eq!(features(&project)[1]["criteria"], json!(["as PDF"]));
 }
 
 #[test]
@@ -108,4 +108,45 @@ fn bad_input_changes_nothing() {
     }
     project.verify(&["import", "absent.md"]).exits(2).says("cannot read absent.md");
     assert_eq!(project.read("features.toml"), feature("join", ""));
+}
+
+#[test]
+fn a_lookalike_of_a_task_that_has_no_title_is_still_added() {
+    let project = Project::new();
+    import(&project, "a.md", "- [ ] Run C\n").exits(0);
+    import(&project, "b.md", "- [ ] Run C++\n").says("added 1 feature");
+}
+
+#[test]
+fn the_placeholder_gives_way_and_the_contract_does_not_miss_it() {
+    let project = Project::new();
+    project.verify(&["init"]).exits(0);
+    project.sh("git add -A && git commit -qm init");
+    import(&project, "plan.md", "- [ ] Join\n").exits(0).says("removed the placeholder");
+    assert_eq!(features(&project), [json!({ "id": "join", "criteria": ["Join"] })]);
+    project
+        .write("features.toml", project.read("features.toml") + "steps = [{ run = 'cat plan.md', stdout = 'Join' }]\n");
+    project.gate(&[]).exits(0);
+}
+
+#[test]
+fn a_placeholder_that_was_worked_on_stays() {
+    for more in ["steps = [{ run = 'date' }]\n", "priority = 1\n", "[[feature]]\nid = 'next'\nneeds = 'first'\n"] {
+        let project = Project::new();
+        project.verify(&["init"]).exits(0);
+        project.write("features.toml", project.read("features.toml") + more);
+        import(&project, "plan.md", "- [ ] Join\n").exits(0).never_says("placeholder");
+        assert_eq!(features(&project)[0]["id"], "first");
+    }
+}
+
+#[test]
+fn only_a_command_line_feature_is_spared_the_browser() {
+    let project = Project::new();
+    project.write("index.html", "");
+    let list = "- [ ] Export from the CLI\n- [ ] Back up\n  - `shop backup --all` writes a file\n\
+        - [ ] Join\n  - A form shows\n  - `tsc --noEmit` passes\n";
+    import(&project, "plan.md", list).exits(0);
+    let required: Vec<_> = features(&project).iter().map(|it| it["require"].clone()).collect();
+    assert_eq!(required, [json!("any"), json!("any"), Value::Null]);
 }
