@@ -200,15 +200,15 @@ fn each_match_of_a_long_count_is_judged(site: &mut Site) {
         )
     };
     let count = "see = 'Pea', count = 201";
-    let pictured = format!("color: white; background: url(\"{DARK}\")");
+    let on_a_picture = format!("color: white; background: url(\"{DARK}\")");
     site.page(&list("", "<li id=odd style='color: white'>Pea</li>"))
         .fails("white", count, "li#odd is there, but has nearly the colour")
         .fails("white-by-role", "see = { role = 'listitem' }, count = 201", FAINT);
     site.page(&list("", "<li style='color: white; text-shadow: 0 0 2px black'>Pea</li>")).passes("shadowed", count);
     site.page(&list("", "<li>Pea<i style='background: white'></i></li>")).fails("covered", count, "covered by i");
     site.page(&list("", "<li>Pea<i style='background: #0002'></i></li>")).passes("tinted", count);
-    site.page(&list(&pictured, "<li style='color: #123'>Pea</li>")).fails("dark-on-a-picture", count, FAINT);
-    site.page(&list(&pictured, "<li style='color: gold'>Pea</li>")).passes("light-on-a-picture", count);
+    site.page(&list(&on_a_picture, "<li style='color: #123'>Pea</li>")).fails("dark-on-a-picture", count, FAINT);
+    site.page(&list(&on_a_picture, "<li style='color: gold'>Pea</li>")).passes("light-on-a-picture", count);
     let pictures = format!("<img alt=Pea src='{DARK}'>").repeat(100);
     site.page(&format!("{pictures}<img alt=Pea src=missing.png>{pictures}")).fails(
         "not-loaded",
