@@ -156,7 +156,7 @@ fn sliders(site: &mut Site) {
         <div><input class=tiny type=range aria-label=Unseen></div>
         <div class=box role=slider tabindex=0 aria-label=Heat aria-valuenow=20
           onkeydown=\"ariaValueNow = Math.min(90, +ariaValueNow + ({ ArrowUp: 2, ArrowDown: -2 }[event.key] ?? 0))\"></div>
-        <div class=box role=slider aria-label=Painted aria-valuenow=1.0></div>",
+        <div class=box role=slider aria-label=Painted aria-valuenow=1.0 aria-valuetext=$1.00></div>",
     ))
     .passes(
         "sliders",
@@ -165,7 +165,8 @@ fn sliders(site: &mut Site) {
         fill = 'Heat', with = '84'
         fill = 'Heat', with = '80'
         see = 'Heat', value = '80'
-        see = 'Painted', value = '1'",
+        see = 'Painted', value = '1'
+        see = 'Painted', value = '$1.00'",
     )
     .fails("between-steps", "fill = 'Volume', with = '75'", "a value of the field's type")
     .fails("no-thumb", "fill = 'Unseen', with = '70'", "a person cannot see it")

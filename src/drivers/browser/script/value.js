@@ -29,7 +29,8 @@ function valuesOf(element) {
   }
   if ("value" in control && control.localName !== "li") return [String(control.value)];
   const position = control.getAttribute("aria-valuenow");
-  return position === null ? [] : [position, String(Number(position))];
+  const spoken = control.getAttribute("aria-valuetext");
+  return position === null ? [] : [position, String(Number(position)), ...(spoken ? [spoken] : [])];
 }
 
 /**
