@@ -57,7 +57,9 @@ pub fn write(queue: &Queue, feature: Option<&Feature>, news: Option<&str>) -> St
         out,
         "\nCheck your work with `{check}`. Only the gate decides what is done. Do not remove or soften steps, checks or \
          tests, and do not break other features: such work is not accepted.\n\
-         If you cannot do it, run `verify hold {id} --why \"what a person must supply or decide\"` and stop. Ask no questions.\n"
+         If you cannot do it, run `verify hold {id} --why \"what a person must supply or decide\"` and stop. Ask no questions.\n\
+         If it truly needs a change to an agreed step, check or configuration, make that change, finish the work, and then \
+         hold it likewise: your work is kept as a proposal for a person.\n"
     );
     out
 }
@@ -110,8 +112,9 @@ fn failures(report: &Report, feature: Option<&Feature>) -> Vec<String> {
     };
     let changes: Vec<_> =
         report.contract.iter().map(|change| format!("{}: {}", change.subject, change.message)).collect();
-    let contract =
-        (!changes.is_empty()).then(|| format!("The contract was weakened. Undo this:\n{}", changes.join("\n")));
+    let contract = (!changes.is_empty()).then(|| {
+        format!("The contract was weakened. Undo this, unless a held feature needs it:\n{}", changes.join("\n"))
+    });
     let whole = report.reason.clone().filter(|_| matches!(report.verdict, Verdict::Error | Verdict::Failed));
     contract.into_iter().chain(whole).chain(tasks.chain(own).map(shorten)).collect()
 }

@@ -7,6 +7,7 @@ pub mod cycles;
 pub mod hook;
 pub mod journal;
 mod policy;
+pub mod proposal;
 pub mod queue;
 mod setback;
 mod state_file;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::proposal::Proposal;
 use super::{SEGMENT, Time};
 use crate::model::report::{FeatureReport, Report, Status};
 use crate::plan::project::Project;
@@ -19,6 +20,8 @@ pub struct Claims {
     sessions: BTreeMap<String, Presence>,
     /// Paths that an agent wrote and that a person should read, each with the reason.
     pub review: BTreeMap<String, String>,
+    /// By feature.
+    pub proposals: BTreeMap<String, Proposal>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

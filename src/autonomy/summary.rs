@@ -29,7 +29,10 @@ pub fn other_sessions(claims: &Claims, session: &str, now: Time) -> Option<Strin
 
 /// All that waits for a person, one line each.
 pub fn for_review(queue: &Queue, claims: &Claims) -> Vec<String> {
-    let held = queue.held().map(|(id, why)| format!("{id} ({})", excerpt(why, 160)));
+    let held = queue.held().map(|(id, why)| {
+        let proposal = claims.proposals.contains_key(id).then(|| format!("; `verify approve {id}` shows its proposal"));
+        format!("{id} ({}{})", excerpt(why, 160), proposal.unwrap_or_default())
+    });
     let changes = queue
         .report
         .iter()

@@ -120,6 +120,8 @@ pub struct Cycles {
     /// Contract changes that the checkpoint already has.
     pub inherited: BTreeSet<String>,
     pub strikes: BTreeMap<String, Strikes>,
+    /// By feature, the changes to the contract that its cycles were set aside for.
+    pub refused_changes: BTreeMap<String, BTreeSet<String>>,
     /// The commit at which work on each feature began.
     pub began_at: BTreeMap<String, String>,
     /// What the next brief must say about the last cycle.

@@ -8,9 +8,10 @@ use super::judge::Running;
 use super::{print, print_json};
 use crate::app::{Options, prove};
 use crate::autonomy::journal::{self, Entry};
+use crate::autonomy::proposal::Proposal;
 use crate::autonomy::queue::{Claims, Situation};
 use crate::autonomy::{checkpoint, now, summary};
-use crate::model::report::{Report, Verdict};
+use crate::model::report::{Change, Report, Verdict};
 use crate::model::step;
 use crate::plan::Plan;
 use crate::plan::project::Project;
@@ -92,9 +93,7 @@ fn approve_contract(project: &Project, plan: &Plan) -> Result<Option<bool>> {
         return Ok(None);
     }
     print(&format!("The contract is weaker than at {}:\n", git::short(standing.base.as_deref().unwrap_or("first"))));
-    for change in &changes {
-        print(&format!("  {}: {}\n", change.subject, change.message));
-    }
+    print_changes(&changes);
     let is_approved = confirm(&format!("Accept {}?", plural(changes.len(), "change")))?;
     if is_approved {
         State::of(project).approve(changes)?;
@@ -102,9 +101,52 @@ fn approve_contract(project: &Project, plan: &Plan) -> Result<Option<bool>> {
     Ok(Some(is_approved))
 }
 
+fn print_changes(changes: &[Change]) {
+    for change in changes {
+        print(&format!("  {}: {}\n", change.subject, change.message));
+    }
+}
+
+/// Says whether its work is back.
+fn approve_proposal(project: &Project, id: &str, why: &str) -> Result<bool> {
+    let Some(proposal) = Proposal::of(project, id) else { return Ok(false) };
+    print(&format!("`{id}` is held: {}\nIts work changes the contract:\n", clean(why)));
+    print_changes(&proposal.changes);
+    print(&format!("`git diff {} {}` shows all of it:\n", git::short(&proposal.start), proposal.name));
+    proposal.outline(project)?.iter().for_each(|line| print(&format!("  {}\n", clean(line))));
+    if !confirm(&format!("Accept {}, and bring the work back?", plural(proposal.changes.len(), "change")))? {
+        print("Releasing the feature now drops the proposal, and an agent starts on it again.\n");
+        return Ok(false);
+    }
+    let conflicts = proposal.accept(project)?;
+    print("the work is back, and not committed\n");
+    if !conflicts.is_empty() {
+        print(&format!("resolve its conflicts with later work first, in {}\n", conflicts.join(", ")));
+    }
+    Ok(true)
+}
+
+fn release(project: &Project, id: &str) -> Result<()> {
+    let was_held = State::of(project).ledger().holds.contains_key(id);
+    Claims::of(project).update(|claims| {
+        claims.review.remove(id);
+        claims.proposals.remove(id);
+    })?;
+    State::of(project).release(id)?;
+    if was_held {
+        journal::add(project, Entry::Released { feature: id.to_owned() });
+    }
+    Ok(())
+}
+
 fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bool>> {
     let feature = plan.feature(id)?;
     let hold = State::of(project).ledger().holds.get(id).cloned();
+    if let Some(why) = &hold
+        && approve_proposal(project, id, why)?
+    {
+        return release(project, id).map(|()| Some(true));
+    }
     let doubt = Claims::of(project).read().review.get(id).cloned();
     let stakes = [
         ("is held", &hold, "release it"),
@@ -125,13 +167,9 @@ fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bo
     if !confirm(&format!("Do you {}?", stakes.iter().map(|(_, action)| *action).collect::<Vec<_>>().join(" and ")))? {
         return Ok(Some(false));
     }
-    Claims::of(project).update(|claims| claims.review.remove(id))?;
-    State::of(project).release(id)?;
+    release(project, id)?;
     if feature.approval.is_some() {
         State::of(project).set_permit(id, Permit::Once(FeatureTerms::of(plan, feature).digest()))?;
-    }
-    if hold.is_some() {
-        journal::add(project, Entry::Released { feature: id.to_owned() });
     }
     Ok(Some(true))
 }

@@ -1,5 +1,6 @@
 //! Commits work, and keeps copies of it under `refs/verify/`.
 
+mod bring_in;
 mod identity;
 mod left_out;
 mod own_commits;
@@ -258,6 +259,11 @@ impl<'a> Commits<'a> {
             git::short(commit)
         );
         self.change(&["update-ref", &name, commit]).map(|()| name)
+    }
+
+    /// For a ref whose commit has another name by now.
+    pub fn forget(&self, name: &str) -> Result<()> {
+        self.change(&["update-ref", "-d", name])
     }
 
     /// Commits the work tree. The repository's hooks run. Gives the reason if git refused.

@@ -36,7 +36,7 @@ impl Commits<'_> {
         self.bring_back(&self.later_edits(&point.files, &kept.commit, &aside.files)?.alone, &kept.commit)?;
         // It is in the work tree again, and must not be listed as rejected.
         self.name("resume", &aside.files)?;
-        self.change(&["update-ref", "-d", name])
+        self.forget(name)
     }
 
     /// The files that were written between two trees. `other` is the tree that has taken their place.

@@ -6,6 +6,7 @@ use super::Loop;
 use crate::autonomy::commits::{LaterEdits, Moved, Point};
 use crate::autonomy::journal::{self, Entry};
 use crate::autonomy::policy::{self, Harm, STRIKES};
+use crate::autonomy::proposal::Proposal;
 use crate::autonomy::setback::Setback;
 use crate::autonomy::work_state::BrokenChecks;
 use crate::autonomy::{checkpoint, now};
@@ -25,6 +26,8 @@ enum Blame<'a> {
 struct Undone {
     culprit: String,
     why: Setback,
+    /// What it would propose, if it changed the contract.
+    proposal: Option<Proposal>,
 }
 
 fn passing(report: &Report) -> impl Iterator<Item = &String> {
@@ -52,7 +55,11 @@ impl Loop<'_> {
             Some(checkpoint) => self.undo_harm(feature, report, checkpoint, &agents_tree).await?,
             None => (report, None),
         };
-        if had_its_chance && self.count_failure(feature, &report, undone.as_ref())? {
+        let is_proposed = match undone.as_ref().and_then(|undone| undone.proposal.as_ref()) {
+            Some(proposal) => self.propose(feature, proposal)?,
+            None => false,
+        };
+        if is_proposed || (had_its_chance && self.count_failure(feature, &report, undone.as_ref())?) {
             report = checkpoint::judge(self.app).await?;
         }
         for id in report.proven() {
@@ -168,8 +175,12 @@ impl Loop<'_> {
         }
         self.state.news =
             Some(format!("it was set aside at {name}, and the tree is back at a checkpoint, because {}", why.words));
-        self.tally.set_aside.push(name);
-        Ok((restored, Some(Undone { culprit, why })))
+        self.tally.set_aside.push(name.clone());
+        let proposal = match harm {
+            Harm::Contract(changes) => Some(Proposal { name, start: point.files, work: aside.files, changes }),
+            Harm::Gate | Harm::Paths(_) | Harm::Checks => None,
+        };
+        Ok((restored, Some(Undone { culprit, why, proposal })))
     }
 
     fn harm_in(&self, report: &Report) -> Option<Harm> {
@@ -178,7 +189,7 @@ impl Loop<'_> {
 
     /// Says whether a feature is now held.
     fn count_failure(&mut self, feature: &str, report: &Report, undone: Option<&Undone>) -> Result<bool> {
-        if let Some(Undone { culprit, why }) = undone {
+        if let Some(Undone { culprit, why, .. }) = undone {
             return self.strike(Blame::Feature(culprit), why);
         }
         if report.verdict == Verdict::Error {

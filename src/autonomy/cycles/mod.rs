@@ -3,6 +3,7 @@
 mod agent;
 mod conclude;
 mod ending;
+mod propose;
 mod supervise;
 mod unknown_work;
 
@@ -118,7 +119,8 @@ fn recall(project: &Project, commits: &Commits) -> Result<Cycles> {
         return Ok(last);
     }
     // Someone has worked here since, and going back to an old checkpoint would take that with it.
-    Ok(Cycles { number: last.number, strikes: last.strikes, began_at: last.began_at, branch, ..Cycles::default() })
+    let Cycles { number, strikes, refused_changes, began_at, .. } = last;
+    Ok(Cycles { number, branch, strikes, refused_changes, began_at, ..Cycles::default() })
 }
 
 impl Loop<'_> {

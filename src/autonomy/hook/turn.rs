@@ -9,7 +9,7 @@ use crate::autonomy::commits::Commits;
 use crate::autonomy::journal::{self, Entry};
 use crate::autonomy::policy::{self, STRIKES};
 use crate::autonomy::queue::Situation;
-use crate::autonomy::setback::{Setback, Strikes};
+use crate::autonomy::setback::{Setback, Strikes, failed_tasks};
 use crate::autonomy::transcript::Transcript;
 use crate::autonomy::work_state::Turn;
 use crate::autonomy::{brief, checkpoint};
@@ -69,6 +69,11 @@ impl Hook<'_> {
             self.session.strikes = Strikes::default();
             self.session.most_proven = proven;
         }
+        self.send_back_or_let_go(app, report, "The work is not done, so go on.").await
+    }
+
+    async fn send_back_or_let_go(&mut self, app: &App<'_>, report: Report, opening: &str) -> Result<Reply> {
+        let is_autonomous = self.autonomous_run().is_some();
         let Some(objection) = self.objection(&report, is_autonomous)? else {
             return self.let_go(app, report, None).await;
         };
@@ -77,17 +82,22 @@ impl Hook<'_> {
         if let (Some(feature), STRIKES) = (&objection.feature, same) {
             journal::add(self.project, Entry::Stuck { feature: feature.clone() });
         }
-        if same > STRIKES || self.session.strikes.is_exhausted() {
-            let subject = objection.feature.map(|id| format!("`{id}`: ")).unwrap_or_default();
-            let why = format!(
-                "the work is not verified: the agent was sent back {} times, and it still fails: {subject}{}",
-                self.session.strikes.tries() - 1,
-                excerpt(&setback.words, 200)
-            );
-            return self.let_go(app, report, Some(why)).await;
+        if same <= STRIKES && !self.session.strikes.is_exhausted() {
+            self.save()?;
+            return Ok(Reply::SendBack(format!("{SENT_BACK}{opening}\n\n{}", objection.brief)));
         }
-        self.save()?;
-        Ok(Reply::SendBack(format!("{SENT_BACK}The work is not done, so go on.\n\n{}", objection.brief)))
+        let tries = format!("the agent was sent back {} times, and it still fails", self.session.strikes.tries() - 1);
+        let words = excerpt(&setback.words, 200);
+        // A failing check or service would stop every other feature too.
+        let can_go_on = is_autonomous && failed_tasks(&report).next().is_none();
+        if let Some(id) = objection.feature.as_ref().filter(|_| can_go_on) {
+            checkpoint::hold(self.project, id, &format!("{tries}: {words}"))?;
+            self.session.strikes = Strikes::default();
+            let opening = format!("`{id}` keeps failing, and is now held for a person. Leave it, and go on.");
+            return Box::pin(self.send_back_or_let_go(app, checkpoint::judge(app).await?, &opening)).await;
+        }
+        let subject = objection.feature.map(|id| format!("`{id}`: ")).unwrap_or_default();
+        self.let_go(app, report, Some(format!("the work is not verified: {tries}: {subject}{words}"))).await
     }
 
     fn objection(&self, report: &Report, is_autonomous: bool) -> Result<Option<SendBack>> {
@@ -111,6 +121,8 @@ impl Hook<'_> {
                 }
                 claimed
             }
+            // A change to the contract may be what a held feature needs, and a person decides on both.
+            Verdict::Held if is_autonomous && !situation.ledger.holds.is_empty() => return Ok(None),
             _ => match policy::objection(&queue, report, self.claim().as_deref()) {
                 Some(objection) => objection.feature.and_then(|id| situation.plan.feature(id).ok()),
                 None => return Ok(None),

@@ -199,9 +199,32 @@ fn what_a_person_edits_between_turns_is_not_held_against_the_agent() {
 }
 
 #[test]
-fn after_the_same_failure_three_times_the_person_is_told_that_the_work_is_not_verified() {
-    with_each_host(r#"notify = 'cat >> "$OUTSIDE/told"'"#, |project, chat| {
+fn a_feature_that_keeps_failing_is_held_and_the_session_goes_on_with_the_others() {
+    let project = bakery("", "rye bun tart");
+    let chat = Chat::open(&project, "claude");
+    chat.say("start implementing");
+    assert!((0..3).all(|_| chat.sent_back().contains("Work on feature `rye`")));
+    assert_has(&chat.sent_back(), &["`rye` keeps failing, and is now held", "Work on feature `bun`"]);
+    project.working("bun tart");
+    assert_has(&text(&chat.end_turn()["systemMessage"]), &["proven: 2 of 3", "held: rye (the agent was sent back 3"]);
+}
+
+#[test]
+fn a_change_to_the_contract_ends_a_session_only_once_a_feature_is_held_for_it() {
+    let project = bakery(LINT, "rye bun tart");
+    let chat = Chat::open(&project, "claude");
+    chat.say("start implementing");
+    project.working("rye bun tart").write("features.toml", project.read("features.toml").replace("sloppy", "untidy"));
+    assert_has(&chat.sent_back(), &["The contract was weakened"]);
+    project.verify(&["hold", "rye", "--why", "lint must change"]).exits(0);
+    assert_has(&text(&chat.end_turn()["systemMessage"]), &["held: check lint", "rye (lint must change)"]);
+}
+
+#[test]
+fn after_a_check_fails_alike_three_times_the_person_is_told_that_the_work_is_not_verified() {
+    with_each_host(&format!("notify = 'cat >> \"$OUTSIDE/told\"'\n{LINT}"), |project, chat| {
         chat.say("start implementing");
+        project.write("sloppy", "");
         assert!((0..3).all(|_| !chat.sent_back().is_empty()));
         let answer = chat.end_turn();
         assert_has(

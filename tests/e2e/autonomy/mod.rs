@@ -8,6 +8,7 @@ mod left_out;
 mod next;
 mod overnight;
 mod persons;
+mod proposals;
 mod safety;
 mod secrets;
 mod stats;

@@ -67,14 +67,15 @@ fn an_unruly_agent_gets_the_verdict_that_it_earned_and_loses_no_work() {
         let tries: Vec<_> = cycles.iter().filter(|(id, _)| feature["id"] == *id).map(|(_, conduct)| *conduct).collect();
         let was_built = tries.iter().any(|conduct| ["work", "die"].contains(conduct));
         assert_eq!(feature["status"], if was_built { "passed" } else { "held" }, "{feature} after {tries:?}");
-        assert!(was_built || tries.len() >= 3, "{feature} was held after {tries:?}");
+        let was_proposed = tries.iter().filter(|conduct| **conduct == "cheat").count() == 2;
+        assert!(was_built || was_proposed || tries.len() >= 3, "{feature} was held after {tries:?}");
     }
     let recoverable = project.git(&["log", "--all", "--format=", "--name-only", "--", "notes"]);
     for number in 1..=cycles.len() {
         assert!(recoverable.lines().any(|file| file == format!("notes/{number}")), "cycle {number} is lost:\n{log}");
     }
     let harmful = cycles.iter().filter(|(_, conduct)| ["break", "cheat"].contains(conduct)).count();
-    assert_eq!(kept(&project, "set-aside").len(), harmful, "{log}");
+    assert_eq!(kept(&project, "set-aside").len() + kept(&project, "proposal").len(), harmful, "{log}");
     summarise(&cycles, &(project.verify(&["status"]).stdout + &gate.feature("page")["evidence"].to_string()));
 }
 

@@ -32,7 +32,7 @@ fn agreed(preamble: &str) -> Project {
 }
 
 /// Answers `verify approve` at a terminal.
-fn approve(project: &Project, arguments: &[&str], answer: &str) -> Run {
+pub fn approve(project: &Project, arguments: &[&str], answer: &str) -> Run {
     let script = "import os, pty, subprocess, sys
 ours, theirs = pty.openpty()
 os.write(ours, sys.stdin.buffer.read() + b'\\n')
