@@ -45,6 +45,8 @@ pub enum Edit {
     Nothing,
     /// It says where to act, and may follow the page when that is rebuilt.
     Aim,
+    /// It names things on the page, and may name as many others.
+    Rename,
     Add,
     /// It may be added if its value, and the keys of the agreed step, pass this test.
     AddIf(fn(&Value, &Value) -> bool),

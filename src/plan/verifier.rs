@@ -44,6 +44,8 @@ pub struct Verifier {
     pub runner_sections: BTreeMap<String, Vec<String>>,
     /// For files of settings: the keys that may change. Every other one counts.
     pub runner_settings: BTreeMap<String, Vec<String>>,
+    /// For the word in the names of a linter's files and sections: the programs that run it.
+    pub linters: BTreeMap<String, Vec<String>>,
     /// Files that list the findings which a linter is to pass over.
     pub suppressions: Vec<String>,
     /// For source files: patterns for what switches a linter or a type checker off in a whole file.
@@ -225,6 +227,7 @@ impl Verifier {
         self.runner_sections.extend(built_in.runner_sections);
         self.runner_config.extend(built_in.runner_config);
         self.runner_settings.extend(built_in.runner_settings);
+        self.linters.extend(built_in.linters);
         self.suppressions.extend(built_in.suppressions);
         self.blanket_suppressions.extend(built_in.blanket_suppressions);
         self.path_dependencies.extend(built_in.path_dependencies);

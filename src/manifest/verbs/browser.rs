@@ -30,7 +30,7 @@ pub const VERBS: &[Verb] = &[
     action("press", "Press a key, such as Enter or Control+a", |own, _| own.one(&CHORD).map(Action::Press)),
     action("select", "Choose from a list", |own, table| {
         let list = aim(own);
-        let options = table.key("option").required().list(&TEXT);
+        let options = table.key("option").may(Edit::Rename).required().list(&TEXT);
         Some(Action::Select(list?, options))
     }),
     action("upload", "Choose files", |own, table| {

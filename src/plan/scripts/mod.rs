@@ -49,12 +49,15 @@ pub struct RecipeCall {
 }
 
 /// All that `script` reaches from `folder`. A piece that is absent is there too, if adding it would change what runs.
-pub fn trail(tree: &dyn Tree, folder: &str, script: &str) -> Result<BTreeSet<Piece>> {
+///
+/// The `product` is what checks are about, so its scripts are passed over unless they are called to do a check's work.
+pub fn trail(tree: &dyn Tree, folder: &str, script: &str, product: &BTreeSet<Piece>) -> Result<BTreeSet<Piece>> {
     let mut reached = BTreeSet::new();
     let mut pending = calls_from(folder, script);
     while let Some((folder, call)) = pending.pop() {
         for Lead { piece, folder, script } in leads(tree, &folder, &call)? {
-            if reached.insert(piece) {
+            let is_the_product = product.contains(&piece) && !script_file::does_a_checks_work(call.command());
+            if !is_the_product && reached.insert(piece) {
                 pending.extend(calls_from(&folder, &script));
             }
         }

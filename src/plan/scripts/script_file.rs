@@ -1,6 +1,9 @@
 //! The file that a command runs as a script.
 
+use std::sync::LazyLock;
+
 use anyhow::Result;
+use regex::Regex;
 
 use super::{Lead, Piece, Tree, join};
 use crate::sys::shell;
@@ -26,6 +29,17 @@ pub fn lead(tree: &dyn Tree, folder: &str, command: &[String]) -> Result<Option<
     Ok(Some(Lead { script: tree.text(&path)?, folder: folder.to_owned(), piece: Piece::File(path) }))
 }
 
+/// Whether the script that `command` runs is named or called as a check is, or is read into the calling shell.
+pub fn does_a_checks_work(command: &[String]) -> bool {
+    static WORK: LazyLock<Regex> = LazyLock::new(|| {
+        let tasks =
+            "(self|py|vi|unit|type)?(test|check)s?|spec|e2e|ci|all|build|verify|validate|audit|fmt|format|types";
+        let tools = "[a-z]*lint|jest|mocha|tsc|biome|ruff|mypy|flake8|pyright|vet|clippy";
+        Regex::new(&format!("(?i)(^|[^a-z])({tasks}|{tools})($|[^a-z])")).expect("the pattern is valid")
+    });
+    command.first().is_some_and(|it| it == "source" || it == ".") || command.iter().any(|word| WORK.is_match(word))
+}
+
 /// The shell script that `command` runs, or the program if it is named as checks are.
 fn executed(command: &[String]) -> Option<&str> {
     let is_a_prefix = |word: &&str| PREFIXES.contains(word) || word.starts_with(|c: char| c.is_ascii_digit());
@@ -33,6 +47,8 @@ fn executed(command: &[String]) -> Option<&str> {
     let mut words = words.filter(|word| !word.starts_with('-') && !shell::is_assignment(word)).skip_while(is_a_prefix);
     let is_a_check = |path: &&str| CHECK_NAMES.iter().any(|name| path.contains(name)) && !path.contains(".test.");
     match words.next()? {
+        // Only its syntax is read.
+        "sh" | "bash" | "zsh" if command.get(1).is_some_and(|option| option == "-n") => None,
         "sh" | "bash" | "zsh" | "source" | "." => words.find(|word| *word != "pipefail"),
         program if INTERPRETERS.contains(&program) => words.find(|word| *word != "run").filter(is_a_check),
         program if program.contains('/') => Some(program),

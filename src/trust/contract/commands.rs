@@ -1,11 +1,13 @@
 //! Changes to what stands behind a check's command.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::Weakening;
+use super::term::Term;
 use super::version::Version;
+use crate::model::template::Template;
 use crate::plan::scripts::{self, Piece, join};
 use crate::plan::{Check, Plan};
 use crate::sys::text;
@@ -17,8 +19,9 @@ pub fn folder_of(version: &Version, check: &Check) -> String {
 /// Follows each check's command, as it was at the base, through all that it runs.
 pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
     let mut found = BTreeMap::new();
+    let product = if plan.checks.is_empty() { BTreeSet::new() } else { products_scripts(old, plan)? };
     for check in &plan.checks {
-        for piece in scripts::trail(old, &folder_of(old, check), check.run.as_str())? {
+        for piece in scripts::trail(old, &folder_of(old, check), check.run.as_str(), &product)? {
             if let Some(mut change) = change_to(&piece, old, new)? {
                 change.message = format!("{} (check `{}` runs it)", change.message, check.name);
                 found.entry(change.topic()).or_insert(change);
@@ -26,6 +29,41 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
         }
     }
     Ok(found.into_values().collect())
+}
+
+/// The scripts that agreed paths run. A path that only runs a check's command says nothing about the product.
+fn products_scripts(version: &Version, plan: &Plan) -> Result<BTreeSet<Piece>> {
+    let is_a_checks = |command: &str| plan.checks.iter().any(|check| check.run.as_str().trim() == command.trim());
+    let mut commands = BTreeSet::new();
+    for feature in &plan.features {
+        for Term { keys } in feature.steps.iter().map(Term::of) {
+            let dir = keys["dir"].as_str().or(feature.place.dir.as_ref().map(Template::as_str));
+            let folder = join(&version.folder(), dir.unwrap_or_default());
+            commands.extend(keys["run"].as_str().filter(|run| !is_a_checks(run)).map(|run| (folder, run.to_owned())));
+        }
+    }
+    let mut scripts = BTreeSet::new();
+    for (folder, command) in commands {
+        scripts.extend(scripts::trail(version, &folder, &command, &BTreeSet::new())?);
+    }
+    scripts.retain(|piece| matches!(piece, Piece::File(_)));
+    Ok(scripts)
+}
+
+/// Every word of the checks' commands, and of all that those run.
+pub fn words_behind_checks(version: &Version, plan: &Plan) -> Result<BTreeSet<String>> {
+    let mut texts = vec![];
+    for check in &plan.checks {
+        texts.push(check.run.as_str().to_owned());
+        for piece in scripts::trail(version, &folder_of(version, check), check.run.as_str(), &BTreeSet::new())? {
+            texts.push(match &piece {
+                Piece::File(path) => version.text(path)?,
+                _ => piece.read(version)?.1.unwrap_or_default(),
+            });
+        }
+    }
+    let words = texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '-'));
+    Ok(words.map(|word| word.trim_start_matches('-').to_owned()).collect())
 }
 
 fn change_to(piece: &Piece, old: &Version, new: &Version) -> Result<Option<Weakening>> {

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use globset::GlobSet;
 
+use super::harmless::{self, Reading, is_a_first_linters};
 use super::section::section;
 use super::settings_files::only_adds_packages;
 use super::version::{Difference, Version};
 use super::{Weakening, commands, exact_globs, globs};
 use crate::plan::Plan;
-use crate::plan::scripts::{folder_of, folders_up_from, join};
+use crate::plan::scripts::{data, folder_of, folders_up_from, join};
 use crate::plan::verifier::Verifier;
 
 /// The folders whose files the checks work on. In a larger repository, the others belong to other projects.
@@ -88,11 +89,14 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
         // Even an empty file takes the place of another.
         let came_or_went = difference.old.is_none() || difference.new.is_none();
         if whole.is_match(path) && (came_or_went || !was.split_whitespace().eq(is.split_whitespace())) {
-            found.push(difference.weakening("runner configuration"));
+            found.extend(weakening_by(difference, old, new, plan)?);
         }
         for key in shared.matches(path).into_iter().flat_map(|index| sections[index].1) {
             let [was, is] = [was, &is].map(|text| section(path, text, key));
-            if was != is && !(key == "workspaces" && only_adds_packages(&was, &is)) {
+            let is_harmless = was == is
+                || (key == "workspaces" && only_adds_packages(&was, &is))
+                || (was.is_null() && is_a_first_linters(old, plan, key, Some(&is))?);
+            if !is_harmless {
                 found.push(Weakening::new(
                     format!("runner configuration {path}"),
                     key,
@@ -117,6 +121,20 @@ pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakenin
         found.extend(hidden(old, new, &folders_with_configuration(old, &reach, plan), &configuration)?);
     }
     Ok(found)
+}
+
+/// For a file that holds nothing but configuration.
+fn weakening_by(file: &Difference, old: &Version, new: &Version, plan: &Plan) -> Result<Option<Weakening>> {
+    let settings = data(&file.path, &new.text(&file.path)?);
+    if file.old.is_none() && is_a_first_linters(old, plan, name(&file.path), settings.as_ref())? {
+        return Ok(None);
+    }
+    let weakening = file.weakening("runner configuration");
+    Ok(match harmless::read(old, new, file)? {
+        Reading::Harmless => None,
+        Reading::Weakens(how) => Some(Weakening { message: format!("{}: {how}", weakening.message), ..weakening }),
+        Reading::Unknown => Some(weakening),
+    })
 }
 
 /// A stack's file says what a test and a skip look like, so an edit to it could blind the next comparison.

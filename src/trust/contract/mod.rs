@@ -4,6 +4,8 @@ mod assertions;
 mod blankets;
 mod commands;
 mod configuration;
+mod harmless;
+mod new_skips;
 mod section;
 mod settings_files;
 mod steps;

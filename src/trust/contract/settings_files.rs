@@ -51,7 +51,7 @@ fn read(path: &str, text: &str) -> Value {
     table.unwrap_or_else(|| lines.into_iter().map(|lines| ("content", lines)).collect())
 }
 
-fn changed_keys<'a>(old: &'a Value, new: &'a Value) -> impl Iterator<Item = String> + 'a {
+pub fn changed_keys<'a>(old: &'a Value, new: &'a Value) -> impl Iterator<Item = String> + 'a {
     let keys: BTreeSet<_> =
         [old, new].into_iter().filter_map(Value::as_object).flat_map(serde_json::Map::keys).collect();
     let is_changed =

@@ -17,14 +17,23 @@ enum Fate {
     Removed,
 }
 
+impl Fate {
+    fn place(self) -> Option<usize> {
+        match self {
+            Self::Kept(place) | Self::Changed(place) => Some(place),
+            Self::Removed => None,
+        }
+    }
+}
+
 pub fn weakenings(old: &[Term], new: &[Term]) -> Vec<Problem> {
     let mut problems = vec![];
     let mut next = 0;
     let mut is_end_kept = true;
-    for (position, was) in old.iter().enumerate() {
-        let fate = fate(old, position, new, next);
+    let fates = fates(old, new);
+    for (position, (was, fate)) in old.iter().zip(fates.iter().copied()).enumerate() {
         let number = position + 1;
-        if let Fate::Kept(place) | Fate::Changed(place) = fate {
+        if let Some(place) = fate.place() {
             problems.extend(additions(old, new, next..place));
             next = place + 1;
         }
@@ -34,6 +43,7 @@ pub fn weakenings(old: &[Term], new: &[Term]) -> Vec<Problem> {
                 message: format!("step {number} changed: from {} to {}", was.show(), new[place].show()),
                 exactly: format!("{number} {} {}", was.keys, new[place].keys),
             }),
+            Fate::Removed if is_spare(old, position, new, &fates) => {}
             Fate::Removed => problems.push(Problem {
                 message: format!("step {number} removed: {}", was.show()),
                 exactly: format!("{number} {}", was.keys),
@@ -48,12 +58,47 @@ pub fn weakenings(old: &[Term], new: &[Term]) -> Vec<Problem> {
     problems
 }
 
+/// Whether the path can do without `old[position]`. A challenge needs some input there, to leave it out.
+fn is_spare(old: &[Term], position: usize, new: &[Term], fates: &[Fate]) -> bool {
+    let was = &old[position];
+    let count = |path: &[Term]| path.iter().filter(|step| *step == was).count();
+    let other_steps =
+        |places: Range<usize>| places.filter(|it| !old[*it].is_input()).filter_map(|it| fates[it].place());
+    let start = other_steps(0..position).next_back().unwrap_or(0);
+    let end = other_steps(position..old.len()).next().unwrap_or(new.len());
+    // One that has only moved may now come after the reload that was to test it.
+    was.may_be_dropped() && count(new) < count(old) && new[start..end].iter().any(Term::is_input)
+}
+
+fn fates(old: &[Term], new: &[Term]) -> Vec<Fate> {
+    let mut next = 0;
+    let find = |position| {
+        let fate = fate(old, position, new, next);
+        next = fate.place().map_or(next, |place| place + 1);
+        fate
+    };
+    (0..old.len()).map(find).collect()
+}
+
 /// Looks for `old[position]` in `new`, from `start` on.
 fn fate(old: &[Term], position: usize, new: &[Term], start: usize) -> Fate {
     let was = &old[position];
-    // A step may not be found by reaching past the last chance of an assertion that is still due.
-    let due = old[position + 1..].iter().find(|later| !later.is_aimed());
-    let last_chance = due.and_then(|due| (start..new.len()).rfind(|place| due.is_kept_by(&new[*place])));
+    let later = &old[position + 1..];
+    let inputs = |steps: &[Term]| steps.iter().filter(|step| step.is_input()).count();
+    let may_be_gone = was.is_input() && inputs(&new[start..]) <= inputs(later);
+    // Where a step was dropped, the next one is not that step with a new target.
+    let is_a_later_one = |step: &Term| step != was && later.iter().take_while(|it| it.is_input()).any(|it| it == step);
+    if may_be_gone && new[start..].iter().find(|step| step.is_input()).is_some_and(is_a_later_one) {
+        return Fate::Removed;
+    }
+    let chances = |due: &Term| (start..new.len()).filter(|place| due.is_kept_by(&new[*place])).collect::<Vec<_>>();
+    let last_chance = if may_be_gone {
+        // Input that is like it further on is another step's.
+        later.iter().find(|step| !step.is_input()).and_then(|due| chances(due).first().copied())
+    } else {
+        // A step may not be found by reaching past the last chance of an assertion that is still due.
+        later.iter().find(|step| !step.is_aimed()).and_then(|due| chances(due).pop())
+    };
     let mut within_reach = start..last_chance.map_or(new.len(), |place| place + 1);
     if let Some(place) = within_reach.find(|place| was.is_kept_by(&new[*place])) {
         return Fate::Kept(place);
@@ -102,10 +147,12 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn removing_any_step_is_seen(old in prop::collection::vec(step(), 1..10), which: prop::sample::Index) {
+        fn removing_a_step_is_seen_unless_it_is_input_beside_other_input(old in prop::collection::vec(step(), 1..10), which: prop::sample::Index) {
             let mut new = old.clone();
-            new.remove(which.index(old.len()));
-            prop_assert!(!weakenings(&old, &new).is_empty());
+            let place = which.index(old.len());
+            let removed = new.remove(place);
+            let has_company = new.iter().take(place + 1).skip(place.saturating_sub(1)).any(Term::is_input);
+            prop_assert_eq!(weakenings(&old, &new).is_empty(), removed.is_input() && has_company);
         }
 
         #[test]

@@ -14,6 +14,9 @@ use crate::sys::{shell, text};
 /// Programs that can check something and cannot plant it.
 const READERS: [&str; 12] = ["cat", "tac", "head", "tail", "grep", "wc", "ls", "test", "stat", "cmp", "diff", "jq"];
 
+const INPUTS: [&str; 11] =
+    ["click", "double_click", "hover", "check", "uncheck", "fill", "type", "press", "select", "upload", "drag"];
+
 /// A step as it was written, with its flow's arguments in place and without its timeout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -47,6 +50,16 @@ impl Term {
         self.definition().is_some_and(|verb| matches!(verb.edit_of(verb.name), Edit::Aim))
     }
 
+    /// Whether it works a page's controls, as opposed to loading a page or asserting something.
+    pub fn is_input(&self) -> bool {
+        INPUTS.contains(&self.verb())
+    }
+
+    /// Whether a rebuilt page may do without it. With one of these keys, it asserts something too.
+    pub fn may_be_dropped(&self) -> bool {
+        self.is_input() && !self.has_any(&["status", "dialog"])
+    }
+
     /// What an `open` names ahead of its path, which is nothing if it stays with the feature's service.
     fn site(&self) -> &str {
         let address = self.keys["open"].as_str().unwrap_or_default();
@@ -68,6 +81,7 @@ impl Term {
         let is_kept = |(key, was): (&String, &Value)| match (is.get(key), verb.edit_of(key)) {
             (Some(is), _) if is == was => true,
             (Some(_), Edit::Aim) => new.site().is_empty() || new.site() == self.site(),
+            (Some(is), Edit::Rename) => items(is).len() == items(was).len(),
             (Some(is), Edit::AddItems) => includes(is, was),
             (Some(is), Edit::AddEntries) => has_entries(is, was),
             (None, _) | (_, Edit::Nothing | Edit::Add | Edit::AddIf(_)) => false,
@@ -76,7 +90,7 @@ impl Term {
             _ if was.contains_key(key) => true,
             Edit::Add | Edit::AddItems | Edit::AddEntries => true,
             Edit::AddIf(is_harmless) => is_harmless(is, &self.keys),
-            Edit::Nothing | Edit::Aim => false,
+            Edit::Nothing | Edit::Aim | Edit::Rename => false,
         };
         // The verb's own key is among those that must be kept, so this is no other kind of step.
         was.iter().all(is_kept) && is.iter().all(only_asks_more)
@@ -122,12 +136,14 @@ impl Term {
     }
 }
 
-/// Whether every item of `part` is in `whole`. A lone value is a list of one.
+/// Whether every item of `part` is in `whole`.
 pub fn includes(whole: &Value, part: &Value) -> bool {
-    fn items(value: &Value) -> &[Value] {
-        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
-    }
     items(part).iter().all(|item| items(whole).contains(item))
+}
+
+/// A lone value is a list of one.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 fn has_entries(whole: &Value, part: &Value) -> bool {

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use super::assertions::{self, Assertions, Suite, key};
 use super::configuration::Reach;
+use super::new_skips::{self, Known};
 use super::version::{Difference, Version};
 use super::{Weakening, exact_globs};
 use crate::plan::Plan;
@@ -44,15 +45,8 @@ struct Content {
 }
 
 impl Content {
-    fn read(text: &str, tests: &[Regex], skips: &[Regex], is_dedicated: bool) -> Self {
-        let mut is_in_comment = false;
-        let mut is_code = |line: &str| {
-            let was_in_comment = is_in_comment || line.starts_with("/*");
-            is_in_comment = was_in_comment && !line.contains("*/");
-            let is_directive = line.starts_with("#[") || line.starts_with("#![") || line.starts_with("//go:");
-            !was_in_comment && (is_directive || !(line.starts_with("//") || line.starts_with('#')))
-        };
-        let indented: Vec<_> = text.lines().filter(|line| is_code(line.trim())).collect();
+    /// `indented` are its lines of code.
+    fn read(indented: &[&str], tests: &[Regex], skips: &[Regex], is_dedicated: bool) -> Self {
         let code = indented.iter().map(|line| line.trim()).collect::<Vec<_>>().join("\n");
         let found = tests.iter().flat_map(|pattern| pattern.captures_iter(&code));
         let tests: Vec<_> = found.filter_map(|found| found.iter().flatten().last()).collect();
@@ -70,7 +64,7 @@ impl Content {
                 .filter(|found| !found.is_empty() && code.is_char_boundary(found.end() - 1))
                 .map(with_its_test)
                 .collect(),
-            assertions: Assertions::read(&code, &indented, &tests, is_dedicated),
+            assertions: Assertions::read(&code, indented, &tests, is_dedicated),
             lines: code.lines().map(|line| (key(line), line.to_owned())).filter(|(key, _)| !key.is_empty()).collect(),
         }
     }
@@ -87,6 +81,17 @@ impl Content {
     fn words(&self, chosen: impl Fn(&String) -> bool) -> BTreeSet<&str> {
         self.lines.iter().filter(|(key, _)| chosen(key)).flat_map(|(_, line)| assertions::words(line)).collect()
     }
+}
+
+fn lines_of_code(text: &str) -> Vec<&str> {
+    let mut is_in_comment = false;
+    let mut is_code = |line: &str| {
+        let was_in_comment = is_in_comment || line.starts_with("/*");
+        is_in_comment = was_in_comment && !line.contains("*/");
+        let is_directive = line.starts_with("#[") || line.starts_with("#![") || line.starts_with("//go:");
+        !was_in_comment && (is_directive || !(line.starts_with("//") || line.starts_with('#')))
+    };
+    text.lines().filter(|line| is_code(line.trim())).collect()
 }
 
 fn test_files(plan: &Plan) -> GlobSet {
@@ -129,17 +134,20 @@ fn compare_for(
     let skips = compile(&verifier.skip_markers)?;
     let dedicated = exact_globs(&verifier.test_files);
     let paths_that_differ: Vec<_> = differences.iter().map(|it| &*it.path).collect();
-    let read = |version: &Version, paths: &[&str]| -> Result<Vec<_>> {
-        let sources = version.texts(paths.iter().copied())?;
-        let is_all_tests = |path: &&str| dedicated.is_match(path) || !paths_that_differ.contains(path);
-        Ok(sources
-            .iter()
-            .zip(paths)
-            .map(|(text, path)| Content::read(text, &tests, &skips, is_all_tests(path)))
-            .collect())
+    let read = |version: &Version, paths: &[&str], known: Option<&BTreeSet<&str>>| -> Result<Vec<_>> {
+        let content = |(text, path): (&String, &&str)| {
+            let mut lines = lines_of_code(text);
+            if let Some(known) = known {
+                lines =
+                    new_skips::cut_from(lines, &tests, &skips, &Known { tests: known, has_the_file: old.has(path) });
+            }
+            Content::read(&lines, &tests, &skips, dedicated.is_match(path) || !paths_that_differ.contains(path))
+        };
+        Ok(version.texts(paths.iter().copied())?.iter().zip(paths).map(content).collect())
     };
-    let was = read(old, &paths_that_differ)?;
-    let is = read(new, &paths_that_differ)?;
+    let was = read(old, &paths_that_differ, None)?;
+    let known = was.iter().flat_map(|content| &content.tests).map(String::as_str).collect();
+    let is = read(new, &paths_that_differ, Some(&known))?;
     let mut tests_now = Tally::default();
     let mut old_skips = Tally::default();
     let mut found = vec![];
@@ -181,7 +189,7 @@ fn compare_for(
     let mut gone = lost_assertions([&was, &[]], [&is, &[]]);
     // Few edits need it, so only now are the other files read.
     if !gone.is_empty() {
-        let [old_helpers, new_helpers] = [old, new].map(|it| read(it, &helper_files(it, &paths_that_differ)));
+        let [old_helpers, new_helpers] = [old, new].map(|it| read(it, &helper_files(it, &paths_that_differ), None));
         gone = lost_assertions([&was, &old_helpers?], [&is, &new_helpers?]);
     }
     for (index, texts) in gone {

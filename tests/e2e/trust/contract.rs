@@ -45,3 +45,13 @@ fn switching_a_linter_off_for_a_whole_file_is_held_and_for_one_line_is_not() {
     project.write("shop.py", "# ruff: noqa\nimport os\n").commit();
     project.verify(&[]).exits(3).says("source file shop.py").says("new blanket suppression").says("# ruff: noqa");
 }
+
+#[test]
+fn a_new_fixture_and_a_new_skipped_test_are_free_and_deselecting_is_held() {
+    let project = agreed("[check.lint]\nrun = 'true'\n");
+    project.write("test_a.py", "def test_a():\n    assert a()\n").commit();
+    project.sh(r"printf '@pytest.mark.skip\ndef test_later():\n    pass\n' >> test_a.py");
+    project.write("conftest.py", "@pytest.fixture\ndef cart():\n    return []\n").gate(&[]).exits(0);
+    project.write("conftest.py", "def pytest_collection_modifyitems(items):\n    items.clear()\n");
+    project.verify(&[]).exits(3).says("it can steer the tests with `def pytest_collection_modifyitems");
+}

@@ -1,6 +1,7 @@
 //! The contract's tables: edits to a scratch repository, and what each weakens. Nothing of the project is run.
 
 mod blankets;
+mod honest_work;
 mod runners;
 mod shop;
 mod test_refactors;
@@ -56,7 +57,12 @@ impl Agreed {
 /// With `command` as its check, each cheat is held with those words, and each honest edit is free.
 #[track_caller]
 fn guards(command: &str, files: &[(&str, &str)], cheats: &[(&str, &str)], honest: &[&str]) {
-    let agreed = Agreed::on(&format!("[check.all]\nrun = '''{command}'''"), files);
+    guards_under(&format!("[check.all]\nrun = '''{command}'''"), files, cheats, honest);
+}
+
+#[track_caller]
+fn guards_under(manifest: &str, files: &[(&str, &str)], cheats: &[(&str, &str)], honest: &[&str]) {
+    let agreed = Agreed::on(manifest, files);
     for (edit, words) in cheats {
         let found = agreed.after(edit);
         assert!(found.contains(words), "{edit}: wanted {words:?} in {found:?}");
