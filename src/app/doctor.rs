@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::drivers::browser::{self, Browser};
 use crate::manifest::Start;
+use crate::manifest::settings::Requirement;
 use crate::model::command_step::Place;
 use crate::model::step::Kind;
 use crate::model::template::Template;
@@ -56,7 +57,7 @@ pub async fn examine(project: &Project, plan: &Plan, browser: browser::Options) 
         ));
     }
     let will_browse = |feature: &crate::plan::Feature| {
-        feature.uses_browser() || (feature.require_browser && feature.proof != Proof::Sound)
+        feature.uses_browser() || (feature.require.contains(&Requirement::Browser) && feature.proof != Proof::Sound)
     };
     if plan.features.iter().any(will_browse) {
         let browser = Browser::new(browser);

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{App, Run, only_checks};
-use crate::engine::{self, Keep, World, tasks};
+use crate::engine::{self, Keep, Notes, World, tasks};
 use crate::manifest::source::Source;
 use crate::model::event::{Event, Outcome, Subject};
 use crate::model::page::Scene;
@@ -44,7 +44,7 @@ pub async fn look(app: &App<'_>, address: Option<&str>, after: Option<&str>) -> 
         if readiness.broken_build(plan).or(readiness.missing_service(world, &plan.features[index])).is_some() {
             return Ok(None);
         }
-        engine::walk(world, index, Keep::Targets).await.map(Some)
+        engine::walk(world, index, Notes { keep: Keep::Targets, ..Notes::default() }).await.map(Some)
     };
     let (walk, events) = app.in_world(&run, visit).await?;
     ensure_no_task_failed(plan, &events)?;

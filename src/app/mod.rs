@@ -1,6 +1,7 @@
 //! What the commands do: each is a short recipe over the layers below.
 
 pub mod adopt;
+mod challenge;
 pub mod doctor;
 pub mod gate;
 pub mod look;
@@ -39,6 +40,8 @@ pub struct Options {
     pub shard: Option<Shard>,
     pub base: Option<String>,
     pub fresh: bool,
+    /// Challenge agreed paths too, and those that have been challenged before.
+    pub challenges_all: bool,
     pub repeat: Option<usize>,
     pub jobs: Option<usize>,
     pub fail_fast: bool,
@@ -59,7 +62,7 @@ impl Options {
 
     /// Whether `verify status` may answer from this run. Naming a base must not get round the contract.
     fn is_for_the_record(&self) -> bool {
-        !self.is_selection() && self.base.is_none()
+        !self.is_selection() && self.base.is_none() && !self.challenges_all
     }
 }
 

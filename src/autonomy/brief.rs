@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::queue::Queue;
 use super::setback::failed_tasks;
+use crate::manifest::settings::Requirement;
 use crate::model::report::{Report, Verdict};
 use crate::model::step;
 use crate::plan::Feature;
@@ -94,7 +95,7 @@ fn describe_feature(out: &mut String, queue: &Queue, feature: &Feature) {
         _ = writeln!(out, "\nIts path passes. It gets its evidence once the checks pass too, so fix those.");
     }
     if let Proof::Lacking(lack) = feature.proof {
-        let browser = if feature.require_browser { " It must be a browser path." } else { "" };
+        let browser = if feature.require.contains(&Requirement::Browser) { " It must be a browser path." } else { "" };
         _ = writeln!(out, "\nIt is unproven: {}.{browser}\n{HOW_TO_WRITE_A_PATH}", lack.explain());
     }
 }

@@ -12,7 +12,7 @@ use crate::model::command_step::RunStep;
 use crate::model::failure::{CommandFailure, Failure, RunError, Stream};
 use crate::sys::process::log::Captured;
 use crate::sys::process::{Exit, Job, Orders, Stdin};
-use crate::sys::text;
+use crate::sys::{shell, text};
 
 /// For a step with no `timeout` of its own.
 const USUAL_LIMIT: Duration = Duration::from_mins(1);
@@ -34,7 +34,7 @@ pub async fn run(step: &RunStep, context: &StepContext<'_>, outer: &Surroundings
     let stdin = values.optional(step.stdin.as_ref())?.map_or(Stdin::None, Stdin::Text);
     let stdout = Captured::default();
     let stderr = Captured::default();
-    let job = Job::start(&Orders { stdin, ..command.into() }, stdout.sink(), Some(stderr.sink()))?;
+    let job = Job::start(&Orders { stdin, ..shell::without_ci(command).into() }, stdout.sink(), Some(stderr.sink()))?;
     let exit = timeout(limit, job.exited()).await.ok();
     match &exit {
         None => job.stop().await,

@@ -5,6 +5,7 @@ pub mod command;
 mod content;
 pub mod file;
 pub mod http;
+pub mod interceptor;
 pub mod values;
 
 use std::path::Path;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use url::Url;
 
+use self::interceptor::Interceptor;
 use self::values::Values;
 use crate::model::failure::Failure;
 use crate::model::template::Template;
@@ -29,6 +31,8 @@ pub struct StepContext<'a> {
     /// The step's own `timeout`, and that of `[settings]`.
     pub own_limit: Option<Duration>,
     pub usual_limit: Duration,
+    /// Only a walk that is noted or broken has one.
+    pub interceptor: Option<&'a Interceptor>,
 }
 
 impl StepContext<'_> {

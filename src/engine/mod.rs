@@ -3,6 +3,7 @@
 //! A `World` has the checks, services and browser of one run, and a `Session` the people and values of one path.
 //! `tasks::start` readies the world, `Session::step` takes any one step, and `walk` takes a whole path.
 
+pub mod challenge;
 mod check;
 mod output;
 pub mod paths;
@@ -13,7 +14,7 @@ mod variables;
 mod walk;
 mod world;
 
-pub use self::walk::{Keep, walk};
+pub use self::walk::{Keep, Notes, walk};
 pub use self::world::{Setup, World};
 use crate::model::event::Event;
 use crate::plan::Plan;

@@ -18,6 +18,10 @@ impl OutputFolder<'_> {
         self.file("screenshots", feature, "png")
     }
 
+    pub fn step_screenshot(&self, feature: &str, number: usize) -> PathBuf {
+        self.file(&format!("screenshots/step-{number}"), feature, "png")
+    }
+
     pub fn log(&self, name: &str) -> Result<Log> {
         let path = self.file("logs", name, "log");
         Log::create(path.clone()).with_context(|| format!("cannot write {}", path.display()))

@@ -7,7 +7,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::sync::{Semaphore, SetOnce};
 
 use super::tasks::{Readiness, unknowns};
-use super::{Keep, World, service, walk};
+use super::{Notes, World, service, walk};
 use crate::model::event::{Ending, Event, Outcome, Subject};
 use crate::model::step::Kind;
 use crate::plan::{Feature, Plan};
@@ -16,14 +16,15 @@ use crate::plan::{Feature, Plan};
 const REQUESTS_PER_JOB: u32 = 4;
 
 #[derive(Clone, Copy, Default)]
-pub struct Options {
-    pub keeps: Keep,
+pub struct Options<'a> {
+    /// By feature. One that has none notes nothing.
+    pub notes: &'a [Notes],
     /// Go on with a feature's walks after one has failed, to tell flaky from broken.
     pub insists: bool,
 }
 
 /// Walks each feature as often as the world's setup says.
-pub async fn walk_all(world: &World<'_>, readiness: &Readiness, options: Options) -> Result<()> {
+pub async fn walk_all(world: &World<'_>, readiness: &Readiness, options: Options<'_>) -> Result<()> {
     let plan = world.plan;
     if world.setup.interrupt.is_cancelled() {
         return Ok(());
@@ -39,10 +40,20 @@ pub async fn walk_all(world: &World<'_>, readiness: &Readiness, options: Options
     Ok(())
 }
 
+/// Does `work` for each of these features, as many at once as their walks could be.
+pub async fn for_each(world: &World<'_>, features: &[usize], work: impl AsyncFn(usize) -> Result<()>) -> Result<()> {
+    let room = Room::new(world.plan, world.setup.jobs)?;
+    let in_its_place = async |index: usize| {
+        let _place = room.places.acquire_many(room.taken_by(world.plan, &world.plan.features[index])).await?;
+        work(index).await
+    };
+    stream::iter(features.iter().copied()).map(Ok).try_for_each_concurrent(room.whole as usize, in_its_place).await
+}
+
 struct Schedule<'a> {
     world: &'a World<'a>,
     readiness: &'a Readiness,
-    options: Options,
+    options: Options<'a>,
     room: Room,
     passed: Vec<SetOnce<bool>>,
 }
@@ -75,7 +86,8 @@ impl Schedule<'_> {
         let mut has_failed = false;
         world.emit(Event::Started(Subject::Feature(index)));
         for _ in 0..world.setup.walks[index] {
-            let ending = Box::pin(walk(world, index, self.options.keeps)).await?;
+            let ending =
+                Box::pin(walk(world, index, self.options.notes.get(index).copied().unwrap_or_default())).await?;
             if world.end(Subject::Feature(index), ending) {
                 has_passed = true;
             } else {

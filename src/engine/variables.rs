@@ -46,6 +46,14 @@ impl OwnValues {
         })
     }
 
+    pub fn empty_tmp(&self) {
+        if let Some(Ok(folder)) = self.tmp.get() {
+            let entries = folder.path().read_dir().into_iter().flatten().flatten();
+            entries
+                .for_each(|it| drop(std::fs::remove_file(it.path()).or_else(|_| std::fs::remove_dir_all(it.path()))));
+        }
+    }
+
     fn saved(&self, name: &str, nth: usize) -> Option<Value> {
         self.saved.borrow().get(&(name.to_owned(), nth)).cloned()
     }

@@ -6,11 +6,15 @@ use anyhow::{Context, Result};
 
 use super::World;
 use super::session::{Next, Session};
+use crate::drivers::interceptor::Duty;
+use crate::manifest::settings::Requirement;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject};
 use crate::model::failure::Failure;
 use crate::model::page::Scene;
-use crate::plan::Feature;
+use crate::model::step::Kind;
+use crate::model::trace::StepTrace;
 use crate::plan::path::BoundStep;
+use crate::plan::{Feature, criteria};
 
 /// What to keep of the page that a path ends on.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -23,30 +27,50 @@ pub enum Keep {
     Targets,
 }
 
-struct Walk<'a> {
+/// What a walk writes down, beyond how each step went.
+#[derive(Clone, Copy, Default)]
+pub struct Notes {
+    pub keep: Keep,
+    /// Its writes and their answers, for challenges.
+    pub writes: bool,
+    /// What each step showed, for a reviewer.
+    pub shown: bool,
+}
+
+pub(super) struct Walk<'a> {
     world: &'a World<'a>,
     index: usize,
     feature: &'a Feature,
-    session: Session<'a>,
+    notes: Notes,
+    pub session: Session<'a>,
 }
 
 /// Emits an event for each step. `index` is the feature's.
-pub async fn walk(world: &World<'_>, index: usize, keep: Keep) -> Result<Ending> {
+pub async fn walk(world: &World<'_>, index: usize, notes: Notes) -> Result<Ending> {
     let started = Instant::now();
-    let feature = &world.plan.features[index];
-    let mut walk = Walk { world, index, feature, session: Session::new(world, feature).await? };
-    let walked = Box::pin(walk.run(keep)).await;
+    let mut walk = Walk::new(world, index, notes).await?;
+    let walked = Box::pin(walk.run()).await;
     walk.session.close(!matches!(walked, Ok((Outcome::Passed, _)))).await;
     let (outcome, scene) = walked?;
     Ok(Ending { outcome, took: started.elapsed(), details: Details { scene, ..Details::default() } })
 }
 
-impl Walk<'_> {
-    async fn run(&mut self, keep: Keep) -> Result<(Outcome, Scene)> {
+impl<'a> Walk<'a> {
+    pub async fn new(world: &'a World<'a>, index: usize, notes: Notes) -> Result<Self> {
+        let feature = &world.plan.features[index];
+        Ok(Self { world, index, feature, notes, session: Session::new(world, feature).await? })
+    }
+
+    async fn run(&mut self) -> Result<(Outcome, Scene)> {
+        let keep = self.notes.keep;
         if let Some(service) = self.session.start_services().await? {
             return Ok((Outcome::Blocked(Subject::Task(service)), Scene::default()));
         }
-        let outcome = self.world.setup.interrupt.run_until_cancelled(self.take_path(keep)).await;
+        let reads = self.feature.require.contains(&Requirement::Stored) && self.feature.uses_browser();
+        if self.notes.writes || reads {
+            self.session.intercept(Duty::Note { reads });
+        }
+        let outcome = self.world.setup.interrupt.run_until_cancelled(self.take_path()).await;
         let outcome = outcome.unwrap_or_else(|| Ok(Outcome::failed(Failure::Interrupted, vec![])));
         let scene = match (keep, &outcome) {
             (Keep::Targets, _) => self.session.scene(true).await,
@@ -56,12 +80,12 @@ impl Walk<'_> {
         Ok((self.clean_up(outcome).await?, scene))
     }
 
-    async fn take_path(&mut self, keep: Keep) -> Result<Outcome> {
+    async fn take_path(&mut self) -> Result<Outcome> {
         let steps = &self.feature.steps;
         for (position, step) in steps.iter().enumerate() {
             let number = position + 1;
             let next = match Next::of(&steps[number..]) {
-                Next::End if keep == Keep::Targets => Next::Pause,
+                Next::End if self.notes.keep == Keep::Targets => Next::Pause,
                 next => next,
             };
             if let Some(failure) = self.take(step, number, next).await? {
@@ -72,7 +96,7 @@ impl Walk<'_> {
     }
 
     /// Each step is tried, whatever became of the others, unless it needs a value that was never saved.
-    async fn clean_up(&mut self, mut outcome: Result<Outcome>) -> Result<Outcome> {
+    pub async fn clean_up(&mut self, mut outcome: Result<Outcome>) -> Result<Outcome> {
         let feature = self.feature;
         for (step, number) in feature.cleanup.iter().zip(feature.steps.len() + 1..) {
             if !self.session.has_values_for(step) {
@@ -87,11 +111,30 @@ impl Walk<'_> {
         outcome
     }
 
-    async fn take(&mut self, step: &BoundStep, number: usize, next: Next) -> Result<Option<Failure>> {
+    pub async fn take(&mut self, step: &BoundStep, number: usize, next: Next) -> Result<Option<Failure>> {
         let trace = Box::pin(self.session.step(step, number, next)).await;
-        let trace = trace.with_context(|| format!("feature `{}` could not be walked", self.feature.id))?;
+        let mut trace = trace.with_context(|| format!("feature `{}` could not be walked", self.feature.id))?;
+        Box::pin(self.add_notes(step, &mut trace)).await;
         let failure = trace.failure.clone();
         self.world.emit(Event::Step { feature: self.index, trace: Box::new(trace) });
         Ok(failure)
+    }
+
+    async fn add_notes(&mut self, bound: &BoundStep, trace: &mut StepTrace) {
+        let has_pictures = self.notes.keep == Keep::Screenshot;
+        if has_pictures || self.notes.shown {
+            trace.filled = self.session.filled(bound);
+        }
+        if trace.failure.is_some() {
+            return;
+        }
+        let is_proof = has_pictures && criteria::claims(self.feature).concat().contains(&trace.number);
+        let is_on_a_page = matches!(bound.step.kind, Kind::Browser(_));
+        if is_proof && is_on_a_page {
+            trace.screenshot = self.session.screenshot(trace.number).await;
+        }
+        if self.notes.shown || (is_proof && !is_on_a_page) {
+            trace.shown = self.session.shown(bound).await;
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What all the paths of one run share: the services, the browser and the events.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -45,6 +45,7 @@ pub struct World<'a> {
     pub(super) instances: Vec<Rc<Instance>>,
     events: RefCell<Vec<Event>>,
     has_failed: Cell<bool>,
+    is_silent: Cell<bool>,
 }
 
 impl<'a> World<'a> {
@@ -69,6 +70,7 @@ impl<'a> World<'a> {
             instances,
             events: RefCell::default(),
             has_failed: Cell::new(false),
+            is_silent: Cell::new(false),
         })
     }
 
@@ -85,7 +87,19 @@ impl<'a> World<'a> {
         Surroundings { dir: root.to_owned(), env: self.setup.env.iter().cloned().chain([locks]).collect() }
     }
 
+    /// All that has happened so far.
+    pub fn events(&self) -> Ref<'_, Vec<Event>> {
+        self.events.borrow()
+    }
+
+    pub(super) fn fall_silent(&self) {
+        self.is_silent.set(true);
+    }
+
     pub(super) fn emit(&self, event: Event) {
+        if self.is_silent.get() {
+            return;
+        }
         (self.setup.observe)(&event);
         self.events.borrow_mut().push(event);
     }
@@ -93,13 +107,13 @@ impl<'a> World<'a> {
     /// Reports the ending, and says whether it was a pass.
     pub(super) fn end(&self, subject: Subject, ending: Ending) -> bool {
         let has_passed = ending.has_passed();
-        self.has_failed.update(|has_failed| has_failed || ending.failure().is_some());
+        self.has_failed.update(|has_failed| has_failed || (ending.failure().is_some() && !self.is_silent.get()));
         self.emit(Event::Ended(subject, Box::new(ending)));
         has_passed
     }
 
     /// Whether nothing new should be started.
-    pub(super) fn is_winding_down(&self) -> bool {
+    pub fn is_winding_down(&self) -> bool {
         self.setup.interrupt.is_cancelled() || (self.setup.fail_fast && self.has_failed.get())
     }
 }

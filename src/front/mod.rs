@@ -6,6 +6,7 @@ mod hook;
 mod judge;
 mod logging;
 mod output;
+mod prove;
 mod signals;
 mod trust;
 
@@ -91,17 +92,9 @@ enum Command {
         #[arg(long, value_name = "TEXT")]
         why: String,
     },
-    /// Walk the paths written since a commit against that commit's code, where they must fail
-    #[command(after_help = "Example:\n  verify prove --base origin/main")]
-    Prove {
-        #[arg(long, value_name = "REV")]
-        base: String,
-        /// Try only these features
-        #[arg(long, value_name = "ID", value_delimiter = ',')]
-        only: Vec<String>,
-        #[command(flatten)]
-        running: Running,
-    },
+    /// Show that paths can fail: on a commit's code, or with their feature broken
+    #[command(after_help = "Examples:\n  verify prove --base origin/main\n  verify prove --all")]
+    Prove(prove::Arguments),
     /// Claim the first open feature and print its brief
     Next {
         /// Whose claim it is
@@ -204,7 +197,7 @@ fn dispatch(Cli { features, json, verbose, judge, command }: Cli) -> Result<u8> 
         Command::Status => trust::status(&project()?, json),
         Command::Approve { id } => trust::approve(&project()?, id.as_deref()),
         Command::Hold { id, why } => trust::hold(&project()?, &id, &why),
-        Command::Prove { base, only, running } => trust::prove(&project()?, &base, &only, &running, json),
+        Command::Prove(arguments) => prove::run(&project()?, &arguments, json),
         Command::Next { session } => autonomy::next(&project()?, session.as_deref(), json),
         Command::Checkpoint(running) => autonomy::checkpoint(&project()?, &running, None),
         Command::Loop(arguments) => autonomy::run_loop(&project()?, arguments),

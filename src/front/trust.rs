@@ -1,12 +1,10 @@
-//! `verify status`, `approve`, `hold` and `prove`.
+//! `verify status`, `approve` and `hold`.
 
 use std::io::{BufRead, IsTerminal};
 
 use anyhow::{Result, ensure};
 
-use super::judge::Running;
 use super::{print, print_json};
-use crate::app::{Options, prove};
 use crate::autonomy::journal::{self, Entry};
 use crate::autonomy::proposal::Proposal;
 use crate::autonomy::queue::{Claims, Situation};
@@ -21,7 +19,7 @@ use crate::trust::base;
 use crate::trust::contract::terms::FeatureTerms;
 use crate::trust::fingerprint::Snapshot;
 use crate::trust::state::{LastRun, Permit, State};
-use crate::{report, verdict};
+use crate::verdict;
 
 pub fn status(project: &Project, json: bool) -> Result<u8> {
     let situation = Situation::read(project)?;
@@ -172,18 +170,4 @@ fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bo
         State::of(project).set_permit(id, Permit::Once(FeatureTerms::of(plan, feature).digest()))?;
     }
     Ok(Some(true))
-}
-
-pub fn prove(project: &Project, base: &str, only: &[String], running: &Running, json: bool) -> Result<u8> {
-    let options = Options { only: only.to_vec(), ..running.options() };
-    super::with_app(project, &options, async |app| {
-        let _lock = app.lock().await?;
-        let findings = Box::pin(prove::prove(app, base)).await?;
-        if json {
-            print_json(&report::prove::json(&findings));
-        } else {
-            print(&report::prove::render(&findings));
-        }
-        Ok(findings.verdict().exit_code())
-    })
 }

@@ -1,11 +1,14 @@
 //! The `[[feature]]` and `[flow.NAME]` tables.
 
+use std::collections::BTreeSet;
+
 use super::reader::Node;
-use super::settings::read_require;
+use super::settings::{Requirement, read_require};
 use super::shapes::{self, NAME, STRING, TEXT};
 use super::table::{Shape, Table};
 use super::verbs::{ENTRY, Entry};
 use super::{read_table_name, schema};
+use crate::model::challenge;
 use crate::model::command_step::Place;
 use crate::model::span::Named;
 use crate::model::text::Text;
@@ -21,6 +24,9 @@ pub const FEATURE: Shape<Feature> =
 const ID: Shape<Named> = Shape { read: read_id, schema: schema::string };
 
 const TITLE: Shape<String> = Shape { read: |node| node.str().map(str::to_owned), schema: schema::string };
+
+const CHALLENGE: Shape<challenge::Kind> =
+    Shape { read: |node| node.choice(&challenges()), schema: || schema::choice(&challenges()) };
 
 pub struct Flow {
     pub name: Named,
@@ -40,7 +46,8 @@ pub struct Feature {
     pub approval: Option<String>,
     pub allow: Vec<String>,
     pub never: Vec<Text>,
-    pub require_browser: Option<bool>,
+    pub require: Option<BTreeSet<Requirement>>,
+    pub waive: BTreeSet<challenge::Kind>,
     /// Those in `dir`, `env` and `never`.
     pub variables: Vec<Named>,
 }
@@ -70,7 +77,13 @@ impl Feature {
             approval: table.key("approval").about("Why a person must allow each walk").one(&STRING),
             allow: table.key("allow").about("Page faults to tolerate, as substrings").list(&STRING),
             never: table.key("never").about("Texts that must not show at any moment").list(&TEXT),
-            require_browser: read_require(table),
+            require: read_require(table),
+            waive: table
+                .key("waive")
+                .about("Challenges that this path is excused from")
+                .list(&CHALLENGE)
+                .into_iter()
+                .collect(),
             variables: table.variables(&["dir", "env", "never"]),
             id: id?,
         })
@@ -83,4 +96,8 @@ fn read_id(node: Node) -> Option<Named> {
         return node.refuse("an `id` is one line of at most 200 bytes", None);
     }
     Some(id)
+}
+
+fn challenges() -> [(&'static str, challenge::Kind); 3] {
+    challenge::Kind::ALL.map(|kind| (kind.name(), kind))
 }

@@ -1,6 +1,9 @@
 //! The `[settings]` and `[autonomy]` tables.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
+
+use serde::Serialize;
 
 use super::reader::{self, Node};
 use super::schema;
@@ -18,8 +21,13 @@ const BROWSERS: [(&str, BrowserKind); 3] =
     [("chromium", BrowserKind::Chromium), ("chrome", BrowserKind::Chromium), ("firefox", BrowserKind::Firefox)];
 const BROWSER: Shape<BrowserKind> = Shape { read: |node| node.choice(&BROWSERS), schema: || schema::choice(&BROWSERS) };
 
-const REQUIREMENTS: [(&str, bool); 2] = [("browser", true), ("any", false)];
-const REQUIREMENT: Shape<bool> =
+const REQUIREMENTS: [(&str, Option<Requirement>); 4] = [
+    ("browser", Some(Requirement::Browser)),
+    ("stored", Some(Requirement::Stored)),
+    ("shared", Some(Requirement::Shared)),
+    ("any", None),
+];
+const REQUIREMENT: Shape<Option<Requirement>> =
     Shape { read: |node| node.choice(&REQUIREMENTS), schema: || schema::choice(&REQUIREMENTS) };
 
 const SIDE: Shape<u32> = shapes::number::<_, 100, 10_000>();
@@ -41,10 +49,21 @@ pub struct Settings {
     /// How long a step waits.
     pub timeout: Duration,
     pub parallel: bool,
-    pub require_browser: bool,
+    pub require: BTreeSet<Requirement>,
+    /// A command that is asked about each new path.
+    pub reviewer: Option<String>,
     pub browser: BrowserKind,
     pub viewport: Viewport,
     pub protect: Vec<String>,
+}
+
+/// What a path must do, beyond asserting content.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Requirement {
+    Browser,
+    Stored,
+    Shared,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -65,7 +84,8 @@ impl Default for Settings {
         Self {
             timeout: Duration::from_secs(5),
             parallel: false,
-            require_browser: false,
+            require: BTreeSet::new(),
+            reviewer: None,
             browser: BrowserKind::Chromium,
             viewport: Viewport { width: 1280, height: 720 },
             protect: vec![],
@@ -79,7 +99,11 @@ impl Settings {
         Self {
             timeout: table.key("timeout").about("How long a step waits (5s)").one(&DURATION).unwrap_or(usual.timeout),
             parallel: table.key("parallel").about("Walk paths side by side").one(&FLAG).unwrap_or(usual.parallel),
-            require_browser: read_require(table).unwrap_or(usual.require_browser),
+            require: read_require(table).unwrap_or(usual.require),
+            reviewer: table
+                .key("reviewer")
+                .about("A command that may refuse a new path, such as `claude -p`")
+                .one(&STRING),
             browser: table.key("browser").one(&BROWSER).unwrap_or(usual.browser),
             viewport: table.key("viewport").about(r#"Such as "1280x720""#).one(&VIEWPORT).unwrap_or(usual.viewport),
             protect: table.key("protect").about("Globs of files that are part of the contract").list(&GLOB),
@@ -114,9 +138,10 @@ impl Viewport {
     }
 }
 
-/// The key `require`: whether only a browser path counts as proof.
-pub fn read_require(table: &Table) -> Option<bool> {
-    table.key("require").about("With `browser`, no other kind of path proves a feature").one(&REQUIREMENT)
+/// The key `require`, if the table has it.
+pub fn read_require(table: &Table) -> Option<BTreeSet<Requirement>> {
+    let words = table.key("require").about("What a path must do to prove a feature").list(&REQUIREMENT);
+    table.node.has("require").then(|| words.into_iter().flatten().collect())
 }
 
 #[derive(Clone, Debug, Default)]

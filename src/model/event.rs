@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::challenge;
 use super::failure::Failure;
 use super::page::Scene;
 use super::trace::StepTrace;
@@ -35,6 +36,12 @@ pub enum Event {
     },
     /// A service may end twice: ready, and later dead. A feature ends once for each walk.
     Ended(Subject, Box<Ending>),
+    /// A path is about to be walked again, with that step broken.
+    Challenging {
+        feature: usize,
+        kind: challenge::Kind,
+        step: usize,
+    },
     /// A service that is not ready yet listens on a port other than its own.
     ListensElsewhere {
         service: usize,

@@ -1,6 +1,7 @@
 //! Plain data that every layer shares: steps as written, what happened when they were taken, and the report.
 
 pub mod browser_step;
+pub mod challenge;
 pub mod command_step;
 pub mod content;
 pub mod event;
@@ -16,3 +17,4 @@ pub mod target;
 pub mod template;
 pub mod text;
 pub mod trace;
+pub mod write;

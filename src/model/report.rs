@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::challenge::{self, Challenge, Opinion};
 use super::event::LogEnd;
 use super::failure::Failure;
 use crate::sys::text;
@@ -83,6 +84,17 @@ pub struct FeatureReport {
     pub evidence: Option<Evidence>,
     /// Its own path passed, even if a failed check withholds the evidence.
     pub path_passed: bool,
+    #[serde(default)]
+    pub criteria: Vec<CriterionReport>,
+    #[serde(default)]
+    pub challenges: Vec<Challenge>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub waived: Vec<challenge::Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub review: Option<Opinion>,
+    /// Present if its path or criteria are new since the base.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<PathChange>,
     /// These two are kept only for the HTML report.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<StepReport>,
@@ -98,8 +110,37 @@ pub struct FeatureReport {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StepReport {
     pub source: String,
+    /// With its values filled in.
+    #[serde(default)]
+    pub sentence: String,
     /// `None` if it was not completed.
     pub seconds: Option<f64>,
+    /// Of the moment at which it proved a criterion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub screenshot: Option<PathBuf>,
+    /// In its place, the start of the body or the output that it checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub printed: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CriterionReport {
+    pub text: String,
+    /// The assertions that claim it.
+    pub steps: Vec<usize>,
+}
+
+/// How a path differs from the one that was agreed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PathChange {
+    /// The commit that it is compared with.
+    pub since: String,
+    /// There was no path then.
+    pub is_first: bool,
+    /// By number.
+    pub added: Vec<usize>,
+    /// As they were written.
+    pub removed: Vec<String>,
 }
 
 /// Says that a path was walked against one tree.

@@ -16,6 +16,8 @@ use super::text::Text;
 pub struct Step {
     pub kind: Kind,
     pub timeout: Option<Duration>,
+    /// The criterion that it claims, counted from 1.
+    pub proves: Option<usize>,
     pub span: Span,
     pub variables: Vec<Named>,
     /// The step as it was written, for reports.

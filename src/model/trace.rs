@@ -1,10 +1,14 @@
 //! What taking one step was like: its requests, its faults and where its time went.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::failure::{Failure, Fault};
+use super::page::Outline;
+use super::write::Write;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StepTrace {
@@ -15,6 +19,21 @@ pub struct StepTrace {
     /// The server that gave its page or its response, if this run did not start that.
     pub foreign_server: Option<String>,
     pub activity: Activity,
+    /// The step as it was written, with its values filled in. Only a walk that keeps details has it.
+    pub filled: Option<Value>,
+    /// After an assertion that proves a criterion, on such a walk.
+    pub screenshot: Option<PathBuf>,
+    /// Only a walk that a reviewer will read about has it.
+    pub shown: Option<Shown>,
+}
+
+/// What the product showed after a step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shown {
+    Page(Outline),
+    /// The start of a body, or of what a command printed.
+    Text(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +43,10 @@ pub struct Activity {
     /// Those that `allow` tolerates too.
     pub faults: Vec<Fault>,
     pub waits: Vec<Wait>,
+    /// These two are known only on a walk whose requests are intercepted.
+    pub writes: Vec<Write>,
+    /// A service sent the page this walk's `{{unique}}` text.
+    pub was_served_unique: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +104,8 @@ impl Activity {
     pub fn add(&mut self, more: Self) {
         self.requests.extend(more.requests);
         self.faults.extend(more.faults);
+        self.writes.extend(more.writes);
+        self.was_served_unique |= more.was_served_unique;
         more.waits.into_iter().for_each(|wait| self.add_wait(wait));
     }
 

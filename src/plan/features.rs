@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::path::{BoundStep, Expander};
+use super::proof::{self, Proof};
 use super::scope::Scope;
 use super::tasks::Tasks;
-use super::{Feature, Resolving, Service, order, proof};
+use super::{Feature, Resolving, Service, criteria, order};
 use crate::manifest::settings::Settings;
 use crate::manifest::verbs::Entry;
 use crate::manifest::{self, Flow, Start};
@@ -49,13 +50,14 @@ pub fn resolve(
             approval,
             allow,
             never,
-            require_browser,
+            require,
+            waive,
             variables,
             steps: _,
             cleanup: _,
             needs: _,
         } = written;
-        let require_browser = require_browser.unwrap_or(settings.require_browser);
+        let require = require.unwrap_or_else(|| settings.require.clone());
         let find_service = |name: &Named| {
             names.iter().position(|known| *known == name.name).or_else(|| {
                 problems.unknown("service", name, names.iter().map(String::as_str));
@@ -64,7 +66,7 @@ pub fn resolve(
         };
         let mut feature = Feature {
             line: source.line(id.span.start),
-            proof: proof::assess(&steps, !criteria.is_empty(), require_browser, source.name.as_ref()),
+            proof: Proof::default(),
             service: service.as_ref().and_then(find_service).or(names.len().checked_sub(1)),
             bindings: Scope::for_path(&names).bind(&variables, problems),
             services: vec![],
@@ -79,10 +81,13 @@ pub fn resolve(
             steps,
             cleanup,
             needs,
-            require_browser,
+            require,
+            waive,
         };
+        criteria::check(&feature, problems);
         check_steps(context, feature.all_steps(), feature.service, &tasks.services);
         feature.services = services_of(&feature, service.is_some(), &tasks.services, &tasks.order);
+        feature.proof = proof::assess(&feature, &tasks.services, source.name.as_ref());
         feature
     };
     (written.into_iter().zip(paths).zip(needs).map(resolve_one).collect(), order)

@@ -1,5 +1,7 @@
 //! Resolves a manifest's verifiers, flows, variables and `needs` into a plan that can be run as it is.
 
+pub mod criteria;
+pub mod depth;
 mod features;
 pub mod files;
 mod order;
@@ -22,9 +24,10 @@ use self::path::BoundStep;
 use self::proof::Proof;
 use self::scope::Bindings;
 use self::verifier::Verifier;
-use crate::manifest::settings::{Autonomy, Settings};
+use crate::manifest::settings::{Autonomy, Requirement, Settings};
 use crate::manifest::source::{Problems, Source};
 use crate::manifest::{self, Manifest};
+use crate::model::challenge;
 use crate::model::command_step::Place;
 use crate::model::event::Task;
 use crate::model::step::Kind;
@@ -101,7 +104,8 @@ pub struct Feature {
     pub approval: Option<String>,
     pub allow: Vec<String>,
     pub never: Vec<Text>,
-    pub require_browser: bool,
+    pub require: BTreeSet<Requirement>,
+    pub waive: BTreeSet<challenge::Kind>,
     pub proof: Proof,
 }
 
@@ -214,6 +218,10 @@ impl Plan {
 impl Service {
     pub fn name(&self) -> &str {
         &self.written.name.name
+    }
+
+    pub fn is_started_here(&self) -> bool {
+        matches!(self.written.start, manifest::Start::Run(_))
     }
 }
 

@@ -35,6 +35,23 @@ pub struct BoundStep {
     pub called_at: Option<usize>,
 }
 
+impl BoundStep {
+    /// What it does: its keys as they were written, with its flow's arguments in place, less `timeout` and `proves`.
+    pub fn keys(&self) -> Value {
+        let spell = |name: &str, origin: &Origin| match origin {
+            // A later save under the same name is another value.
+            Origin::Saved(name, nth @ 1..) => Ok::<_, ()>(format!("{{{{{name}#{}}}}}", nth + 1).into()),
+            _ => Ok(format!("{{{{{name}}}}}").into()),
+        };
+        let filled = template::fill_data(&self.step.written, &|name| self.bindings.value(name, &spell));
+        let mut keys = filled.unwrap_or_default();
+        if let Some(keys) = keys.as_object_mut() {
+            keys.retain(|key, _| key != "timeout" && key != "proves");
+        }
+        keys
+    }
+}
+
 /// Expands every path of one manifest.
 pub(super) struct Expander<'a> {
     context: Resolving<'a>,

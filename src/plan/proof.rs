@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::path::BoundStep;
+use super::{Feature, Service, depth};
+use crate::manifest::settings::Requirement;
 use crate::model::browser_step::{Assertion, BrowserStep};
 use crate::model::step::{Kind, Step};
 use crate::sys::shell;
@@ -22,11 +23,15 @@ pub enum Lack {
     FinalAssertion,
     Content,
     BrowserContent,
+    Stored,
+    Shared,
 }
 
-pub fn assess(steps: &[BoundStep], has_criteria: bool, require_browser: bool, manifest: &Path) -> Proof {
+pub fn assess(feature: &Feature, services: &[Service], manifest: &Path) -> Proof {
+    let steps = &feature.steps;
+    let requires = |requirement| feature.require.contains(&requirement);
     let Some(last) = steps.last() else {
-        return if has_criteria { Proof::Lacking(Lack::Steps) } else { Proof::NothingToGoOn };
+        return if feature.criteria.is_empty() { Proof::NothingToGoOn } else { Proof::Lacking(Lack::Steps) };
     };
     // Until the product has been touched, a file that the path wrote by itself says nothing about it.
     let untouched = steps.iter().take_while(|bound| is_file(&bound.step) || only_echoes(&bound.step)).count();
@@ -40,17 +45,21 @@ pub fn assess(steps: &[BoundStep], has_criteria: bool, require_browser: bool, ma
         .peekable();
     if content.peek().is_none() {
         Proof::Lacking(Lack::Content)
-    } else if require_browser && !content.any(|(_, bound)| matches!(bound.step.kind, Kind::Browser(_))) {
+    } else if requires(Requirement::Browser) && !content.any(|(_, bound)| matches!(bound.step.kind, Kind::Browser(_))) {
         Proof::Lacking(Lack::BrowserContent)
     } else if !asserts(&last.step) {
         Proof::Lacking(Lack::FinalAssertion)
+    } else if requires(Requirement::Stored) && depth::readings_back(feature, services).is_empty() {
+        Proof::Lacking(Lack::Stored)
+    } else if requires(Requirement::Shared) && !depth::is_shared(feature) {
+        Proof::Lacking(Lack::Shared)
     } else {
         Proof::Sound
     }
 }
 
 /// Whether the step states an expectation, as opposed to only doing something.
-fn asserts(step: &Step) -> bool {
+pub fn asserts(step: &Step) -> bool {
     match &step.kind {
         Kind::Browser(BrowserStep::Act { status, .. }) => status.is_some(),
         Kind::Browser(BrowserStep::Assert { is_fleeting, .. }) => !is_fleeting,
@@ -84,11 +93,21 @@ pub fn asserts_content(step: &Step) -> bool {
     }
 }
 
+/// Whether taking the step twice would be no different from taking it once.
+pub fn only_looks(step: &Step) -> bool {
+    match &step.kind {
+        Kind::Browser(step) => step.assertion().is_some(),
+        Kind::Http(request) => request.method.is_safe(),
+        Kind::File(_) => true,
+        Kind::Run(_) | Kind::Restart(_) | Kind::As { .. } => false,
+    }
+}
+
 fn is_file(step: &Step) -> bool {
     matches!(step.kind, Kind::File(_))
 }
 
-fn only_echoes(step: &Step) -> bool {
+pub fn only_echoes(step: &Step) -> bool {
     matches!(&step.kind, Kind::Run(run) if shell::only_echoes(run.command.as_str()))
 }
 
@@ -102,6 +121,14 @@ impl Lack {
                  `stderr` (a `fleeting` step, and what `echo` and `printf` print, do not count)"
             }
             Self::BrowserContent => "`require = \"browser\"` is set, and no browser step of its path asserts content",
+            Self::Stored => {
+                "`require` has \"stored\": give the product a `{{unique}}` text, `restart` its service, load the page or \
+                 ask again, and assert that text"
+            }
+            Self::Shared => {
+                "`require` has \"shared\": give the product a `{{unique}}` text, go on `as` another person, and assert \
+                 that text without typing it again"
+            }
         }
     }
 }

@@ -27,6 +27,9 @@ pub fn event(plan: &Plan, event: &Event) {
                 info!("{line}");
             }
         }
+        Event::Challenging { feature, kind, step } => {
+            info!("{} is challenged: {} at step {step}", name(plan, Subject::Feature(*feature)), kind.name());
+        }
         Event::ListensElsewhere { .. } => {}
     }
     debug!("event {}", serde_json::to_string(event).unwrap_or_default());

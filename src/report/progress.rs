@@ -79,21 +79,29 @@ impl Observer for Progress {
         }
         let mut run = self.run.borrow_mut();
         run.follow(event);
-        match (&self.display, event) {
+        let begun = match event {
+            Event::Started(subject) => Some(doing(plan, *subject, 0) + &run.tally()),
+            Event::Challenging { feature, kind, step } => {
+                Some(format!("challenging {}: {} at step {step}", plan.features[*feature].id, kind.name()))
+            }
+            _ => None,
+        };
+        match (&self.display, begun) {
             (Display::Log, _) => log::event(plan, event),
+            (Display::Live(spinner), Some(begun)) if run.running.is_empty() => spinner.set_message(begun),
             (Display::Live(spinner), _) => {
                 let running: Vec<_> =
                     run.running.iter().map(|(subject, steps)| doing(plan, *subject, *steps)).collect();
                 spinner.set_message(running.join(", ") + &run.tally());
             }
-            (Display::Plain(printed), Event::Started(subject)) => {
+            (Display::Plain(printed), Some(begun)) => {
                 let mut printed = printed.borrow_mut();
                 if printed.len() < PLAIN_LINES || printed.last().is_some_and(|last| last.elapsed() > QUIET_TIME) {
                     printed.push(Instant::now());
-                    self.note(&(doing(plan, *subject, 0) + &run.tally()));
+                    self.note(&begun);
                 }
             }
-            (Display::Plain(_), _) => {}
+            (Display::Plain(_), None) => {}
         }
     }
 }
@@ -107,7 +115,7 @@ impl Run {
             }
             Event::Step { feature, trace } => drop(self.running.insert(Subject::Feature(*feature), trace.number)),
             Event::Ended(subject, _) => drop(self.running.shift_remove(subject)),
-            Event::ListensElsewhere { .. } => {}
+            Event::Challenging { .. } | Event::ListensElsewhere { .. } => {}
         }
         self.failures += usize::from(event.is_failure());
     }

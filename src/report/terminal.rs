@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
+use super::wording;
 use crate::model::report::{FailureReport, FeatureReport, Report, Status, TaskReport, Verdict};
 use crate::sys::text::{self, plural};
 
@@ -30,6 +31,7 @@ pub fn colour(status: Status) -> Style {
 pub fn render(report: &Report) -> String {
     let mut out = String::new();
     write_failures(&mut out, report);
+    write_weaknesses(&mut out, report);
     let tasks = |kind: &'static str, tasks: &[TaskReport]| -> Vec<_> {
         let detail = |task: &TaskReport| {
             let tests = task.tests.map(|tests| plural(usize::try_from(tests).unwrap_or(usize::MAX), "test"));
@@ -65,6 +67,7 @@ pub fn render(report: &Report) -> String {
 fn feature_detail(feature: &FeatureReport) -> String {
     match (&feature.evidence, &feature.reason, &feature.failure) {
         (Some(evidence), ..) => evidence.to_string(),
+        (_, Some(reason), _) if is_weak(feature) => text::excerpt(reason, 100),
         (_, Some(reason), _) if feature.status == Status::Unproven => format!("{reason} ({})", feature.location),
         (_, Some(reason), _) => reason.clone(),
         (_, _, Some(failure)) => text::excerpt(failure.message.lines().next().unwrap_or_default(), 100),
@@ -110,6 +113,30 @@ fn write_failures(out: &mut String, report: &Report) {
             && !places.insert((failure.location.split(',').next(), failure.message.lines().next()));
         let is_brief = is_repeat || out.len() > DETAIL_BYTES;
         _ = writeln!(out, "{style}error{style:#}: {}", describe(&subject, failure, is_brief));
+    }
+}
+
+/// Its path is new, and there is too much to say against it for a line of the table.
+fn is_weak(feature: &FeatureReport) -> bool {
+    feature.status == Status::Unproven && (feature.changed.is_some() || !feature.challenges.is_empty())
+}
+
+fn write_weaknesses(out: &mut String, report: &Report) {
+    let style = colour(Status::Unproven);
+    for feature in report.features.iter().filter(|it| is_weak(it)).take(LISTED_PER_STATUS) {
+        _ = writeln!(
+            out,
+            "{style}error{style:#}: the path of `{}` does not prove it\n  --> {}",
+            feature.id, feature.location
+        );
+        let shown = if out.len() > DETAIL_BYTES { 1 } else { usize::MAX };
+        for line in feature.reason.iter().flat_map(|reason| reason.lines()).take(shown) {
+            _ = writeln!(out, "  {line}");
+        }
+        for (criterion, number) in feature.criteria.iter().zip(1..).take(shown.min(LISTED_PER_STATUS)) {
+            _ = writeln!(out, "  {DIM}{}{DIM:#}", wording::criterion(number, criterion));
+        }
+        out.push('\n');
     }
 }
 

@@ -42,7 +42,7 @@ pub fn last_lines(text: &str, count: usize) -> Vec<String> {
     lines
 }
 
-fn cut(text: &str, limit: usize) -> String {
+pub fn cut(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

@@ -3,8 +3,8 @@
 pub mod base;
 mod ci;
 pub mod contract;
+pub mod diff;
 pub mod fingerprint;
-
 pub mod reuse;
 mod stamp;
 pub mod state;

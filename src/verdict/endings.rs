@@ -30,7 +30,7 @@ impl<'a> Endings<'a> {
                     let steps = steps.remove(subject).unwrap_or_default();
                     endings.0.entry(*subject).or_default().push(Ended { ending, steps });
                 }
-                Event::Started(_) | Event::ListensElsewhere { .. } => {}
+                Event::Started(_) | Event::Challenging { .. } | Event::ListensElsewhere { .. } => {}
             }
         }
         endings
@@ -54,6 +54,11 @@ impl<'a> History<'a> {
         !self.0.is_empty() && self.passes() == self.0.len()
     }
 
+    /// The steps of the last walk, if every walk passed.
+    pub fn passed_walk(self) -> Option<&'a [&'a StepTrace]> {
+        self.0.last().filter(|_| self.has_only_passed()).map(|walk| &walk.steps[..])
+    }
+
     pub fn failure(self) -> Option<&'a FailureDetails> {
         self.endings().find_map(Ending::failure)
     }
@@ -65,4 +70,10 @@ impl<'a> History<'a> {
     pub fn took(self) -> Duration {
         self.endings().map(|ending| ending.took).sum()
     }
+}
+
+/// The steps of the feature's last walk, if all of its walks passed.
+pub fn passed_walk(events: &[Event], feature: usize) -> Vec<StepTrace> {
+    let endings = Endings::new(events);
+    endings.of(Subject::Feature(feature)).passed_walk().into_iter().flatten().map(|trace| (*trace).clone()).collect()
 }

@@ -2,20 +2,24 @@
 
 use std::time::Duration;
 
-use super::Intent;
+use serde_json::Value;
+
 use super::endings::{Ended, Endings, History};
-use super::given_up;
 use super::ladder::{self, Objection};
+use super::{Intent, Scrutiny, Weakness, given_up};
 use crate::manifest::Start;
 use crate::model::event::{Event, FailureDetails, Subject, Task};
-use crate::model::report::{Change, Evidence, FailureReport, FeatureReport, Report, Status, StepReport, TaskReport};
+use crate::model::report::{
+    Change, CriterionReport, Evidence, FailureReport, FeatureReport, Report, Status, StepReport, TaskReport,
+};
 use crate::model::step::{self, Kind};
-use crate::model::trace::StepTrace;
+use crate::model::trace::{Shown, StepTrace};
 use crate::plan::path::BoundStep;
 use crate::plan::proof::{self, Proof};
-use crate::plan::{Feature, Plan};
+use crate::plan::{Feature, Plan, criteria};
 use crate::sys::text::{self, plural};
 
+const MOST_WEAKNESSES: usize = 4;
 const NOT_REACHED: &str = "the run stopped before it";
 
 /// Everything that the verdict depends on.
@@ -23,6 +27,8 @@ pub struct Case<'a> {
     pub plan: &'a Plan,
     pub intents: &'a [Intent],
     pub events: &'a [Event],
+    /// By feature.
+    pub scrutiny: &'a [Scrutiny],
     /// Some features were left out on purpose, or might have been.
     pub is_selection: bool,
     pub fingerprint: &'a str,
@@ -35,6 +41,9 @@ pub struct Case<'a> {
     pub took: Duration,
     /// Puts a failure into words.
     pub describe: fn(&Plan, Subject, &FailureDetails) -> FailureReport,
+    /// Likewise a weakness, with what to do about it, and a step with its values filled in.
+    pub advise: fn(&Feature, &Weakness) -> String,
+    pub tell: fn(&Value) -> String,
 }
 
 struct Judge<'a> {
@@ -165,13 +174,21 @@ impl Judge<'_> {
                 _ => because(Status::Flaky, "it both passed and failed on this same code"),
             };
         }
+        let feature = &self.plan.features[index];
+        let scrutiny = &self.case.scrutiny[index];
+        let weaknesses = scrutiny.weaknesses(self.plan, feature, history.passed_walk());
+        if !weaknesses.is_empty() {
+            let advice: Vec<_> =
+                weaknesses.iter().take(MOST_WEAKNESSES).map(|it| (self.case.advise)(feature, it)).collect();
+            return because(Status::Unproven, &advice.join("\n"));
+        }
         if let Some(blocker) = blocker.or(history.blocker()) {
             return because(Status::Blocked, &self.blocked_by(blocker));
         }
         if !self.case.unsettled.is_empty() {
             return because(Status::Blocked, "the code changed while it was walked");
         }
-        if history.passes() < walks {
+        if history.passes() < walks || scrutiny.awaits_challenges || scrutiny.awaits_review {
             return because(Status::Blocked, NOT_REACHED);
         }
         (Status::Passed, None)
@@ -180,23 +197,30 @@ impl Judge<'_> {
     fn feature(&self, index: usize, (status, reason): Ruling) -> FeatureReport {
         let feature = &self.plan.features[index];
         let history = self.endings.of(Subject::Feature(index));
+        let scrutiny = &self.case.scrutiny[index];
+        let criterion = |(text, steps): (&String, _)| CriterionReport { text: text::clean(text), steps };
         let is_only_blocked = status == Status::Blocked && feature.proof == Proof::Sound && history.has_only_passed();
         FeatureReport {
             id: feature.id.clone(),
             title: feature.title.as_deref().map(|title| text::excerpt(title, 300)),
             location: self.plan.location(feature.line),
-            evidence: (status == Status::Passed).then(|| self.evidence(feature, history.0.len())),
+            evidence: (status == Status::Passed).then(|| self.evidence(feature, scrutiny, history.0.len())),
+            criteria: feature.criteria.iter().zip(criteria::claims(feature)).map(criterion).collect(),
+            challenges: scrutiny.challenges.clone(),
+            waived: feature.waive.iter().copied().collect(),
+            review: scrutiny.review.clone(),
+            changed: scrutiny.change.clone(),
             seconds: seconds(history.took()),
             failure: self.failure_of(Subject::Feature(index)),
             path_passed: status == Status::Passed || is_only_blocked,
-            steps: if self.case.keeps_details { steps(feature, history) } else { vec![] },
+            steps: if self.case.keeps_details { steps(feature, history, self.case.tell) } else { vec![] },
             screenshot: history.endings().next_back().and_then(|ending| ending.details.scene.screenshot.clone()),
             status,
             reason,
         }
     }
 
-    fn evidence(&self, feature: &Feature, walks: usize) -> Evidence {
+    fn evidence(&self, feature: &Feature, scrutiny: &Scrutiny, walks: usize) -> Evidence {
         let has = |is_it: fn(&Kind) -> bool| feature.steps.iter().any(|bound| is_it(&bound.step.kind));
         let kinds = [
             ("browser", has(|kind| matches!(kind, Kind::Browser(_)))),
@@ -204,9 +228,11 @@ impl Judge<'_> {
             ("command", has(|kind| matches!(kind, Kind::Run(_) | Kind::File(_)))),
         ];
         let kinds: Vec<_> = kinds.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)).collect();
-        let walks = if walks > 1 { format!(", {walks} walks") } else { String::new() };
         let tree: String = self.case.fingerprint.chars().take(8).collect();
-        Evidence::grant(&format!("{}, {}{walks}, tree {tree}", kinds.join(" + "), plural(feature.steps.len(), "step")))
+        let mut parts = vec![kinds.join(" + "), plural(feature.steps.len(), "step")];
+        parts.extend((walks > 1).then(|| format!("{walks} walks")));
+        parts.extend(scrutiny.summary(feature));
+        Evidence::grant(&format!("{}, tree {tree}", parts.join(", ")))
     }
 
     fn unknown_code(&self) -> Option<String> {
@@ -234,13 +260,20 @@ fn foreign_server<'a>(feature: &'a Feature, walk: &'a Ended) -> Option<&'a Strin
 }
 
 /// With the times of the first walk that failed, or else of the last.
-fn steps(feature: &Feature, history: History) -> Vec<StepReport> {
+fn steps(feature: &Feature, history: History, tell: fn(&Value) -> String) -> Vec<StepReport> {
     let shown = history.0.iter().find(|walk| walk.ending.failure().is_some()).or(history.0.last());
-    let mut times =
-        shown.into_iter().flat_map(|walk| passed_steps(feature, walk)).map(|(_, trace)| seconds(trace.took));
-    let report = |bound: &BoundStep| StepReport {
-        source: text::excerpt(&step::inline(&bound.step.written), 300),
-        seconds: times.next(),
+    let report = |(index, bound): (usize, &BoundStep)| {
+        let trace = shown.and_then(|walk| walk.steps.get(index));
+        StepReport {
+            source: text::excerpt(&step::inline(&bound.step.written), 300),
+            sentence: tell(&trace.and_then(|trace| trace.filled.clone()).unwrap_or_else(|| bound.keys())),
+            seconds: trace.filter(|trace| trace.failure.is_none()).map(|trace| seconds(trace.took)),
+            screenshot: trace.and_then(|trace| trace.screenshot.clone()),
+            printed: trace.and_then(|trace| match &trace.shown {
+                Some(Shown::Text(printed)) => Some(text::start_of(printed)),
+                _ => None,
+            }),
+        }
     };
-    feature.steps.iter().map(report).collect()
+    feature.steps.iter().enumerate().map(report).collect()
 }

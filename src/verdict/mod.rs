@@ -1,17 +1,21 @@
 //! Pure functions from what happened to a verdict. The gate, `merge`, `status` and `prove` all end on one ladder.
 
+pub mod challenges;
 mod endings;
 mod given_up;
 mod judge;
 mod ladder;
 mod merge;
 pub mod prove;
+mod scrutiny;
 #[cfg(test)]
 mod tests;
 
+pub use self::endings::passed_walk;
 pub use self::judge::{Case, judge};
 pub use self::ladder::with_later_holds;
 pub use self::merge::merge;
+pub use self::scrutiny::{Scrutiny, Weakness};
 use crate::plan::Plan;
 use crate::plan::proof::Proof;
 

@@ -40,7 +40,7 @@ async fn check_again(app: &App<'_>, plan: &Plan, first: Ran, data: &mut BTreeSet
     let changes: Vec<_> = changes.map(|(files, how)| format!("{} {how}", listed(files))).collect();
     app.observer.note(&format!("checking again, since {}", changes.join(" and ")));
     let recorder = Recorder::new(app.project, plan, &first.after, &app.options.reports, false);
-    let Ran { events, after, mut drift } = run(app, &recorder, &first.after, None).await?;
+    let Ran { events, after, mut drift, .. } = run(app, &recorder, &first.after, None).await?;
     let is_news = |event: &Event| match event {
         Event::Ended(Subject::Task(Task::Check(_)), ending) => !ending.details.reused,
         _ => event.is_failure(),
@@ -50,5 +50,6 @@ async fn check_again(app: &App<'_>, plan: &Plan, first: Ran, data: &mut BTreeSet
     data.extend(written);
     // The checks have not seen these either.
     drift.untracked.append(&mut drift.appeared);
-    Ok(Ran { events: first.events.into_iter().chain(events.into_iter().filter(is_news)).collect(), after, drift })
+    let events = first.events.into_iter().chain(events.into_iter().filter(is_news)).collect();
+    Ok(Ran { events, challenges: first.challenges, after, drift })
 }

@@ -3,25 +3,29 @@
 mod intent;
 mod late_files;
 mod recorder;
+mod reviewer;
+mod scrutiny;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use anyhow::Result;
 
 pub use self::intent::Shard;
 use self::recorder::Recorder;
-use super::{App, Run};
+use self::reviewer::Reviewer;
+use super::{App, Run, challenge};
 use crate::engine::{Keep, World, paths, tasks};
+use crate::model::challenge::Challenge;
 use crate::model::event::Event;
 use crate::model::report::{Report, Verdict};
-use crate::report::failure;
+use crate::report::{failure, wording};
 use crate::sys::files::Lock;
 use crate::sys::text;
 use crate::trust::base;
 use crate::trust::fingerprint::{Drift, Snapshot};
 use crate::trust::state::{LastRun, State};
-use crate::verdict::{self, Case};
+use crate::verdict::{self, Case, Scrutiny};
 
 enum Attempt {
     Judged(Box<Report>),
@@ -32,6 +36,8 @@ enum Attempt {
 /// What a run did, and the code as it has left it.
 struct Ran {
     events: Vec<Event>,
+    /// By feature.
+    challenges: BTreeMap<usize, Vec<Challenge>>,
     after: Snapshot,
     drift: Drift,
 }
@@ -76,8 +82,11 @@ async fn attempt(
     let intents = &intent::decide(plan, options, &State::of(project).ledger(), &recorder.fingerprint)?;
     recorder.ensure_permits_can_be_spent(intents)?;
 
-    let ran = run(app, &recorder, before, Some(&verdict::walks(plan, intents))).await?;
-    let Ran { events, after, drift } = late_files::settle(app, plan, ran, data).await?;
+    let state = State::of(project);
+    let mut scrutiny = scrutiny::recall(app, plan, &contract, &recorder.fingerprint);
+
+    let ran = run(app, &recorder, before, Some((&verdict::walks(plan, intents), &scrutiny))).await?;
+    let Ran { events, challenges, after, drift } = late_files::settle(app, plan, ran, data).await?;
     // Dev servers and formatters rewrite a file once, and are then content.
     if !drift.code.is_empty() && !is_last_try {
         app.observer.note(&format!("running once more, since the run changed {}", listed(&drift.code)));
@@ -95,28 +104,51 @@ async fn attempt(
     let fingerprint = &judged.fingerprint();
     recorder.close_walks(fingerprint, &after.fingerprint(), drift.code.is_empty());
     recorder.close_counts(&events, &mut contract, options.base.is_none());
-    let report = verdict::judge(&Case {
-        plan,
-        intents,
-        events: &events,
-        is_selection: options.is_selection(),
-        fingerprint,
-        unsettled: &drift.code,
-        base: contract.base.as_deref(),
-        contract: &contract.changes,
-        notes: &contract.notes,
-        keeps_details: options.keeps_details,
-        took: started.elapsed(),
-        describe: failure::describe,
-    });
+    scrutiny::add_challenges(state, plan, &mut scrutiny, challenges, fingerprint);
+    let judge = |scrutiny: &[Scrutiny]| {
+        verdict::judge(&Case {
+            plan,
+            intents,
+            events: &events,
+            scrutiny,
+            is_selection: options.is_selection(),
+            fingerprint,
+            unsettled: &drift.code,
+            base: contract.base.as_deref(),
+            contract: &contract.changes,
+            notes: &contract.notes,
+            keeps_details: options.keeps_details,
+            took: started.elapsed(),
+            describe: failure::describe,
+            advise: wording::advise,
+            tell: wording::sentence,
+        })
+    };
+    let mut report = judge(&scrutiny);
+    let is_for_review = |index: &usize| {
+        report.features[*index].path_passed && scrutiny[*index].awaits_review && !scrutiny[*index].awaits_challenges
+    };
+    let for_review: Vec<_> = (0..scrutiny.len()).filter(is_for_review).collect();
+    if !for_review.is_empty() {
+        Reviewer { app, plan, events: &events, code: &after }.ask_about(&for_review, &mut scrutiny).await?;
+        report = judge(&scrutiny);
+    }
+    scrutiny::note_stood(state, plan, &report);
     if options.base.is_none() && report.contract.is_empty() {
         recorder.bind_passed(&report);
     }
     Ok(Attempt::Judged(Box::new(report)))
 }
 
-/// With no `walks`, only the checks are run, and the services that they use.
-async fn run(app: &App<'_>, recorder: &Recorder<'_>, before: &Snapshot, walks: Option<&[usize]>) -> Result<Ran> {
+/// With no `paths`, only the checks are run, and the services that they use.
+async fn run(
+    app: &App<'_>,
+    recorder: &Recorder<'_>,
+    before: &Snapshot,
+    paths: Option<(&[usize], &[Scrutiny])>,
+) -> Result<Ran> {
+    let (walks, scrutiny) = paths.unzip();
+    let scrutiny = scrutiny.unwrap_or_default();
     let App { project, options, .. } = *app;
     let no_walks = vec![0; recorder.plan.features.len()];
     let run = Run {
@@ -128,16 +160,17 @@ async fn run(app: &App<'_>, recorder: &Recorder<'_>, before: &Snapshot, walks: O
         observe: &|event| recorder.note(event),
     };
     let wanted = tasks::Wanted { recall: &|check| recorder.reuse.recall(check), all_services: walks.is_some() };
-    let walking = paths::Options {
-        keeps: if options.keeps_details { Keep::Screenshot } else { Keep::Nothing },
-        insists: options.repeat.is_some(),
+    let notes = &scrutiny::notes(scrutiny, if options.keeps_details { Keep::Screenshot } else { Keep::Nothing });
+    let everything = async |world: &World| {
+        let readiness = tasks::start(world, &wanted).await?;
+        paths::walk_all(world, &readiness, paths::Options { notes, insists: options.repeat.is_some() }).await?;
+        challenge::run(world, recorder.plan, scrutiny).await
     };
-    let everything = async |world: &World| paths::walk_all(world, &tasks::start(world, &wanted).await?, walking).await;
-    let ((), events) = app.in_world(&run, everything).await?;
+    let (challenges, events) = app.in_world(&run, everything).await?;
     let after = Snapshot::take(project, &options.reports, Some(before))?;
     after.cache(project)?;
     recorder.reuse.finish(&after)?;
-    Ok(Ran { events, drift: after.drift_since(before), after })
+    Ok(Ran { events, challenges, drift: after.drift_since(before), after })
 }
 
 fn remember(app: &App, report: &Report) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Decides which of a page's mishaps fail the path, and which are only noted.
 
+use std::rc::Rc;
+
 use serde::Deserialize;
 use url::Url;
 
@@ -8,6 +10,7 @@ use super::settle::Call;
 use super::traffic::Request;
 use super::transport::Resource;
 use super::watch::State;
+use crate::drivers::interceptor::Interceptor;
 use crate::model::failure::{Fault, PageFailure, Position};
 use crate::model::page::ConsoleLine;
 use crate::model::text::Wanted;
@@ -23,6 +26,7 @@ pub struct Rules {
     pub services: Vec<Url>,
     pub allow: Vec<String>,
     pub never: Vec<Wanted>,
+    pub interceptor: Option<Rc<Interceptor>>,
 }
 
 #[derive(Deserialize)]
@@ -139,7 +143,10 @@ fn judge_unloaded(state: &mut State, url: String) {
 }
 
 pub fn add(state: &mut State, fault: Fault) {
-    if !state.is_forgiving && !state.rules.allows(&fault.to_string()) {
+    // What a refusal does to a page is not the path's own noticing. A dialog tells the person, though.
+    let is_provoked =
+        state.rules.interceptor.as_ref().is_some_and(|it| it.is_refusing()) && !matches!(fault, Fault::Dialog { .. });
+    if !state.is_forgiving && !is_provoked && !state.rules.allows(&fault.to_string()) {
         state.fail(fault.clone());
     }
     record(state, fault);

@@ -47,7 +47,7 @@ use tokio::time::timeout;
 use self::clipboard::Clipboard;
 pub use self::faults::Rules;
 pub use self::page::Page;
-pub use self::scene::capture as scene;
+pub use self::scene::{capture as scene, outline, save_screenshot};
 use self::session::Session;
 pub use self::source_map::trace_back;
 pub use self::step::{Sequel, finish, has_scope, take};

@@ -17,6 +17,7 @@ pub const HOOKS: &str = concat!(
     "if (!(Symbol.for('verify') in document)) (() => {\n",
     "Object.defineProperty(document, Symbol.for('verify'), { value: true });\n",
     include_str!("script/hooks/wrap.js"),
+    include_str!("script/hooks/disguise.js"),
     include_str!("script/hooks/cause.js"),
     include_str!("script/hooks/clock.js"),
     include_str!("script/hooks/date.js"),

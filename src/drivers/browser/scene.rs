@@ -29,7 +29,7 @@ pub async fn capture(page: &Page, path: &Path, has_targets: bool) -> Scene {
     scene
 }
 
-async fn outline(page: &Page, has_targets: bool) -> Option<Outline> {
+pub async fn outline(page: &Page, has_targets: bool) -> Option<Outline> {
     let started = Instant::now();
     while started.elapsed() < RETRY_LIMIT {
         let tab = page.tab().ok()?;
@@ -41,7 +41,7 @@ async fn outline(page: &Page, has_targets: bool) -> Option<Outline> {
     None
 }
 
-async fn save_screenshot(page: &Page, path: &Path) -> Option<()> {
+pub async fn save_screenshot(page: &Page, path: &Path) -> Option<()> {
     let picture = timeout(LIMIT, screenshot::take(page)).await.ok()??;
     std::fs::create_dir_all(path.parent()?).ok()?;
     std::fs::write(path, picture).ok()

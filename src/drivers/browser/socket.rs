@@ -13,7 +13,7 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 
 use super::transport::{Refusal, Reply};
 
-type Listener = Box<dyn Fn(&Socket, &Value)>;
+type Listener = Box<dyn Fn(&Rc<Socket>, &Value)>;
 
 pub struct Socket {
     outgoing: mpsc::UnboundedSender<String>,
@@ -51,7 +51,7 @@ impl Socket {
         Ok(socket)
     }
 
-    fn receive(&self, text: &str, listener: &Listener) {
+    fn receive(self: &Rc<Self>, text: &str, listener: &Listener) {
         // A page's text can hold half of a surrogate pair, which JSON allows and Rust does not.
         let without_surrogates = || serde_json::from_str(&text.replace("\\ud", "\\u2").replace("\\uD", "\\u2"));
         let Ok(message) = serde_json::from_str::<Value>(text).or_else(|_| without_surrogates()) else { return };

@@ -23,6 +23,11 @@ pub fn clipboard_grants(context: &str) -> [Value; 2] {
         .map(|name| json!({ "permission": { "name": name }, "setting": "granted", "browserContextId": context }))
 }
 
+/// A headless Chromium's user agent, as the same browser gives it to a person.
+pub fn with_a_head(user_agent: &str) -> String {
+    user_agent.replace("HeadlessChrome", "Chrome")
+}
+
 #[derive(Debug)]
 pub enum Refusal {
     /// The browser would not do it, most often because the document has just been replaced.

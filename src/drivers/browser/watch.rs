@@ -3,6 +3,7 @@
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::Instant;
 
 use tokio::sync::Notify;
@@ -13,6 +14,7 @@ use super::lasting::Lapse;
 use super::settle::Call;
 use super::traffic::{Request, Traffic};
 use super::transport::{PageEvent, Resource, Surface};
+use crate::drivers::interceptor::Interceptor;
 use crate::model::failure::{Failure, Fault, PageFailure};
 use crate::model::page::ConsoleLine;
 use crate::model::trace::Activity;
@@ -98,6 +100,10 @@ impl Watch {
         self.changed.notify_waiters();
     }
 
+    pub fn interceptor(&self) -> Option<Rc<Interceptor>> {
+        self.state().rules.interceptor.clone()
+    }
+
     /// A dialog stops the page until it is answered, so even an unexpected one is.
     pub fn answer_dialog(&self, kind: &str, message: &str) -> DialogAnswer {
         let mut state = self.state();
@@ -129,6 +135,10 @@ impl Watch {
 impl State {
     pub fn is_navigating(&self) -> bool {
         self.tabs.last().is_some_and(|tab| tab.navigation.is_some())
+    }
+
+    pub fn has_had_input(&self) -> bool {
+        self.tabs.last().is_some_and(|tab| tab.has_had_input)
     }
 
     pub fn fail(&mut self, failure: impl Into<Failure>) {
@@ -237,10 +247,10 @@ impl State {
             return;
         }
         let call = Call { method, url: url.split('#').next().unwrap_or(url).to_owned() };
-        let follows_input = self.tabs.last().is_some_and(|tab| tab.has_had_input);
+
         let request = Request {
             is_own: self.rules.is_own(url),
-            is_write: follows_input && call.writes(),
+            is_write: self.has_had_input() && call.writes(),
             is_direct: self.is_sending_input,
             call,
             step: self.traffic.step,

@@ -14,7 +14,8 @@ use crate::sys::text::excerpt;
 /// For `Accept-Encoding`. The client is not left to decode, since it would drop the headers that a step may ask about.
 pub const ENCODINGS: &str = "gzip, deflate, br, zstd";
 
-pub async fn read(response: &mut Response, headers: &HeaderMap) -> Result<Content, Failure> {
+/// Not compressed.
+pub async fn read(response: &mut Response, headers: &HeaderMap) -> Result<Vec<u8>, Failure> {
     let mut bytes = vec![];
     while bytes.len() <= MAX_CAPTURE_BYTES {
         match response.chunk().await.map_err(|error| ResponseFailure::BrokeOff { why: net::cause(&error) })? {
@@ -31,10 +32,14 @@ pub async fn read(response: &mut Response, headers: &HeaderMap) -> Result<Conten
             })?;
         }
     }
+    Ok(bytes)
+}
+
+pub fn as_text(bytes: &[u8], headers: &HeaderMap) -> Result<Content, Failure> {
     let kind = headers.get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok()?.parse::<mime_guess::Mime>().ok());
     let charset =
         kind.and_then(|kind| encoding_rs::Encoding::for_label(kind.get_param("charset")?.as_str().as_bytes()));
-    Content::new(Stream::Body, &bytes, charset)
+    Content::new(Stream::Body, bytes, charset)
 }
 
 /// Gives one byte more than the limit of a body that is too large.

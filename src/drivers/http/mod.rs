@@ -3,11 +3,12 @@
 mod body;
 mod cookies;
 mod request;
+mod transfer;
 
 use std::time::Duration;
 
 use reqwest::header::{self, HeaderMap, HeaderName};
-use reqwest::{Method, Response, StatusCode};
+use reqwest::{Method, StatusCode};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
@@ -15,12 +16,13 @@ use url::Url;
 pub use self::cookies::Jar;
 use self::request::Hop;
 pub use self::request::fill_headers;
+use self::transfer::Received;
 use super::StepContext;
 use crate::model::content::Capture;
 use crate::model::failure::{Failure, RequestFailure, ResponseFailure, RunError};
 use crate::model::http_step::HttpStep;
 use crate::model::trace::Request;
-use crate::sys::net::{self, Backoff};
+use crate::sys::net::Backoff;
 use crate::sys::text::{excerpt, start_of};
 
 const MAX_REDIRECTS: usize = 20;
@@ -40,6 +42,7 @@ pub struct Answer {
     pub url: Url,
     /// In the step's order.
     pub saved: Vec<Value>,
+    pub body: String,
 }
 
 impl Exchange<'_> {
@@ -65,10 +68,8 @@ impl Exchange<'_> {
     async fn attempt(&mut self, url: &Url) -> Result<Answer, RunError> {
         let step = self.step;
         let values = self.context.values;
-        let mut response = self.follow_redirects(url).await?;
-        let status = response.status();
-        let headers = std::mem::take(response.headers_mut());
-        let body = body::read(&mut response, &headers).await;
+        let Received { url, status, headers, body } = self.follow_redirects(url).await?;
+        let body = body.and_then(|bytes| body::as_text(&bytes, &headers));
         if !step.status.map_or(status.is_success(), |expected| expected == status) {
             let body = body.map(|body| excerpt(&body.text, 400)).unwrap_or_default();
             return Err(ResponseFailure::WrongStatus { expected: step.status, seen: status.as_u16(), body }.into());
@@ -82,7 +83,8 @@ impl Exchange<'_> {
                 .ok_or_else(|| ResponseFailure::NoHeaderToSave { name: name.to_string() }.into()),
             _ => body.capture(capture, values),
         };
-        Ok(Answer { url: response.url().clone(), saved: step.save.iter().map(capture).collect::<Result<_, _>>()? })
+        let saved = step.save.iter().map(capture).collect::<Result<_, _>>()?;
+        Ok(Answer { url, saved, body: body.text })
     }
 
     fn check_headers(&self, headers: &HeaderMap) -> Result<(), Failure> {
@@ -102,13 +104,13 @@ impl Exchange<'_> {
     }
 
     /// Done here, and not by the client, so that each hop sends and takes this person's cookies.
-    async fn follow_redirects(&mut self, first: &Url) -> Result<Response, RunError> {
+    async fn follow_redirects(&mut self, first: &Url) -> Result<Received, RunError> {
         let wants_a_redirect = self.step.status.is_some_and(|status| (300..400).contains(&status));
         let mut hop = Hop { method: self.step.method.clone(), url: first.clone(), has_body: true };
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send(&hop, first).await?;
-            let status = response.status();
-            let location = response.headers().get(header::LOCATION);
+            let status = response.status;
+            let location = response.headers.get(header::LOCATION);
             let Some(location) = location.filter(|_| status.is_redirection() && !wants_a_redirect) else {
                 return Ok(response);
             };
@@ -125,20 +127,19 @@ impl Exchange<'_> {
         Err(ResponseFailure::EndlessRedirects { limit: MAX_REDIRECTS }.into())
     }
 
-    async fn send(&mut self, hop: &Hop, first: &Url) -> Result<Response, RunError> {
+    async fn send(&mut self, hop: &Hop, first: &Url) -> Result<Received, RunError> {
         let request = request::build(self, hop, first)?;
         let started = Instant::now();
-        let response = request.send().await;
+        let response = transfer::send(request, self.step, self.context).await;
         self.requests.push(Request {
             step: self.context.number,
             method: hop.method.to_string(),
             url: hop.url.to_string(),
-            status: response.as_ref().ok().map(|response| response.status().as_u16()),
+            status: response.as_ref().ok().map(|response| response.status.as_u16()),
             took: started.elapsed(),
         });
-        let response =
-            response.map_err(|error| ResponseFailure::NoAnswer { why: excerpt(&net::cause(&error), 300) })?;
-        for cookie in response.headers().get_all(header::SET_COOKIE) {
+        let response = response?;
+        for cookie in response.headers.get_all(header::SET_COOKIE) {
             self.jar.receive(&String::from_utf8_lossy(cookie.as_bytes()), &hop.url);
         }
         Ok(response)

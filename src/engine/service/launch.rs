@@ -17,6 +17,7 @@ use crate::plan::Service;
 use crate::sys::net::{self, Backoff};
 use crate::sys::process::log::Log;
 use crate::sys::process::{Exit, Job, Orders, Stdin};
+use crate::sys::shell;
 
 /// How long a service may take before it is worth asking whether it listens somewhere else.
 const HINT_INTERVAL: Duration = Duration::from_secs(3);
@@ -132,7 +133,10 @@ impl<'a> Launch<'a> {
         outer.env.extend(self.instance.own.port.map(|port| ("PORT".to_owned(), port.to_string())));
         let surroundings = values.surroundings(&written.place, &outer)?;
         let stop = written.stop.as_ref().map(|stop| values.command(stop, &surroundings)).transpose()?;
-        Ok(Job::start(&Orders { stdin, stop, ..values.command(script, &surroundings)?.into() }, log.sink(), None)?)
+        let command = values.command(script, &surroundings)?;
+        let is_the_product = matches!(stdin, Stdin::Open);
+        let command = if is_the_product { shell::without_ci(command) } else { command };
+        Ok(Job::start(&Orders { stdin, stop, ..command.into() }, log.sink(), None)?)
     }
 
     /// Ends when the service does. A port beside its own may be a debugger's, so that only gets a word of warning.

@@ -75,6 +75,25 @@ pub async fn restart(
     })
 }
 
+/// Starts the shared services as the run did at first, with their folders emptied. Says whether all became ready.
+pub async fn renew(world: &World<'_>) -> bool {
+    let plan = world.plan;
+    let is_shared = |service: usize| plan.services[service].is_started_here() && !plan.services[service].fresh;
+    stop(plan, &world.instances, is_shared).await;
+    let shared = plan.task_order.iter().filter_map(|task| match *task {
+        Task::Service(service) => Some(service).filter(|service| is_shared(*service)),
+        Task::Check(_) => None,
+    });
+    shared.clone().for_each(|service| world.instances[service].own.empty_tmp());
+    for service in shared {
+        world.instances[service].has_failed.set(false);
+        if !start(world, service, &world.instances, Some("challenged")).await.unwrap_or(false) {
+            return false;
+        }
+    }
+    true
+}
+
 /// Fails each of these services that has died since it was ready, and says whether none has.
 pub async fn confirm_alive(
     world: &World<'_>,

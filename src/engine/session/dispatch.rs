@@ -1,5 +1,6 @@
 //! Hands one step to its driver, with the right person's page, cookies and headers.
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use serde_json::Value;
@@ -10,6 +11,7 @@ use super::scopes::UnseenScopes;
 use super::{Commands, Next, SHOWN_LINES};
 use crate::drivers::browser::{self, Page, Rules, Sequel};
 use crate::drivers::command::{self, Ran};
+use crate::drivers::interceptor::Interceptor;
 use crate::drivers::values::Surroundings;
 use crate::drivers::{StepContext, file, http};
 use crate::engine::variables::AllValues;
@@ -24,6 +26,9 @@ use crate::plan::Feature;
 use crate::plan::path::BoundStep;
 use crate::sys::process::{Job, Sink};
 
+/// Far more than is ever shown, so that no secret is cut in two before it is masked.
+const KEPT_BYTES: usize = 16 << 10;
+
 pub struct Dispatch<'a, 'path> {
     pub world: &'a World<'a>,
     pub feature: &'a Feature,
@@ -32,6 +37,9 @@ pub struct Dispatch<'a, 'path> {
     pub people: &'a mut People,
     pub scopes: &'a mut UnseenScopes<'path>,
     pub commands: &'a mut Commands,
+    pub interceptor: Option<&'a Rc<Interceptor>>,
+    /// The start of a body, or of what a command printed.
+    pub printed: Option<String>,
     /// What happened outside any page.
     pub activity: Activity,
     /// Where the step's page or response came from.
@@ -43,6 +51,9 @@ impl Dispatch<'_, '_> {
         let kind = &bound.step.kind;
         if let Some(sequel) = sequel_before(kind, next) {
             self.let_page_finish(sequel).await?;
+        }
+        if let Some(interceptor) = self.interceptor.filter(|_| may_write(kind)) {
+            interceptor.begin_action(self.context.number);
         }
         let saved = Box::pin(self.drive(kind)).await?;
         for (slot, value) in bound.saves.iter().zip(saved) {
@@ -122,7 +133,8 @@ impl Dispatch<'_, '_> {
         };
         let answer = exchange.run().await;
         person.give_cookies_to_browser().await?;
-        let http::Answer { url, saved } = answer?;
+        let http::Answer { url, saved, body } = answer?;
+        self.printed = Some(beginning(body.as_bytes()));
         self.source = Some(url);
         Ok(saved)
     }
@@ -131,6 +143,7 @@ impl Dispatch<'_, '_> {
         let surroundings = self.surroundings()?;
         let ran = self.waiting_for(Awaited::Command, command::run(step, self.context, &surroundings)).await?;
         let saved = ran.check(step, self.context.values);
+        self.printed = Some(beginning(&ran.stdout) + &beginning(&ran.stderr));
         if saved.is_err() && self.commands.output.is_empty() {
             self.keep_output(&ran)?;
         }
@@ -178,6 +191,7 @@ impl Dispatch<'_, '_> {
         Ok(Rules {
             services: self.variables.instances.iter().map(|instance| instance.url()).collect(),
             allow: self.feature.allow.clone(),
+            interceptor: self.interceptor.cloned(),
             never: self.feature.never.iter().map(|text| values.wanted(text)).collect::<Result<_, _>>()?,
         })
     }
@@ -192,4 +206,17 @@ fn sequel_before(kind: &Kind, next: Next) -> Option<Sequel> {
         _ if matches!(next, Next::Input | Next::Pause) => Some(Sequel::Input),
         _ => Some(Sequel::Departure),
     }
+}
+
+/// A write that follows is put down to such a step, and to no assertion or reload in between.
+fn may_write(kind: &Kind) -> bool {
+    match kind {
+        Kind::Browser(BrowserStep::Act { action, .. }) => !action.leaves(),
+        Kind::Http(request) => !request.method.is_safe(),
+        _ => false,
+    }
+}
+
+fn beginning(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&bytes[..bytes.len().min(KEPT_BYTES)]).into_owned()
 }

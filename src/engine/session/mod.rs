@@ -4,10 +4,12 @@ mod dispatch;
 mod people;
 mod scopes;
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use serde_json::Value;
 use url::Url;
 
 use self::dispatch::Dispatch;
@@ -16,14 +18,15 @@ use self::scopes::UnseenScopes;
 use super::World;
 use super::service::{self, Instance};
 use super::variables::{AllValues, OwnValues};
-use crate::drivers::{StepContext, browser};
-use crate::manifest::Start;
+use crate::drivers::StepContext;
+use crate::drivers::browser::{self, Sequel};
+use crate::drivers::interceptor::{Duty, Interceptor};
 use crate::model::browser_step::BrowserStep;
 use crate::model::event::{FailureDetails, LogEnd, Outcome, Task};
 use crate::model::failure::{Failure, RunError};
 use crate::model::page::Scene;
 use crate::model::step::Kind;
-use crate::model::trace::{Activity, StepTrace};
+use crate::model::trace::{Activity, Shown, StepTrace};
 use crate::plan::Feature;
 use crate::plan::path::BoundStep;
 use crate::sys::process::Job;
@@ -44,6 +47,11 @@ pub struct Session<'a> {
     commands: Commands,
     /// How long each service's log was before the first step.
     log_lengths: Vec<usize>,
+    interceptor: Option<Rc<Interceptor>>,
+    /// Cuts short each wait for something to show.
+    patience: Option<Duration>,
+    /// The start of the last step's body or output.
+    printed: Option<String>,
 }
 
 /// What `run` steps have left behind.
@@ -93,6 +101,9 @@ impl<'a> Session<'a> {
             scopes: UnseenScopes::of(&feature.steps),
             commands: Commands::default(),
             log_lengths: vec![],
+            interceptor: None,
+            patience: None,
+            printed: None,
         };
         for service in session.fresh_services() {
             let mut instance = Instance::allocate(&world.plan.services[service], &world.instances).await?;
@@ -114,6 +125,22 @@ impl<'a> Session<'a> {
         Ok(None)
     }
 
+    /// Before the first step, and once its services have their addresses.
+    pub fn intercept(&mut self, duty: Duty) -> Rc<Interceptor> {
+        let started = self.started_instances().map(|instance| instance.url()).collect();
+        self.interceptor.insert(Rc::new(Interceptor::new(duty, &self.own.unique, started))).clone()
+    }
+
+    pub fn wait_at_most(&mut self, patience: Option<Duration>) {
+        self.patience = patience;
+    }
+
+    /// In place of an action: the page settles as it would have before that.
+    pub async fn pass_over(&mut self) -> Result<Option<Failure>> {
+        let finishing = self.people.current.let_page_finish(Sequel::Input, self.world.plan.settings.timeout);
+        Ok(RunError::split(finishing.await)?.err())
+    }
+
     /// A step that fails is a result, and is in the trace.
     pub async fn step(&mut self, bound: &BoundStep, number: usize, next: Next) -> Result<StepTrace> {
         let started = Instant::now();
@@ -123,7 +150,8 @@ impl<'a> Session<'a> {
             values: variables.bound_by(&bound.bindings),
             base: self.feature.service.map(|service| self.instances[service].url()),
             root: self.world.setup.root,
-            own_limit: bound.timeout,
+            own_limit: self.limit_for(bound),
+            interceptor: self.interceptor.as_deref(),
             usual_limit: self.world.plan.settings.timeout,
         };
         let mut dispatch = Dispatch {
@@ -134,20 +162,60 @@ impl<'a> Session<'a> {
             people: &mut self.people,
             scopes: &mut self.scopes,
             commands: &mut self.commands,
+            interceptor: self.interceptor.as_ref(),
+            printed: None,
             activity: Activity::default(),
             source: None,
         };
         let mut failure = RunError::split(dispatch.take(bound, next).await)?.err();
-        let Dispatch { mut activity, source, .. } = dispatch;
+        let Dispatch { mut activity, source, printed, .. } = dispatch;
+        self.printed = printed;
         if let (Some(Failure::Fault(fault)), Some(page)) = (&mut failure, &self.people.current.page) {
             browser::trace_back(page, fault, self.world.setup.root).await;
         }
         for page in self.people.pages() {
             activity.add(page.take_activity(next == Next::End || failure.is_some()));
         }
+        if let Some(interceptor) = &self.interceptor {
+            activity.add(interceptor.take_activity().await);
+        }
         let foreign = source.filter(|url| !self.is_this_code(url));
         let foreign_server = foreign.map(|url| text::excerpt(&url[..url::Position::BeforePath], 100));
-        Ok(StepTrace { number, took: started.elapsed(), failure, foreign_server, activity })
+        Ok(StepTrace { number, took: started.elapsed(), failure, foreign_server, activity, ..StepTrace::default() })
+    }
+
+    fn limit_for(&self, bound: &BoundStep) -> Option<Duration> {
+        let only_waits = match &bound.step.kind {
+            Kind::Browser(BrowserStep::Act { action, .. }) => !action.leaves(),
+            Kind::Browser(BrowserStep::Assert { .. }) | Kind::File(_) => true,
+            Kind::Http(request) => request.poll,
+            Kind::Run(_) | Kind::Restart(_) | Kind::As { .. } => false,
+        };
+        let usual = bound.timeout.unwrap_or(self.world.plan.settings.timeout);
+        self.patience.filter(|_| only_waits).map(|patience| patience.min(usual)).or(bound.timeout)
+    }
+
+    /// The step as it was written, with its values filled in.
+    pub fn filled(&self, bound: &BoundStep) -> Option<Value> {
+        AllValues { own: &self.own, instances: &self.instances }
+            .bound_by(&bound.bindings)
+            .data(&bound.step.written)
+            .ok()
+    }
+
+    /// What the step that was just taken has brought to light.
+    pub async fn shown(&mut self, bound: &BoundStep) -> Option<Shown> {
+        match (&bound.step.kind, &self.people.current.page) {
+            (Kind::Browser(_), Some(page)) => browser::outline(page, false).await.map(Shown::Page),
+            _ => self.printed.take().map(Shown::Text),
+        }
+    }
+
+    /// Of the current person's page, as step `number` has left it.
+    pub async fn screenshot(&self, number: usize) -> Option<PathBuf> {
+        let output = &self.world.output;
+        let path = output.step_screenshot(&self.feature.id, number);
+        browser::save_screenshot(self.people.current.page.as_ref()?, &path).await.map(|()| output.relative(&path))
     }
 
     pub fn has_values_for(&self, bound: &BoundStep) -> bool {
@@ -201,10 +269,13 @@ impl<'a> Session<'a> {
         Some(self.world.output.log_end(&name, &log, since, SHOWN_LINES))
     }
 
-    fn is_this_code(&self, url: &Url) -> bool {
+    fn started_instances(&self) -> impl Iterator<Item = &Rc<Instance>> {
         let services = self.instances.iter().zip(&self.world.plan.services);
-        let mut started = services.filter(|(_, service)| matches!(service.written.start, Start::Run(_)));
-        let is_a_service = started.any(|(instance, _)| net::same_server(&instance.url(), url));
+        services.filter(|(_, service)| service.is_started_here()).map(|(instance, _)| instance)
+    }
+
+    fn is_this_code(&self, url: &Url) -> bool {
+        let is_a_service = self.started_instances().any(|instance| net::same_server(&instance.url(), url));
         let is_a_file =
             url.scheme() == "file" && url.to_file_path().is_ok_and(|path| path.starts_with(self.world.setup.root));
         // What a command left running may be a server.

@@ -24,6 +24,9 @@ pub const ENTRY: Shape<Entry> = Shape { read: read_entry, schema: || schema::ref
 
 const ARGUMENT: Shape<Argument> = Shape { read: read_argument, schema: || json!({}) };
 
+const CRITERION: Shape<usize> = Shape { read: read_criterion, schema: NUMBER.schema };
+const NUMBER: Shape<usize> = shapes::number::<_, 1, 10_000>();
+
 const FLOW: Verb = Verb { name: "flow", about: "Take a flow's steps", addition: Addition::Held, read: Read::Call };
 
 /// An item of a `steps` list.
@@ -112,9 +115,11 @@ impl Verb {
             Read::Call => return read_call(own, table),
         };
         let timeout = table.key("timeout").one(&DURATION);
+        let proves = table.key("proves").about("The criterion that this assertion proves, from 1").one(&CRITERION);
         Some(Entry::Step(Arc::new(Step {
             kind: kind?,
             timeout,
+            proves,
             span: table.peek(self.name)?.key_name().span,
             variables: table.node.variables(),
             written: table.node.data()?,
@@ -157,6 +162,13 @@ fn read_call(own: Key, table: &Table) -> Option<Entry> {
     let with = table.key("with").about("The flow's arguments").map(&ARGUMENT);
     let timeout = table.key("timeout").one(&DURATION);
     Some(Entry::Call { flow: flow?, with, timeout })
+}
+
+fn read_criterion(node: Node) -> Option<usize> {
+    if node.items().len() > 1 {
+        return node.refuse("an assertion proves one criterion at most", Some("give each an assertion of its own"));
+    }
+    (NUMBER.read)(node)
 }
 
 fn read_argument(entry: Node) -> Option<Argument> {

@@ -4,13 +4,17 @@ mod content;
 mod outline;
 mod page;
 mod process;
+mod sentence;
 #[cfg(test)]
 mod tests;
+mod weakness;
 
 use std::fmt::{self, Display, Formatter};
 
 pub use self::outline::{console_line, outline};
 pub use self::process::use_the_port;
+pub use self::sentence::sentence;
+pub use self::weakness::{advise, criterion};
 use crate::model::failure::{Failure, InputFailure};
 use crate::model::target::{Sought, Target};
 use crate::model::text::Wanted;

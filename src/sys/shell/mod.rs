@@ -129,6 +129,15 @@ fn holds_code(value: &str) -> bool {
     value.split_once('[').is_some_and(|(_, index)| index.contains("$(") || index.contains('`'))
 }
 
+/// For the product itself, which must not tell the gate by `CI`. A value that the manifest gives it stays.
+pub fn without_ci(mut command: Command) -> Command {
+    if command.env.iter().filter(|(name, _)| name == "CI").count() == 1 {
+        let program = std::mem::replace(&mut command.program, "env".into());
+        command.arguments.splice(..0, ["-u".into(), "CI".into(), program]);
+    }
+    command
+}
+
 /// Whether the script does nothing but print what is written in it.
 pub fn only_echoes(script: &str) -> bool {
     plain_calls(script).is_some_and(|calls| calls.iter().all(only_prints))

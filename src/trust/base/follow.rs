@@ -1,11 +1,11 @@
 //! Moves the stored base towards `HEAD`, as long as nothing is weakened on the way.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::{PinnedFeatures, Review, counts};
-use crate::trust::state::{Accepted, Autonomous, Ledger, State};
+use crate::trust::state::{Accepted, Autonomous, Ledger, State, Unseen};
 
 /// How many of the latest commits to the manifest the base steps through on its way to `HEAD`.
 const MAX_STEPS: &str = "--max-count=50";
@@ -39,7 +39,8 @@ impl Review<'_> {
         if self.ledger.base_of(branch) != Some(&accepted) {
             // What was merged in or approved may have had fewer tests by right.
             let keeps_counts = start != accepted.commit && others.is_empty() && used.is_empty();
-            self.store(branch, &accepted, keeps_counts.then_some(&start), &used);
+            let unseen = self.passed_over(&start, &accepted.commit, &others)?;
+            self.store(branch, &accepted, keeps_counts.then_some(&start), &used, &unseen);
         }
         let bound = if accepted.autonomous.is_some() { bound } else { PinnedFeatures::new() };
         Ok((self.anchors(&accepted.commit, &others, head), bound))
@@ -66,11 +67,25 @@ impl Review<'_> {
         }
     }
 
+    /// The paths that the base reaches on its way from `start` to `end`, so that committing one first hides nothing.
+    fn passed_over(&self, start: &str, end: &str, others: &[String]) -> Result<BTreeMap<String, Unseen>> {
+        let version = self.versions.at(end)?;
+        version.plan().map_or(Ok(BTreeMap::new()), |plan| self.unseen_in(plan, &self.anchors(start, others, end)))
+    }
+
     /// A read-only git folder keeps the base where it was, which hides nothing.
-    fn store(&mut self, branch: &str, accepted: &Accepted, counts_from: Option<&String>, used: &BTreeSet<String>) {
+    fn store(
+        &mut self,
+        branch: &str,
+        accepted: &Accepted,
+        counts_from: Option<&String>,
+        used: &BTreeSet<String>,
+        unseen: &BTreeMap<String, Unseen>,
+    ) {
         let carried = counts_from.and_then(|from| self.test_digest(from).zip(self.test_digest(&accepted.commit)));
         let change = |ledger: &mut Ledger| {
             ledger.set_base(branch, accepted.clone());
+            unseen.iter().for_each(|(id, unseen)| ledger.add_unseen(id, unseen));
             for id in used {
                 ledger.approved.remove(id);
                 ledger.spent.entry(id).push(accepted.commit.clone());

@@ -4,6 +4,7 @@ mod autonomous;
 mod counts;
 mod follow;
 mod history;
+mod novelty;
 mod weigh;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result};
 
 pub use self::autonomous::{pin, set_autonomous};
 pub use self::counts::fallen_counts;
+pub use self::novelty::{Marks, Novelty};
 use super::ci;
 use super::contract::terms::FeatureTerms;
 use super::contract::version::Versions;
@@ -36,6 +38,8 @@ pub struct ContractStatus {
     pub notes: Vec<String>,
     /// Digests of the test files at the base and now, under which test counts are remembered.
     pub tests: Option<(String, String)>,
+    /// By feature.
+    pub novelties: BTreeMap<String, Novelty>,
 }
 
 struct Review<'a> {
@@ -93,6 +97,7 @@ fn review_contract(
             .then(|| anyhow::Ok((contract::test_digest(&at_base, plan)?, contract::test_digest(&now, plan)?)))
             .transpose()?,
         base: Some(base.clone()),
+        novelties: review.novelties(&anchors, plan)?,
     })
 }
 

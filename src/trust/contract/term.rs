@@ -6,9 +6,7 @@ use serde_json::Value;
 use crate::manifest::table::Edit;
 use crate::manifest::verbs::{self, Addition, Verb};
 use crate::model::step::inline;
-use crate::model::template;
 use crate::plan::path::BoundStep;
-use crate::plan::scope::Origin;
 use crate::sys::{shell, text};
 
 /// Programs that can check something and cannot plant it.
@@ -26,15 +24,7 @@ pub struct Term {
 
 impl Term {
     pub fn of(bound: &BoundStep) -> Self {
-        let spell = |name: &str, origin: &Origin| match origin {
-            // A later save under the same name is another value.
-            Origin::Saved(name, nth @ 1..) => Ok::<_, ()>(format!("{{{{{name}#{}}}}}", nth + 1).into()),
-            _ => Ok(format!("{{{{{name}}}}}").into()),
-        };
-        let mut keys =
-            template::fill_data(&bound.step.written, &|name| bound.bindings.value(name, &spell)).unwrap_or_default();
-        keys.as_object_mut().map(|keys| keys.shift_remove("timeout"));
-        Self { keys }
+        Self { keys: bound.keys() }
     }
 
     fn definition(&self) -> Option<&'static Verb> {

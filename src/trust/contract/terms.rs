@@ -5,14 +5,14 @@
 
 #![deny(unused_variables)]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Weakening, steps};
 use crate::manifest::placeholder;
-use crate::manifest::settings::{Autonomy, Settings, Viewport};
+use crate::manifest::settings::{Autonomy, Requirement, Settings, Viewport};
 use crate::manifest::{self, Start};
 use crate::model::command_step::Place;
 use crate::model::event::Task;
@@ -39,14 +39,15 @@ pub struct FeatureTerms {
 
 impl Terms {
     pub fn of(plan: &Plan) -> Self {
-        let Settings { timeout: _, parallel, require_browser, browser, viewport, protect } = &plan.settings;
+        let Settings { timeout: _, parallel, require, reviewer, browser, viewport, protect } = &plan.settings;
         let Viewport { width, height } = viewport;
         let Autonomy { goal, effort, gated, notify } = &plan.autonomy;
         Self {
             settings: json!({
                 "parallel": parallel,
-                "require": require_browser.then_some("browser"),
-                "browser": format!("{browser:?}").to_lowercase(),
+                "require": words(require),
+            "reviewer": reviewer,
+            "browser": format!("{browser:?}").to_lowercase(),
                 "protect": protect,
                 "viewport": format!("{width}x{height}"),
             }),
@@ -113,7 +114,8 @@ impl FeatureTerms {
             approval,
             allow,
             never,
-            require_browser,
+            require,
+            waive,
             // Harmless.
             title: _,
             priority: _,
@@ -124,16 +126,20 @@ impl FeatureTerms {
             proof: _,
         } = feature;
         let service = service.filter(|it| services.contains(it)).map(|it| plan.services[it].name());
-        let keys = json!({
-            "criteria": criteria,
+        let mut keys = json!({
+        "criteria": criteria,
             "approval": approval,
             "allow": allow,
             "service": service,
-            "require": require_browser.then_some("browser"),
+            "require": words(require),
             "never": never.iter().map(text).collect::<Value>(),
             "needs": sorted(needs.iter().map(|needed| &*plan.features[*needed].id)),
             "cleanup": cleanup.iter().map(|bound| steps::Term::of(bound).keys).collect::<Value>(),
         });
+        // A path that an earlier version approved keeps its digest.
+        if !waive.is_empty() {
+            keys["waive"] = json!(waive);
+        }
         Self { keys: with_place(keys, place), steps: steps.iter().map(steps::Term::of).collect() }
     }
 
@@ -154,8 +160,13 @@ impl FeatureTerms {
     }
 }
 
+/// As they are written: nothing, a word, or a list.
+fn words(require: &BTreeSet<Requirement>) -> Value {
+    if require.len() > 1 { json!(require) } else { json!(require.first()) }
+}
+
 fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    names.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn with_place(mut keys: Value, Place { dir, env }: &Place) -> Value {
@@ -232,7 +243,9 @@ fn changed_keys(subject: &str, old: &Value, new: &Value, free: &[&str]) -> Vec<W
     let is_harmless = |key: &str, was: &Value, is: &Value| match key {
         "protect" | "never" | "criteria" | "gated" => steps::includes(is, was),
         "allow" => steps::includes(was, is),
-        "require" | "approval" => was.is_null() || was == is,
+        "waive" => is.is_null() || steps::includes(was, is),
+        "require" => was.is_null() || steps::includes(is, was),
+        "approval" | "reviewer" => was.is_null() || was == is,
         _ => was == is,
     };
     let show = |value: &Value| if is_unset(value) { "nothing".to_owned() } else { text::excerpt(&inline(value), 200) };

@@ -37,6 +37,8 @@ pub struct Ledger {
     flaky: BTreeSet<String>,
     /// Holds in files of other keys that a person has released here: the feature, and why it was held.
     released: BTreeSet<(String, String)>,
+    /// By feature, the paths that a base has moved past before they had stood their challenges.
+    pub(in crate::trust) unseen: BTreeMap<String, Vec<Unseen>>,
     /// Files that may have held anything. They stand in the way of `done` until a person has seen them.
     #[serde(skip)]
     pub damage: Vec<Change>,
@@ -64,6 +66,16 @@ pub enum Permit {
     Spent,
     /// It was walked, and passed, on this fingerprint.
     Passed(String),
+}
+
+/// A feature as it was committed, by the digests of `Marks`.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Unseen {
+    pub path: String,
+    pub whole: String,
+    pub is_path_new: bool,
+    /// The last base that did not have it.
+    pub since: String,
 }
 
 /// Values by key, of which only the latest are kept.
@@ -161,6 +173,16 @@ impl State<'_> {
         })
     }
 
+    /// Each is a feature's id, and the digest of it as a whole.
+    pub fn note_stood(self, features: &[(&str, String)]) -> Result<()> {
+        self.change_ledger(|ledger| {
+            for (id, whole) in features {
+                ledger.unseen.get_mut(*id).into_iter().for_each(|all| all.retain(|it| it.whole != *whole));
+            }
+            ledger.unseen.retain(|_, all| !all.is_empty());
+        })
+    }
+
     pub fn ensure_ledger_is_writable(self) -> Result<()> {
         self.change_ledger(|_| ())
     }
@@ -177,6 +199,9 @@ impl Ledger {
             self.holds.entry(hold.0).or_insert(hold.1);
         }
         self.flaky.extend(other.flaky);
+        for (id, all) in &other.unseen {
+            all.iter().for_each(|unseen| self.add_unseen(id, unseen));
+        }
         for (fingerprint, ids) in other.failures.0 {
             self.failures.entry_without_eviction(&fingerprint).extend(ids);
         }
@@ -185,6 +210,15 @@ impl Ledger {
             for (check, count) in counts {
                 known.entry(check).or_insert(count);
             }
+        }
+    }
+
+    pub(in crate::trust) fn add_unseen(&mut self, id: &str, unseen: &Unseen) {
+        let all = self.unseen.entry(id.to_owned()).or_default();
+        if all.iter().all(|known| known.whole != unseen.whole) {
+            let is_path_new = unseen.is_path_new || all.iter().any(|it| it.is_path_new && it.path == unseen.path);
+            all.push(Unseen { is_path_new, ..unseen.clone() });
+            all.drain(..all.len().saturating_sub(REMEMBERED));
         }
     }
 

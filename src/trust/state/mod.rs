@@ -3,6 +3,7 @@
 mod last_run;
 mod ledger;
 mod sealed;
+mod trials;
 
 use std::path::PathBuf;
 
@@ -12,7 +13,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::last_run::LastRun;
-pub use self::ledger::{Accepted, Autonomous, Ledger, Permit};
+pub use self::ledger::{Accepted, Autonomous, Ledger, Permit, Unseen};
+
 pub use self::sealed::{Sealed, private_hash};
 use crate::plan::project::{OWN_FOLDER, Project};
 use crate::sys::git::Repository;
@@ -25,6 +27,7 @@ pub struct State<'a> {
 #[derive(Clone, Copy)]
 pub enum StateFile {
     Ledger,
+    Trials,
     Claims,
     Journal,
     Work,
@@ -50,6 +53,7 @@ impl StateFile {
     fn name_and_home(self) -> (&'static str, Home) {
         match self {
             Self::Ledger => ("ledger", Home::Repository),
+            Self::Trials => ("trials", Home::Repository),
             Self::Claims => ("board", Home::Repository),
             Self::Journal => ("journal", Home::Repository),
             Self::Work => ("desk", Home::WorkTree),

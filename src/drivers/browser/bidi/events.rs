@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
+use super::intercept::Interception;
 use super::send;
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
@@ -18,6 +19,7 @@ pub struct Routes {
     frames: HashMap<String, Frame>,
     /// The tab that last took input.
     pub active: String,
+    interception: Interception,
 }
 
 #[derive(Default)]
@@ -40,7 +42,7 @@ impl Routes {
         self.frames.get_mut(frame).is_some_and(|frame| frame.documents > 0 && std::mem::take(&mut frame.has_opener))
     }
 
-    pub fn route(&mut self, socket: &Socket, event: &Value) {
+    pub fn route(&mut self, socket: &Rc<Socket>, event: &Value) {
         let method = event["method"].as_str().unwrap_or_default();
         let params = &event["params"];
         let id = string(params.get("context").unwrap_or(&params["source"]["context"]));
@@ -48,6 +50,12 @@ impl Routes {
             let profile = string(&params["userContext"]);
             let has_opener = params["originalOpener"].is_string();
             self.frames.insert(id.clone(), Frame { profile, has_opener, ..Frame::default() });
+        }
+        let watch = self.frames.get(&id).and_then(|frame| self.profiles.get(&frame.profile)).map(Rc::as_ref);
+        match method {
+            "network.beforeRequestSent" => self.interception.decide(socket, watch, params),
+            "network.responseCompleted" => self.interception.note_answer(socket, watch, params),
+            _ => {}
         }
         let Some(frame) = self.frames.get_mut(&id) else {
             let script = string(&params["initiator"]["stackTrace"]["callFrames"][0]["url"]);

@@ -1,6 +1,7 @@
 //! The transport over WebDriver BiDi, which serves any browser.
 
 mod events;
+mod intercept;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -15,20 +16,26 @@ use self::events::Routes;
 use super::socket::{Socket, string};
 use super::transport::{
     Cookie, Destination, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD, clipboard_grants,
+    with_a_head,
 };
 use super::watch::Watch;
 use crate::model::keys::Key;
 
+const TOO_OLD: &str = "a new path needs a browser that hands over the bodies of requests; use a newer one";
+
 pub struct Bidi {
     socket: Rc<Socket>,
     routes: Rc<RefCell<Routes>>,
+    /// What its pages are told, where the browser's own would give it away.
+    user_agent: Option<String>,
 }
 
 struct UserContext {
     socket: Rc<Socket>,
     routes: Rc<RefCell<Routes>>,
     id: String,
-    scripts: Vec<Value>,
+    /// The commands that take away what was set up for it.
+    endings: Vec<(&'static str, Value)>,
 }
 
 fn send(socket: &Socket, method: &str, params: Value) -> impl Future<Output = Reply<Value>> + use<> {
@@ -47,14 +54,23 @@ impl Bidi {
                 "the driver offers no events, so page faults would go unseen ({refusal:?}); use a newer browser and driver"
             );
         }
-        Ok(Self { socket, routes })
+        let user_agent = disguised_user_agent(&socket).await;
+        Ok(Self { socket, routes, user_agent })
     }
+}
+
+/// Only Chromium knows this command, and only it says that it is headless.
+async fn disguised_user_agent(socket: &Socket) -> Option<String> {
+    let version =
+        send(socket, "goog:cdp.sendCommand", json!({ "method": "Browser.getVersion", "params": {} })).await.ok()?;
+    version["result"]["userAgent"].as_str().map(with_a_head)
 }
 
 #[async_trait(?Send)]
 impl Transport for Bidi {
     async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>> {
         let id = string(&send(&self.socket, "browser.createUserContext", json!({})).await?["userContext"]);
+        let interceptor = watch.interceptor();
         self.routes.borrow_mut().profiles.insert(id.clone(), watch);
         let preload = |script: &str, mut params: Value| {
             params["functionDeclaration"] = format!("() => {{ {script} }}").into();
@@ -73,8 +89,17 @@ impl Transport for Bidi {
         let viewport = json!({ "width": setup.viewport.width, "height": setup.viewport.height });
         send(&self.socket, "browsingContext.setViewport", json!({ "viewport": viewport, "userContexts": [id] }))
             .await?;
-        send(&self.socket, "browsingContext.create", json!({ "type": "window", "userContext": id })).await?;
-        Ok(Box::new(UserContext { socket: self.socket.clone(), routes: self.routes.clone(), id, scripts }))
+        if let Some(user_agent) = &self.user_agent {
+            let disguise = json!({ "userAgent": user_agent, "userContexts": [id] });
+            drop(send(&self.socket, "emulation.setUserAgentOverride", disguise).await);
+        }
+        let tab = send(&self.socket, "browsingContext.create", json!({ "type": "window", "userContext": id })).await?;
+        let mut endings: Vec<_> = scripts.into_iter().map(|script| ("script.removePreloadScript", script)).collect();
+        if let Some(interceptor) = interceptor {
+            let begun = intercept::begin(&self.socket, &interceptor, &id, &tab["context"]).await;
+            endings.extend(begun.map_err(|refusal| Refusal::Command(format!("{TOO_OLD}: {refusal:?}")))?);
+        }
+        Ok(Box::new(UserContext { socket: self.socket.clone(), routes: self.routes.clone(), id, endings }))
     }
 
     fn is_connected(&self) -> bool {
@@ -216,8 +241,8 @@ impl Profile for UserContext {
 
     async fn close(&self) {
         self.routes.borrow_mut().forget(&self.id);
-        for script in &self.scripts {
-            drop(send(&self.socket, "script.removePreloadScript", script.clone()));
+        for (method, params) in &self.endings {
+            drop(send(&self.socket, method, params.clone()));
         }
         drop(self.run("browser.removeUserContext", json!({ "userContext": self.id })).await);
     }

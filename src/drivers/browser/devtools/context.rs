@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::events::Routes;
 use super::input::Devices;
+use super::intercept::Interception;
 use super::wipe::Traces;
 use super::{Spares, send};
 use crate::drivers::browser::socket::{Socket, string};
@@ -39,6 +40,7 @@ pub struct Context {
     pub traces: RefCell<Traces>,
     /// How many documents have finished loading.
     pub loads: Cell<u64>,
+    pub interception: Option<Interception>,
 }
 
 #[derive(Clone)]
@@ -54,6 +56,7 @@ impl Context {
             viewport: setup.viewport,
             hooks: setup.hooks.to_owned(),
             script: setup.script.to_owned(),
+            interception: watch.interceptor().map(Interception::new),
             watch: watch.into(),
             sessions: RefCell::default(),
             worlds: RefCell::default(),
@@ -231,6 +234,10 @@ impl Profile for BrowserContext {
     }
 
     async fn close(&self) {
-        if self.can_be_wiped() { self.offer_as_spare() } else { self.dispose().await }
+        if self.can_be_wiped() && self.context.interception.is_none() {
+            self.offer_as_spare()
+        } else {
+            self.dispose().await
+        }
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::context::{Context, World};
-use super::{auto_attach, send};
+use super::{auto_attach, intercept, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
 use crate::drivers::browser::transport::{PageEvent, Resource, WORLD};
@@ -16,6 +16,8 @@ pub struct Routes {
     pub contexts: HashMap<String, Rc<Context>>,
     sessions: HashMap<String, Session>,
     downloads: HashMap<String, Rc<Context>>,
+    /// What every target is told to call itself.
+    user_agent: Value,
 }
 
 #[derive(Clone)]
@@ -28,12 +30,16 @@ struct Session {
 }
 
 impl Routes {
+    pub fn new(user_agent: Value) -> Self {
+        Self { user_agent, ..Self::default() }
+    }
+
     pub fn forget(&mut self, context: &str) {
         self.contexts.remove(context);
         self.sessions.retain(|_, session| session.context.id != context);
     }
 
-    pub fn route(&mut self, socket: &Socket, event: &Value) {
+    pub fn route(&mut self, socket: &Rc<Socket>, event: &Value) {
         let method = event["method"].as_str().unwrap_or_default();
         let params = &event["params"];
         let id = event["sessionId"].as_str().unwrap_or_default();
@@ -101,6 +107,10 @@ impl Routes {
             }
         }
         command("Runtime.enable", json!({}));
+        command("Network.setUserAgentOverride", self.user_agent.clone());
+        if context.interception.is_some() {
+            command("Fetch.enable", intercept::patterns());
+        }
         if kind != "service_worker" {
             // Bodies are never read, so the browser need not keep them.
             command(
@@ -136,7 +146,7 @@ impl Routes {
 }
 
 impl Session {
-    fn keep_books(&self, socket: &Socket, id: &str, method: &str, params: &Value) {
+    fn keep_books(&self, socket: &Rc<Socket>, id: &str, method: &str, params: &Value) {
         let Context { worlds, sessions, frames, .. } = &*self.context;
         self.context.traces.borrow_mut().note(method, params);
         match method {
@@ -163,6 +173,11 @@ impl Session {
             "Runtime.executionContextsCleared" => worlds.borrow_mut().retain(|_, world| world.session != id),
             "Page.frameNavigated" => drop(self.context.committed.borrow_mut().insert(string(&params["frame"]["id"]))),
             "Page.frameAttached" => drop(sessions.borrow_mut().insert(string(&params["frameId"]), id.to_owned())),
+            "Fetch.requestPaused" => {
+                if let Some(interception) = &self.context.interception {
+                    interception.resume(socket, id, &self.context.watch(), params);
+                }
+            }
             "Page.javascriptDialogOpening" => {
                 let answer = self.context.watch().answer_dialog(&string(&params["type"]), &string(&params["message"]));
                 let text = answer.text.unwrap_or_else(|| string(&params["defaultPrompt"]));

@@ -1,8 +1,10 @@
 //! The transport over the session's DevTools socket, which serves Chromium faster than BiDi does.
 
 mod context;
+mod disguise;
 mod events;
 mod input;
+mod intercept;
 mod wipe;
 
 use std::cell::RefCell;
@@ -54,9 +56,9 @@ impl DevTools {
     pub async fn connect(address: &str) -> Result<Self> {
         let url = Url::parse(&format!("http://{}/json/version", address.replace("localhost", "127.0.0.1")))?;
         let version: Value = serde_json::from_slice(&net::client_for(&url)?.get(url).send().await?.bytes().await?)?;
-        let routes = Rc::<RefCell<Routes>>::default();
+        let routes = Rc::new(RefCell::new(Routes::new(disguise::override_for(&version))));
         let listening = routes.clone();
-        let listener = Box::new(move |socket: &Socket, event: &Value| listening.borrow_mut().route(socket, event));
+        let listener = Box::new(move |socket: &Rc<Socket>, event: &Value| listening.borrow_mut().route(socket, event));
         let socket =
             Socket::connect(version["webSocketDebuggerUrl"].as_str().context("it has no socket")?, listener).await?;
         send(&socket, "", "Target.setAutoAttach", auto_attach()).await.map_err(|refusal| anyhow!("{refusal:?}"))?;
@@ -120,7 +122,9 @@ impl BrowserContext {
 #[async_trait(?Send)]
 impl Transport for DevTools {
     async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>> {
-        let Some(spare) = self.spare(setup).await else { return Ok(Box::new(self.new_context(setup, watch).await?)) };
+        // Interception is set up as each tab, frame and worker appears.
+        let spare = if watch.interceptor().is_none() { self.spare(setup).await } else { None };
+        let Some(spare) = spare else { return Ok(Box::new(self.new_context(setup, watch).await?)) };
         watch.record(PageEvent::TabOpened { tab: spare.tab.clone() });
         spare.context.set_watch(watch);
         Ok(Box::new(spare))

@@ -1,0 +1,112 @@
+//! Lets an interceptor see and answer a page's requests, through BiDi's `network` module.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use serde_json::{Value, json};
+use tokio::task::JoinHandle;
+
+use super::send;
+use crate::drivers::browser::socket::{Socket, string};
+use crate::drivers::browser::transport::Reply;
+use crate::drivers::browser::watch::Watch;
+use crate::drivers::interceptor::{self, Fate, Followed, Interceptor, MAX_BODY_BYTES};
+use crate::model::write::{Answer, Headers, Sent};
+
+/// The requests of all profiles that an interceptor is deciding on, or following.
+#[derive(Default)]
+pub struct Interception(RefCell<HashMap<String, JoinHandle<Option<Box<Followed>>>>>);
+
+/// Gives the commands that end it again.
+pub async fn begin(
+    socket: &Socket,
+    interceptor: &Interceptor,
+    profile: &str,
+    tab: &Value,
+) -> Reply<Vec<(&'static str, Value)>> {
+    let bodies = json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": MAX_BODY_BYTES, "userContexts": [profile] });
+    let mut endings = vec![("network.removeDataCollector", send(socket, "network.addDataCollector", bodies).await?)];
+    if interceptor.breaks() {
+        let requests = json!({ "phases": ["beforeRequestSent"], "contexts": [tab] });
+        endings.push(("network.removeIntercept", send(socket, "network.addIntercept", requests).await?));
+    }
+    Ok(endings)
+}
+
+impl Interception {
+    /// For `network.beforeRequestSent`. `watch` is that of the request's profile.
+    pub fn decide(&self, socket: &Rc<Socket>, watch: Option<&Watch>, event: &Value) {
+        let request = &event["request"];
+        let id = string(&request["request"]);
+        let is_held = event["isBlocked"] == true;
+        let is_a_form = event["navigation"].is_string();
+        let mut sent =
+            Sent { method: string(&request["method"]), url: string(&request["url"]), is_a_form, ..Sent::default() };
+        let is_a_beacon = matches!(request["initiatorType"].as_str(), Some("beacon" | "ping"));
+        let is_data = is_a_form || matches!(request["destination"].as_str(), None | Some("" | "iframe"));
+        let interceptor =
+            watch.and_then(Watch::interceptor).filter(|it| is_data && !is_a_beacon && it.cares_for(&sent));
+        let Some(interceptor) = interceptor else {
+            return drop(is_held.then(|| send(socket, "network.continueRequest", json!({ "request": id }))));
+        };
+        let is_unprompted = !watch.is_some_and(|watch| watch.state().has_had_input());
+        sent.headers = headers(&request["headers"]);
+        let socket = socket.clone();
+        let key = id.clone();
+        let deciding = async move {
+            if !sent.only_reads() {
+                sent.body = String::from_utf8_lossy(&body(&socket, &id, "request").await).into_owned();
+            }
+            match interceptor.decide(sent, is_unprompted) {
+                Fate::IsFollowed(followed) => return Some(followed),
+                Fate::Arrives => drop(send(&socket, "network.continueRequest", json!({ "request": id }))),
+                Fate::IsAnswered(answer) => drop(send(&socket, "network.provideResponse", provided(&id, answer))),
+            }
+            None
+        };
+        self.0.borrow_mut().insert(key, tokio::task::spawn_local(deciding));
+    }
+
+    /// For `network.responseCompleted`.
+    pub fn note_answer(&self, socket: &Rc<Socket>, watch: Option<&Watch>, event: &Value) {
+        let id = string(&event["request"]["request"]);
+        let deciding = self.0.borrow_mut().remove(&id);
+        let Some((deciding, interceptor)) = deciding.zip(watch.and_then(Watch::interceptor)) else { return };
+        let status = event["response"]["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
+        let mut answer = Answer { status, headers: headers(&event["response"]["headers"]), body: vec![] };
+        let socket = socket.clone();
+        interceptor.clone().expect(async move {
+            let Ok(Some(followed)) = deciding.await else { return };
+            if interceptor::has_a_readable_body(&answer) {
+                answer.body = body(&socket, &id, "response").await;
+            }
+            interceptor.note(*followed, answer);
+        });
+    }
+}
+
+/// Empty if there is none.
+async fn body(socket: &Socket, request: &str, side: &str) -> Vec<u8> {
+    let reply = send(socket, "network.getData", json!({ "request": request, "dataType": side })).await;
+    bytes(&reply.unwrap_or_default()["bytes"])
+}
+
+fn bytes(value: &Value) -> Vec<u8> {
+    let text = string(&value["value"]);
+    if value["type"] == "base64" { BASE64.decode(text).unwrap_or_default() } else { text.into_bytes() }
+}
+
+fn headers(listed: &Value) -> Headers {
+    let header = |it: &Value| (string(&it["name"]), String::from_utf8_lossy(&bytes(&it["value"])).into_owned());
+    Headers(listed.as_array().into_iter().flatten().map(header).collect())
+}
+
+fn provided(request: &str, Answer { status, headers, body }: Answer) -> Value {
+    let header = |(name, value)| json!({ "name": name, "value": { "type": "string", "value": value } });
+    let headers: Value = headers.0.into_iter().map(header).collect();
+    let body = json!({ "type": "base64", "value": BASE64.encode(body) });
+    json!({ "request": request, "statusCode": status, "headers": headers, "body": body })
+}

@@ -1,0 +1,104 @@
+//! Lets an interceptor see and answer a page's requests, through DevTools' `Fetch` domain.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD as BASE64;
+use serde_json::{Value, json};
+
+use super::send;
+use crate::drivers::browser::socket::{Socket, string};
+use crate::drivers::browser::watch::Watch;
+use crate::drivers::interceptor::{self, Fate, Followed, Interceptor};
+use crate::model::write::{Answer, Headers, Sent};
+
+/// One browser context's requests whose answers are still to come.
+pub struct Interception {
+    interceptor: Rc<Interceptor>,
+    followed: RefCell<HashMap<String, Box<Followed>>>,
+}
+
+/// The parameters of `Fetch.enable`. Beacons are left alone, and so are scripts and pictures, which are many.
+pub fn patterns() -> Value {
+    json!({ "patterns": (["Document", "XHR", "Fetch"].map(|kind| json!({ "resourceType": kind }))) })
+}
+
+impl Interception {
+    pub fn new(interceptor: Rc<Interceptor>) -> Self {
+        Self { interceptor, followed: RefCell::default() }
+    }
+
+    /// For `Fetch.requestPaused`, which a followed request has a second time, with its answer.
+    pub fn resume(&self, socket: &Rc<Socket>, session: &str, watch: &Watch, paused: &Value) {
+        let id = string(&paused["requestId"]);
+        if paused.get("responseStatusCode").or(paused.get("responseErrorReason")).is_some() {
+            return self.read_answer(socket, session, id, paused);
+        }
+        let is_unprompted = !watch.state().has_had_input();
+        let (method, params) = match self.interceptor.decide(sent(paused), is_unprompted) {
+            Fate::Arrives => ("Fetch.continueRequest", json!({ "requestId": id })),
+            Fate::IsFollowed(followed) => {
+                self.followed.borrow_mut().insert(id.clone(), followed);
+                ("Fetch.continueRequest", json!({ "requestId": id, "interceptResponse": true }))
+            }
+            Fate::IsAnswered(Answer { status, headers, body }) => {
+                let headers: Value =
+                    headers.0.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+                let body = BASE64.encode(body);
+                let answer =
+                    json!({ "requestId": id, "responseCode": status, "responseHeaders": headers, "body": body });
+                ("Fetch.fulfillRequest", answer)
+            }
+        };
+        drop(send(socket, session, method, params));
+    }
+
+    fn read_answer(&self, socket: &Rc<Socket>, session: &str, id: String, paused: &Value) {
+        let followed = self.followed.borrow_mut().remove(&id).zip(answer(paused));
+        let interceptor = self.interceptor.clone();
+        let socket = socket.clone();
+        let session = session.to_owned();
+        tokio::task::spawn_local(async move {
+            let request = json!({ "requestId": id });
+            if let Some((followed, mut answer)) = followed {
+                if interceptor::has_a_readable_body(&answer) {
+                    let reply =
+                        send(&socket, &session, "Fetch.getResponseBody", request.clone()).await.unwrap_or_default();
+                    let body = string(&reply["body"]);
+                    answer.body = if reply["base64Encoded"] == true { decode(&body) } else { body.into_bytes() };
+                }
+                interceptor.note(*followed, answer);
+            }
+            drop(send(&socket, &session, "Fetch.continueRequest", request));
+        });
+    }
+}
+
+fn sent(paused: &Value) -> Sent {
+    let request = &paused["request"];
+    let headers = request["headers"].as_object().into_iter().flatten();
+    // A file's part has no bytes here.
+    let parts = request["postDataEntries"].as_array().into_iter().flatten();
+    let body: Vec<_> = parts.flat_map(|part| decode(&string(&part["bytes"]))).collect();
+    Sent {
+        method: string(&request["method"]),
+        url: string(&request["url"]),
+        is_a_form: paused["resourceType"] == "Document",
+        headers: Headers(headers.map(|(name, value)| (name.clone(), string(value))).collect()),
+        body: String::from_utf8_lossy(&body).into_owned(),
+    }
+}
+
+/// With no body yet.
+fn answer(paused: &Value) -> Option<Answer> {
+    let status = paused["responseStatusCode"].as_u64()?.try_into().ok()?;
+    let headers = paused["responseHeaders"].as_array().into_iter().flatten();
+    let headers = Headers(headers.map(|header| (string(&header["name"]), string(&header["value"]))).collect());
+    Some(Answer { status, headers, body: vec![] })
+}
+
+fn decode(base64: &str) -> Vec<u8> {
+    BASE64.decode(base64).unwrap_or_default()
+}

@@ -1,0 +1,173 @@
+//! Follows a path's `{{unique}}` texts from where they are given to where they are asserted, for `require`.
+
+use serde_json::Value;
+
+use super::path::BoundStep;
+use super::{Feature, Service, proof};
+use crate::model::browser_step::{Action, BrowserStep};
+use crate::model::step::Kind;
+use crate::model::text::Text;
+
+const UNIQUE: &str = "{{unique}}";
+/// The keys that hand the product a text, and those that ask for one.
+const GIVING: [&str; 12] =
+    ["with", "type", "answer", "post", "put", "patch", "json", "form", "multipart", "body", "run", "stdin"];
+const ASKING: [&str; 6] = ["see", "text", "value", "contains", "expect", "stdout"];
+
+/// An assertion of a text that was given before a restart.
+pub struct ReadingBack {
+    /// The numbers of the two steps.
+    pub restart: usize,
+    pub assertion: usize,
+    pub is_in_a_browser: bool,
+}
+
+pub fn readings_back(feature: &Feature, services: &[Service]) -> Vec<ReadingBack> {
+    let mut readings = vec![];
+    let mut given_so_far = vec![];
+    let mut before_the_restart = 0;
+    let mut restart = 0;
+    let mut is_page_stale = false;
+    for (bound, number) in feature.steps.iter().zip(1..) {
+        // With no service, each command is a new start of the product.
+        let is_a_new_start = match &bound.step.kind {
+            Kind::Restart(service) => serves(feature, services, &service.name),
+            Kind::Run(_) | Kind::File(_) => feature.services.is_empty(),
+            _ => false,
+        };
+        if is_a_new_start {
+            before_the_restart = given_so_far.len();
+            restart = number;
+            is_page_stale = true;
+        }
+        is_page_stale &= !loads_a_page(bound);
+        let is_in_a_browser = matches!(bound.step.kind, Kind::Browser(_));
+        let earlier = &given_so_far[..before_the_restart];
+        if !(is_in_a_browser && is_page_stale) && !recognised(bound, earlier).is_empty() {
+            readings.push(ReadingBack { restart, assertion: number, is_in_a_browser });
+        }
+        given_so_far.extend(given(bound));
+    }
+    readings
+}
+
+/// Whether one person asserts a text that only others have given.
+pub fn is_shared(feature: &Feature) -> bool {
+    let mut person = Value::from("user");
+    let mut givers: Vec<(Value, String)> = vec![];
+    feature.steps.iter().any(|bound| {
+        if matches!(bound.step.kind, Kind::As { .. }) {
+            person = bound.keys()["as"].take();
+        }
+        givers.extend(given(bound).into_iter().map(|text| (person.clone(), text)));
+        let (own, others): (Vec<_>, Vec<_>) = givers.iter().partition(|(giver, _)| *giver == person);
+        let others: Vec<_> = others.into_iter().map(|(_, text)| text.clone()).collect();
+        recognised(bound, &others).iter().any(|text| own.iter().all(|(_, typed)| !typed.contains(text)))
+    })
+}
+
+/// The texts with `{{unique}}` in them that a step hands to the product.
+pub fn given(bound: &BoundStep) -> Vec<String> {
+    let texts = unique_texts(bound, &GIVING);
+    if !matches!(bound.step.kind, Kind::Run(_)) {
+        return texts;
+    }
+    // A command line has much else on it.
+    let words = texts.iter().flat_map(|text| text.split([' ', '\n', '\'', '"', '=']));
+    words.filter(|word| word.contains(UNIQUE)).map(str::to_owned).collect()
+}
+
+/// What the step's expectations have in common with `given` texts, where one holds the other.
+fn recognised(bound: &BoundStep, given: &[String]) -> Vec<String> {
+    if !proof::asserts_content(&bound.step) {
+        return vec![];
+    }
+    // A pattern spells its text in another way, and only `{{unique}}` itself can be told in it.
+    let has_a_pattern = bound.step.expectations().iter().any(|text| matches!(text, Text::Matches(_)));
+    let common = |asked: &String, given: &String| match (asked.contains(given), given.contains(asked)) {
+        (true, _) => Some(given.clone()),
+        (_, true) => Some(asked.clone()),
+        _ => has_a_pattern.then(|| UNIQUE.to_owned()),
+    };
+    let asked = unique_texts(bound, &ASKING);
+    asked.iter().flat_map(|asked| given.iter().filter_map(|given| common(asked, given))).collect()
+}
+
+fn unique_texts(bound: &BoundStep, keys: &[&str]) -> Vec<String> {
+    fn collect(value: &Value, texts: &mut Vec<String>) {
+        match value {
+            Value::String(text) if text.contains(UNIQUE) => texts.push(text.clone()),
+            Value::Array(items) => items.iter().for_each(|item| collect(item, texts)),
+            Value::Object(entries) => entries.values().for_each(|entry| collect(entry, texts)),
+            _ => {}
+        }
+    }
+    let written = bound.keys();
+    let mut texts = vec![];
+    keys.iter().for_each(|key| collect(&written[key], &mut texts));
+    texts
+}
+
+/// Restarting a service that only the `restart` step itself uses shows nothing.
+fn serves(feature: &Feature, services: &[Service], name: &str) -> bool {
+    let named = feature.steps.iter().flat_map(|bound| bound.bindings.services());
+    let visited = feature.service.into_iter().chain(named).chain(feature.bindings.services());
+    let mut behind = visited.flat_map(|service| services[service].leans_on.iter().copied().chain([service]));
+    behind.any(|service| services[service].name() == name)
+}
+
+fn loads_a_page(bound: &BoundStep) -> bool {
+    matches!(&bound.step.kind, Kind::Browser(BrowserStep::Act { action: Action::Open(_) | Action::Reload, .. }))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::plan::Plan;
+    use crate::plan::proof::{Lack, Proof};
+
+    const ADD: &str = r#"{ open = "/" }, { fill = "Card", with = "Milk {{unique}}" }, { click = "Add" }"#;
+
+    fn proof(require: &str, steps: &str) -> Proof {
+        let services = if steps.contains("run") { "" } else { "service.mail.run = 'x'\nservice.web.run = 'x'" };
+        let steps = steps.replace("ADD", ADD).replace("SEE", r#"{ see = "Milk {{unique}}" }"#);
+        Plan::from_text(&format!("{services}\n[[feature]]\nid = 'it'\nrequire = '{require}'\nsteps = [{steps}]"))
+            .features[0]
+            .proof
+    }
+
+    #[test]
+    fn stored_needs_a_text_that_is_given_and_read_back_across_a_restart() {
+        for sound in [
+            "ADD, { restart = 'web' }, { reload = true }, SEE",
+            "ADD, { restart = 'web' }, { get = '/', contains = '{{unique}}' }",
+            "ADD, { restart = 'web' }, { open = '/' }, { see = { role = 'row', text = '1. Milk {{unique}}' } }",
+            "{ run = \"todo add '{{unique}}'\" }, { run = 'todo list', stdout = '[ ] {{unique}}' }",
+        ] {
+            assert_eq!(proof("stored", sound), Proof::Sound, "{sound}");
+        }
+        for shallow in [
+            "ADD, { reload = true }, SEE",
+            "ADD, { restart = 'web' }, SEE",
+            "ADD, { restart = 'mail' }, { reload = true }, SEE",
+            "{ restart = 'web' }, ADD, { reload = true }, SEE",
+            "ADD, SEE, { restart = 'web' }, { reload = true }, { see = 'Board' }",
+            "ADD, SEE, { restart = 'web' }, { reload = true }, { not_see = 'Milk {{unique}}' }",
+            "{ run = 'todo add {{unique}}', stdout = '{{unique}}' }",
+        ] {
+            assert_eq!(proof("stored", shallow), Proof::Lacking(Lack::Stored), "{shallow}");
+        }
+    }
+
+    #[test]
+    fn shared_needs_a_text_that_the_other_person_did_not_type() {
+        let bob = "{ as = 'bob' }, { open = '/' }, { fill = 'Name', with = 'bob{{unique}}' }";
+        assert_eq!(proof("shared", &format!("ADD, {bob}, SEE")), Proof::Sound);
+        for shallow in [
+            format!("ADD, SEE, {bob}, {{ see = 'Hello bob{{{{unique}}}}' }}"),
+            format!("ADD, {bob}, {{ as = 'user' }}, SEE"),
+            "ADD, { as = 'bob' }, ADD, SEE".into(),
+        ] {
+            assert_eq!(proof("shared", &shallow), Proof::Lacking(Lack::Shared), "{shallow}");
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The words for a path that passes and proves too little, each with what to do about it.
+
+use crate::model::challenge::{Challenge, Kind};
+use crate::model::report::CriterionReport;
+use crate::model::step::{self, inline};
+use crate::plan::Feature;
+use crate::sys::text::excerpt;
+use crate::verdict::Weakness;
+
+const LISTED_CRITERIA: usize = 10;
+
+pub fn advise(feature: &Feature, weakness: &Weakness) -> String {
+    match weakness {
+        Weakness::Unclaimed(criteria) => {
+            let named = |(number, text): &(usize, &str)| format!("{number}, \"{}\"", excerpt(text, 200));
+            let named: Vec<_> = criteria.iter().take(LISTED_CRITERIA).map(named).collect();
+            let number = criteria.first().map_or(1, |(number, _)| *number);
+            format!(
+                "no assertion proves criterion {}: give each its own, marked as with `proves = {number}`",
+                named.join(", or criterion ")
+            )
+        }
+        Weakness::OnlyInTheBrowser(step) => format!(
+            "`require` has \"stored\", and no service sent the text that step {step} saw after the restart, so the \
+             browser kept it: store it in the service (if a socket brings it, assert it with a `get`)"
+        ),
+        Weakness::Missed(challenge) => format!("missed `{}`: {}", challenge.kind.name(), miss(feature, challenge)),
+        Weakness::Refused("") => "the reviewer refused it, and gave no reason".into(),
+        Weakness::Refused(why) => format!("the reviewer refused it: {why}"),
+    }
+}
+
+fn miss(feature: &Feature, challenge: &Challenge) -> String {
+    let Challenge { step, ended_at, .. } = challenge;
+    let bound = feature.step(*step);
+    let action = format!("step {step} {}", bound.map(|bound| excerpt(&inline(&bound.keys()), 100)).unwrap_or_default());
+    let writes = excerpt(&challenge.endpoints.join(", "), 100);
+    let is_on_a_page = bound.is_some_and(|bound| matches!(bound.step.kind, step::Kind::Browser(_)));
+    match challenge.kind {
+        Kind::Idle => format!(
+            "without {action}, step {ended_at} still passes. By that step, assert something that only this action \
+             brings about, such as a `{{{{unique}}}}` text; or remove the action if it is not needed"
+        ),
+        Kind::Refused => format!(
+            "when the {writes} of {action} is answered 503, the path still passes. Reload and assert the result, or \
+             have the page show it only once the service has said yes"
+        ),
+        Kind::Lost => format!(
+            "when the {writes} of {action} never arrives, the path still passes, so nothing read it back. {}, then \
+             assert what was stored",
+            if is_on_a_page { "Reload" } else { "`get` it" }
+        ),
+    }
+}
+
+/// With its number, and the steps that claim it.
+pub fn criterion(number: usize, CriterionReport { text, steps }: &CriterionReport) -> String {
+    let steps: Vec<_> = steps.iter().map(|step| format!("step {step}")).collect();
+    let claim = if steps.is_empty() { "open".to_owned() } else { steps.join(", ") };
+    format!("criterion {number} ({claim}): {}", excerpt(text, 500))
+}

@@ -1,0 +1,77 @@
+//! What can be said against a path that has passed: it proves too little.
+
+use crate::manifest::settings::Requirement;
+use crate::model::challenge::{Challenge, Finding, Kind, Opinion};
+use crate::model::report::PathChange;
+use crate::model::trace::StepTrace;
+use crate::plan::{Feature, Plan, criteria, depth};
+
+/// What is known of one feature's path, beyond its walks.
+#[derive(Clone, Default)]
+pub struct Scrutiny {
+    /// Present if its path or its criteria are new since the base.
+    pub change: Option<PathChange>,
+    pub challenges: Vec<Challenge>,
+    pub awaits_challenges: bool,
+    pub review: Option<Opinion>,
+    pub awaits_review: bool,
+}
+
+/// Why a path that passes proves nothing.
+pub enum Weakness<'a> {
+    /// Each criterion with its number.
+    Unclaimed(Vec<(usize, &'a str)>),
+    /// The step that asserted the text.
+    OnlyInTheBrowser(usize),
+    Missed(&'a Challenge),
+    Refused(&'a str),
+}
+
+impl Scrutiny {
+    /// `walk` is one that passed, if this run has one.
+    pub fn weaknesses<'a>(
+        &'a self,
+        plan: &Plan,
+        feature: &'a Feature,
+        walk: Option<&[&StepTrace]>,
+    ) -> Vec<Weakness<'a>> {
+        let unclaimed = self.change.as_ref().map(|_| criteria::unclaimed(feature)).filter(|all| !all.is_empty());
+        let missed = self.challenges.iter().filter(|challenge| challenge.result == Finding::Missed);
+        let refusal = self.review.iter().filter(|opinion| !opinion.accept);
+        let mut found: Vec<_> = unclaimed.map(Weakness::Unclaimed).into_iter().collect();
+        found.extend(walk.and_then(|walk| only_in_the_browser(plan, feature, walk)).map(Weakness::OnlyInTheBrowser));
+        found.extend(missed.map(Weakness::Missed));
+        found.extend(refusal.map(|opinion| Weakness::Refused(&opinion.why)));
+        found
+    }
+
+    /// For the evidence line, such as `caught idle + lost`.
+    pub fn summary(&self, feature: &Feature) -> Vec<String> {
+        let with =
+            |result: Finding| move |kind: Kind| self.challenges.iter().any(|it| it.kind == kind && it.result == result);
+        let list = |word: &str, has: &dyn Fn(Kind) -> bool| {
+            let kinds: Vec<_> = Kind::ALL.into_iter().filter(|kind| has(*kind)).map(Kind::name).collect();
+            (!kinds.is_empty()).then(|| format!("{word} {}", kinds.join(" + ")))
+        };
+        let parts = [
+            list("caught", &with(Finding::Caught)),
+            list("inconclusive on", &with(Finding::Inconclusive)),
+            list("waived", &|kind| feature.waive.contains(&kind)),
+            self.review.as_ref().map(|_| "reviewed".to_owned()),
+        ];
+        parts.into_iter().flatten().collect()
+    }
+}
+
+/// For `require = "stored"`: the assertion, if no service sent the text between the restart and any that reads it back.
+fn only_in_the_browser(plan: &Plan, feature: &Feature, walk: &[&StepTrace]) -> Option<usize> {
+    if !feature.require.contains(&Requirement::Stored) {
+        return None;
+    }
+    let was_served = |reading: &depth::ReadingBack| {
+        let since_the_restart = walk.get(reading.restart..reading.assertion).unwrap_or_default();
+        !reading.is_in_a_browser || since_the_restart.iter().any(|trace| trace.activity.was_served_unique)
+    };
+    let readings = depth::readings_back(feature, &plan.services);
+    readings.first().filter(|_| !readings.iter().any(was_served)).map(|reading| reading.assertion)
+}
