@@ -5,14 +5,13 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 
 use super::World;
-use super::session::{Next, Session};
+use super::session::{Glimpse, Next, Session};
 use crate::drivers::interceptor::Duty;
 use crate::manifest::settings::Requirement;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject};
 use crate::model::failure::Failure;
 use crate::model::page::Scene;
 use crate::model::step::Kind;
-use crate::model::trace::StepTrace;
 use crate::plan::path::BoundStep;
 use crate::plan::{Feature, criteria};
 
@@ -112,29 +111,23 @@ impl<'a> Walk<'a> {
     }
 
     pub async fn take(&mut self, step: &BoundStep, number: usize, next: Next) -> Result<Option<Failure>> {
-        let trace = Box::pin(self.session.step(step, number, next)).await;
-        let mut trace = trace.with_context(|| format!("feature `{}` could not be walked", self.feature.id))?;
-        Box::pin(self.add_notes(step, &mut trace)).await;
+        let trace = Box::pin(self.session.step(step, number, next, self.glimpse(step, number))).await;
+        let trace = trace.with_context(|| format!("feature `{}` could not be walked", self.feature.id))?;
+
         let failure = trace.failure.clone();
         self.world.emit(Event::Step { feature: self.index, trace: Box::new(trace) });
         Ok(failure)
     }
 
-    async fn add_notes(&mut self, bound: &BoundStep, trace: &mut StepTrace) {
-        let has_pictures = self.notes.keep == Keep::Screenshot;
-        if has_pictures || self.notes.shown {
-            trace.filled = self.session.filled(bound);
-        }
-        if trace.failure.is_some() {
-            return;
-        }
-        let is_proof = has_pictures && criteria::claims(self.feature).concat().contains(&trace.number);
+    /// A report shows each criterion's moment: a page as a picture, and anything else as its text.
+    fn glimpse(&self, bound: &BoundStep, number: usize) -> Glimpse {
+        let is_for_a_report = self.notes.keep == Keep::Screenshot;
+        let is_proof = is_for_a_report && criteria::claims(self.feature).concat().contains(&number);
         let is_on_a_page = matches!(bound.step.kind, Kind::Browser(_));
-        if is_proof && is_on_a_page {
-            trace.screenshot = self.session.screenshot(trace.number).await;
-        }
-        if self.notes.shown || (is_proof && !is_on_a_page) {
-            trace.shown = self.session.shown(bound).await;
+        Glimpse {
+            values: is_for_a_report || self.notes.shown,
+            screenshot: is_proof,
+            shown: self.notes.shown || (is_proof && !is_on_a_page),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::Path;
 
-use super::terminal;
+use super::{terminal, wording};
 use crate::model::report::{FailureReport, Report, Status, Verdict};
 use crate::sys::text::excerpt;
 
@@ -74,6 +74,7 @@ fn rows(report: &Report) -> Vec<Row<'_>> {
         let detail = detail(&feature.failure, &feature.reason)
             .or(feature.evidence.as_ref().map(ToString::to_string))
             .unwrap_or_default();
+        let detail = wording::criteria(feature).fold(detail, |all, line| all + "\n" + &line);
         let location = Some(feature.failure.as_ref().map_or(&*feature.location, |failure| &failure.location));
         rows.push(Row { subject: format!("feature {}", feature.id), status: feature.status, detail, location });
     }

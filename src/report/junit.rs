@@ -4,7 +4,7 @@ use anyhow::Result;
 use junit_report::{Duration, ReportBuilder, TestCase, TestCaseBuilder, TestSuiteBuilder};
 use roxmltree::Node;
 
-use super::terminal;
+use super::{terminal, wording};
 use crate::model::report::{FailureReport, Report, Status, TaskReport, Verdict};
 use crate::sys::text;
 
@@ -17,8 +17,9 @@ pub fn render(report: &Report) -> Result<Vec<u8>> {
     };
     let features = report.features.iter().map(|it| {
         let mut case = case("feature", &it.id, it.status, it.seconds, it.reason.as_deref(), it.failure.as_ref());
-        if let Some(evidence) = &it.evidence {
-            case.set_system_out(&evidence.to_string());
+        let lines: Vec<_> = it.evidence.iter().map(ToString::to_string).chain(wording::criteria(it)).collect();
+        if !lines.is_empty() {
+            case.set_system_out(&safe(&lines.join("\n")));
         }
         case.build()
     });

@@ -13,6 +13,7 @@ use crate::sys::text::{self, plural};
 const LISTED_PER_STATUS: usize = 20;
 /// Failures are given in full until the report is this long.
 const DETAIL_BYTES: usize = 6000;
+const LISTED_CRITERIA: usize = 5;
 const OUTLINE_LINES: usize = 30;
 const CONSOLE_LINES: usize = 8;
 
@@ -51,7 +52,7 @@ pub fn render(report: &Report) -> String {
         .features
         .iter()
         .filter(|it| it.status != Status::Skipped)
-        .map(|it| (it.status, it.id.clone(), feature_detail(it)));
+        .map(|it| (it.status, it.id.clone(), feature_detail(it) + &criteria(it)));
     write_table(&mut out, &[tasks("check", &report.checks), tasks("service", &report.services), features.collect()]);
     for change in report.contract.iter().take(LISTED_PER_STATUS) {
         let style = colour(Status::Held);
@@ -73,6 +74,13 @@ fn feature_detail(feature: &FeatureReport) -> String {
         (_, _, Some(failure)) => text::excerpt(failure.message.lines().next().unwrap_or_default(), 100),
         _ => String::new(),
     }
+}
+
+/// Those of a feature that is being worked on.
+fn criteria(feature: &FeatureReport) -> String {
+    let is_news = feature.changed.is_some() || matches!(feature.status, Status::Unproven | Status::Failed);
+    let lines = wording::criteria(feature).take(if is_news { LISTED_CRITERIA } else { 0 });
+    lines.flat_map(|line| [format!("\n{:12}{DIM}{}{DIM:#}", "", text::excerpt(&line, 120))]).collect()
 }
 
 fn write_table(out: &mut String, groups: &[Vec<(Status, String, String)>]) {
@@ -132,9 +140,6 @@ fn write_weaknesses(out: &mut String, report: &Report) {
         let shown = if out.len() > DETAIL_BYTES { 1 } else { usize::MAX };
         for line in feature.reason.iter().flat_map(|reason| reason.lines()).take(shown) {
             _ = writeln!(out, "  {line}");
-        }
-        for (criterion, number) in feature.criteria.iter().zip(1..).take(shown.min(LISTED_PER_STATUS)) {
-            _ = writeln!(out, "  {DIM}{}{DIM:#}", wording::criterion(number, criterion));
         }
         out.push('\n');
     }

@@ -1,5 +1,6 @@
 //! Hands one step to its driver, with the right person's page, cookies and headers.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -8,7 +9,7 @@ use url::Url;
 
 use super::people::People;
 use super::scopes::UnseenScopes;
-use super::{Commands, Next, SHOWN_LINES};
+use super::{Commands, Glimpse, Next, SHOWN_LINES};
 use crate::drivers::browser::{self, Page, Rules, Sequel};
 use crate::drivers::command::{self, Ran};
 use crate::drivers::interceptor::Interceptor;
@@ -21,7 +22,7 @@ use crate::model::command_step::RunStep;
 use crate::model::failure::{Failure, PageFailure, RunError};
 use crate::model::http_step::HttpStep;
 use crate::model::step::Kind;
-use crate::model::trace::{Activity, Awaited, Wait};
+use crate::model::trace::{Activity, Awaited, Shown, Wait};
 use crate::plan::Feature;
 use crate::plan::path::BoundStep;
 use crate::sys::process::{Job, Sink};
@@ -38,8 +39,10 @@ pub struct Dispatch<'a, 'path> {
     pub scopes: &'a mut UnseenScopes<'path>,
     pub commands: &'a mut Commands,
     pub interceptor: Option<&'a Rc<Interceptor>>,
-    /// The start of a body, or of what a command printed.
-    pub printed: Option<String>,
+    /// What is to be kept of the step, and what has been.
+    pub glimpse: Glimpse,
+    pub shown: Option<Shown>,
+    pub screenshot: Option<PathBuf>,
     /// What happened outside any page.
     pub activity: Activity,
     /// Where the step's page or response came from.
@@ -61,6 +64,7 @@ impl Dispatch<'_, '_> {
         }
         if let Kind::Browser(step) = kind {
             self.source = self.people.current.page.as_ref().and_then(Page::address);
+            Box::pin(self.glimpse_the_page()).await;
             if step.assertion().is_some() {
                 self.look_for_scopes().await?;
             }
@@ -74,6 +78,19 @@ impl Dispatch<'_, '_> {
         self.people.check_pages(Some((Sequel::End, self.context.usual_limit))).await?;
         self.look_for_scopes().await?;
         self.scopes.refuse_any(self.variables)
+    }
+
+    /// At once, since a toast is gone when the page has settled.
+    async fn glimpse_the_page(&mut self) {
+        let Some(page) = &self.people.current.page else { return };
+        if self.glimpse.screenshot {
+            let output = &self.world.output;
+            let path = output.step_screenshot(&self.feature.id, self.context.number);
+            self.screenshot = browser::save_screenshot(page, &path).await.map(|()| output.relative(&path));
+        }
+        if self.glimpse.shown {
+            self.shown = browser::outline(page, false).await.map(Shown::Page);
+        }
     }
 
     async fn let_page_finish(&mut self, sequel: Sequel) -> Result<(), RunError> {
@@ -134,7 +151,7 @@ impl Dispatch<'_, '_> {
         let answer = exchange.run().await;
         person.give_cookies_to_browser().await?;
         let http::Answer { url, saved, body } = answer?;
-        self.printed = Some(beginning(body.as_bytes()));
+        self.shown = self.glimpse.shown.then(|| Shown::Text(beginning(body.as_bytes())));
         self.source = Some(url);
         Ok(saved)
     }
@@ -143,7 +160,7 @@ impl Dispatch<'_, '_> {
         let surroundings = self.surroundings()?;
         let ran = self.waiting_for(Awaited::Command, command::run(step, self.context, &surroundings)).await?;
         let saved = ran.check(step, self.context.values);
-        self.printed = Some(beginning(&ran.stdout) + &beginning(&ran.stderr));
+        self.shown = self.glimpse.shown.then(|| Shown::Text(beginning(&ran.stdout) + &beginning(&ran.stderr)));
         if saved.is_err() && self.commands.output.is_empty() {
             self.keep_output(&ran)?;
         }

@@ -4,12 +4,10 @@ mod dispatch;
 mod people;
 mod scopes;
 
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde_json::Value;
 use url::Url;
 
 use self::dispatch::Dispatch;
@@ -26,7 +24,7 @@ use crate::model::event::{FailureDetails, LogEnd, Outcome, Task};
 use crate::model::failure::{Failure, RunError};
 use crate::model::page::Scene;
 use crate::model::step::Kind;
-use crate::model::trace::{Activity, Shown, StepTrace};
+use crate::model::trace::{Activity, StepTrace};
 use crate::plan::Feature;
 use crate::plan::path::BoundStep;
 use crate::sys::process::Job;
@@ -50,8 +48,6 @@ pub struct Session<'a> {
     interceptor: Option<Rc<Interceptor>>,
     /// Cuts short each wait for something to show.
     patience: Option<Duration>,
-    /// The start of the last step's body or output.
-    printed: Option<String>,
 }
 
 /// What `run` steps have left behind.
@@ -71,6 +67,14 @@ pub enum Next {
     /// Someone looks at the page, as the next action would find it.
     Pause,
     End,
+}
+
+/// What to keep of one step in its trace, for someone who will read about it.
+#[derive(Clone, Copy, Default)]
+pub struct Glimpse {
+    pub values: bool,
+    pub screenshot: bool,
+    pub shown: bool,
 }
 
 impl Next {
@@ -103,7 +107,6 @@ impl<'a> Session<'a> {
             log_lengths: vec![],
             interceptor: None,
             patience: None,
-            printed: None,
         };
         for service in session.fresh_services() {
             let mut instance = Instance::allocate(&world.plan.services[service], &world.instances).await?;
@@ -142,7 +145,7 @@ impl<'a> Session<'a> {
     }
 
     /// A step that fails is a result, and is in the trace.
-    pub async fn step(&mut self, bound: &BoundStep, number: usize, next: Next) -> Result<StepTrace> {
+    pub async fn step(&mut self, bound: &BoundStep, number: usize, next: Next, glimpse: Glimpse) -> Result<StepTrace> {
         let started = Instant::now();
         let variables = AllValues { own: &self.own, instances: &self.instances };
         let context = StepContext {
@@ -163,13 +166,15 @@ impl<'a> Session<'a> {
             scopes: &mut self.scopes,
             commands: &mut self.commands,
             interceptor: self.interceptor.as_ref(),
-            printed: None,
+            glimpse,
+            shown: None,
+            screenshot: None,
             activity: Activity::default(),
             source: None,
         };
         let mut failure = RunError::split(dispatch.take(bound, next).await)?.err();
-        let Dispatch { mut activity, source, printed, .. } = dispatch;
-        self.printed = printed;
+        let Dispatch { mut activity, source, shown, screenshot, .. } = dispatch;
+        let filled = glimpse.values.then(|| context.values.data(&bound.step.written).ok()).flatten();
         if let (Some(Failure::Fault(fault)), Some(page)) = (&mut failure, &self.people.current.page) {
             browser::trace_back(page, fault, self.world.setup.root).await;
         }
@@ -181,7 +186,7 @@ impl<'a> Session<'a> {
         }
         let foreign = source.filter(|url| !self.is_this_code(url));
         let foreign_server = foreign.map(|url| text::excerpt(&url[..url::Position::BeforePath], 100));
-        Ok(StepTrace { number, took: started.elapsed(), failure, foreign_server, activity, ..StepTrace::default() })
+        Ok(StepTrace { number, took: started.elapsed(), failure, foreign_server, activity, filled, screenshot, shown })
     }
 
     fn limit_for(&self, bound: &BoundStep) -> Option<Duration> {
@@ -193,29 +198,6 @@ impl<'a> Session<'a> {
         };
         let usual = bound.timeout.unwrap_or(self.world.plan.settings.timeout);
         self.patience.filter(|_| only_waits).map(|patience| patience.min(usual)).or(bound.timeout)
-    }
-
-    /// The step as it was written, with its values filled in.
-    pub fn filled(&self, bound: &BoundStep) -> Option<Value> {
-        AllValues { own: &self.own, instances: &self.instances }
-            .bound_by(&bound.bindings)
-            .data(&bound.step.written)
-            .ok()
-    }
-
-    /// What the step that was just taken has brought to light.
-    pub async fn shown(&mut self, bound: &BoundStep) -> Option<Shown> {
-        match (&bound.step.kind, &self.people.current.page) {
-            (Kind::Browser(_), Some(page)) => browser::outline(page, false).await.map(Shown::Page),
-            _ => self.printed.take().map(Shown::Text),
-        }
-    }
-
-    /// Of the current person's page, as step `number` has left it.
-    pub async fn screenshot(&self, number: usize) -> Option<PathBuf> {
-        let output = &self.world.output;
-        let path = output.step_screenshot(&self.feature.id, number);
-        browser::save_screenshot(self.people.current.page.as_ref()?, &path).await.map(|()| output.relative(&path))
     }
 
     pub fn has_values_for(&self, bound: &BoundStep) -> bool {

@@ -1,8 +1,7 @@
 //! The HTML report: one file that needs nothing else. The template escapes every value.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,7 +9,7 @@ use base64::Engine;
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
-use crate::model::report::{Report, Status};
+use crate::model::report::{FeatureReport, Report, Status};
 use crate::sys::text;
 
 /// Pictures past this are left out, those of passed features first.
@@ -20,19 +19,10 @@ const MAX_PICTURE_BYTES: usize = 48 << 20;
 pub fn render(report: &Report, root: &Path) -> Result<String> {
     let mut features: Vec<_> = report.features.iter().collect();
     features.sort_by_key(|it| {
-        [Status::Skipped, Status::Passed, Status::Blocked, Status::Held].map(|late| it.status == late)
+        let lateness = [Status::Skipped, Status::Passed, Status::Blocked, Status::Held].map(|late| it.status == late);
+        (lateness, it.changed.is_none())
     });
-    let budget = Cell::new(MAX_PICTURE_BYTES);
-    let picture = |feature: &&crate::model::report::FeatureReport| {
-        let path =
-            feature.failure.as_ref().and_then(|failure| failure.screenshot.as_ref()).or(feature.screenshot.as_ref())?;
-        let bytes = std::fs::read(root.join(path))
-            .ok()
-            .filter(|bytes| bytes.starts_with(b"\x89PNG") && bytes.len() <= budget.get())?;
-        budget.update(|budget| budget - bytes.len());
-        Some((feature.id.clone(), Value::from_safe_string(base64::engine::general_purpose::STANDARD.encode(bytes))))
-    };
-    let pictures: BTreeMap<_, _> = features.iter().filter_map(picture).collect();
+    let pictures = pictures(&features, root);
     let mut counts = BTreeMap::<Status, usize>::new();
     report.features.iter().for_each(|feature| *counts.entry(feature.status).or_default() += 1);
     let mut templates = Environment::new();
@@ -49,4 +39,23 @@ pub fn render(report: &Report, root: &Path) -> Result<String> {
     Ok(templates
         .get_template("report.html")?
         .render(context! { report, features, pictures, counts, proven, style, script })?)
+}
+
+/// In base64, by their paths.
+fn pictures(features: &[&FeatureReport], root: &Path) -> BTreeMap<String, Value> {
+    let mut budget = MAX_PICTURE_BYTES;
+    let picture = |path: &PathBuf| {
+        let bytes = std::fs::read(root.join(path)).ok().filter(|bytes| bytes.starts_with(b"\x89PNG"))?;
+        budget = budget.checked_sub(bytes.len())?;
+        let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
+        Some((path.to_string_lossy().into_owned(), Value::from_safe_string(encoded)))
+    };
+    features.iter().flat_map(|feature| screenshots(feature)).filter_map(picture).collect()
+}
+
+/// The end of a path is shown only where no criterion has a moment of its own.
+fn screenshots(feature: &FeatureReport) -> Vec<&PathBuf> {
+    let moments: Vec<_> = feature.steps.iter().filter_map(|step| step.screenshot.as_ref()).collect();
+    let failure = feature.failure.as_ref().and_then(|failure| failure.screenshot.as_ref());
+    failure.or(feature.screenshot.as_ref().filter(|_| moments.is_empty())).into_iter().chain(moments).collect()
 }

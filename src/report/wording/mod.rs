@@ -14,7 +14,7 @@ use std::fmt::{self, Display, Formatter};
 pub use self::outline::{console_line, outline};
 pub use self::process::use_the_port;
 pub use self::sentence::sentence;
-pub use self::weakness::{advise, criterion};
+pub use self::weakness::{advise, criteria};
 use crate::model::failure::{Failure, InputFailure};
 use crate::model::target::{Sought, Target};
 use crate::model::text::Wanted;

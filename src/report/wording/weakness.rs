@@ -1,7 +1,7 @@
 //! The words for a path that passes and proves too little, each with what to do about it.
 
 use crate::model::challenge::{Challenge, Kind};
-use crate::model::report::CriterionReport;
+use crate::model::report::{CriterionReport, FeatureReport};
 use crate::model::step::{self, inline};
 use crate::plan::Feature;
 use crate::sys::text::excerpt;
@@ -53,9 +53,11 @@ fn miss(feature: &Feature, challenge: &Challenge) -> String {
     }
 }
 
-/// With its number, and the steps that claim it.
-pub fn criterion(number: usize, CriterionReport { text, steps }: &CriterionReport) -> String {
-    let steps: Vec<_> = steps.iter().map(|step| format!("step {step}")).collect();
-    let claim = if steps.is_empty() { "open".to_owned() } else { steps.join(", ") };
-    format!("criterion {number} ({claim}): {}", excerpt(text, 500))
+/// A line for each, with its number and the steps that claim it.
+pub fn criteria(feature: &FeatureReport) -> impl Iterator<Item = String> {
+    feature.criteria.iter().zip(1..).map(|(CriterionReport { text, steps }, number)| {
+        let steps: Vec<_> = steps.iter().map(|step| format!("step {step}")).collect();
+        let claim = if steps.is_empty() { "unclaimed".to_owned() } else { steps.join(", ") };
+        format!("criterion {number} ({claim}): {}", excerpt(text, 300))
+    })
 }
