@@ -5,4 +5,5 @@ mod autonomy;
 mod browser;
 mod gate;
 mod harness;
+mod strength;
 mod trust;

@@ -1,1 +1,63 @@
+use super::purpose::{self, Purpose};
+use crate::model::write::{Answer, Headers, Sent, Write};
 
+const UNIQUE: &str = "x7k2m9qa1b";
+
+/// `call` is a method and a path. `U` stands for the unique text, and an answer that starts with `<` is a form's.
+fn write(call: &str, body: &str, status: u16, answer: &str) -> Write {
+    let (method, path) = call.split_once(' ').unwrap();
+    let is_a_form = answer.starts_with('<');
+    let url = format!("http://localhost{}", path.replace('U', UNIQUE));
+    let sent = Sent { method: method.into(), url, body: body.replace('U', UNIQUE), is_a_form, ..Sent::default() };
+    let headers =
+        Headers(vec![("Content-Type".into(), if is_a_form { "text/html" } else { "application/json" }.into())]);
+    let answer = Answer { status, headers, body: answer.replace('U', UNIQUE).into() };
+    Write { step: 1, is_unprompted: false, endpoint: sent.endpoint(UNIQUE), sent, answer, unique: UNIQUE.into() }
+}
+
+fn purposes(writes: &[Write]) -> Vec<Purpose> {
+    purpose::sort(&writes.iter().collect::<Vec<_>>()).iter().map(|sorted| sorted.purpose).collect()
+}
+
+#[test]
+fn each_write_that_stores_nothing_is_told_from_the_nearest_that_does() {
+    use Purpose::{Changes, Reads, SignsInOrOut, Stores, WasRejected};
+    let table = [
+        ("POST /cards", "text=U", 200, r#"{"ok":true,"errors":[]}"#, Stores),
+        ("POST /cards", "text=U", 200, r#"{"ok":false}"#, WasRejected),
+        ("POST /cards", "text=U", 200, r#"{"data":{"add":{"userErrors":[{"field":"text"}]}}}"#, WasRejected),
+        ("POST /cards", "text=U", 409, "{}", WasRejected),
+        ("POST /cards", "text=U", 200, r#"["Welcome","U"]"#, Stores),
+        ("POST /cards", "text=U", 200, r#"{"results":[]}"#, Reads),
+        ("POST /cards", "text=U", 200, "<p>Saved U</p><form><input></form>", Stores),
+        ("POST /cards", "text=U", 200, "<p>U is taken</p><form><input value='U'></form>", WasRejected),
+        ("POST /cards/U", "", 200, "{}", Stores),
+        ("POST /cards/7/like", "", 201, "{}", Changes),
+        ("POST /cards/7", "_method=delete", 302, "", Stores),
+        ("DELETE /cards/7", "", 204, "", Stores),
+        ("POST /api/search", "q=U", 200, "{}", Reads),
+        ("POST /api/saved-search", "q=U", 201, "{}", Stores),
+        ("POST /api/track", "", 200, "{}", Reads),
+        ("POST /api/tracks", "title=U", 200, "{}", Stores),
+        ("POST /users/sign_in", "name=U&password=x", 302, "", SignsInOrOut),
+        ("POST /auth/sign_up", "name=U&password=x", 302, "", Stores),
+        ("POST /sessions", "name=U&password=x", 201, "{}", SignsInOrOut),
+        ("POST /sessions", "title=U", 201, "{}", Stores),
+        ("DELETE /session", "", 204, "", SignsInOrOut),
+        ("DELETE /sessions/7", "", 204, "", Stores),
+        ("POST /graphql", r#"{"query":"{ find }","q":"U"}"#, 200, "{}", Reads),
+        ("POST /graphql", r#"{"query":"mutation { add }","q":"U"}"#, 200, "{}", Stores),
+    ];
+    for (call, body, status, answer, expected) in table {
+        assert_eq!(purposes(&[write(call, body, status, answer)]), [expected], "{call} {body} {answer}");
+    }
+}
+
+#[test]
+fn a_text_is_stored_once_and_what_a_page_does_by_itself_is_no_actions() {
+    let post = |path: &str, body| write(&format!("POST {path}"), body, 200, "{}");
+    let texts = [post("/cards", "t=Milk U"), post("/q", "t=U"), post("/cards/U/like", ""), post("/cards", "t=Bread U")];
+    assert_eq!(purposes(&texts), [Purpose::Stores, Purpose::Changes, Purpose::Changes, Purpose::Stores]);
+    let habit = [Write { is_unprompted: true, ..post("/sync", "") }, post("/sync", ""), post("/sync", "t=U")];
+    assert_eq!(purposes(&habit), [Purpose::Reads, Purpose::Reads, Purpose::Stores]);
+}

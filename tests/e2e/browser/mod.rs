@@ -35,7 +35,7 @@ mod reading;
 mod secrets;
 mod settling;
 mod silence;
-mod site;
+pub mod site;
 mod source_maps;
 mod state;
 mod targets;
