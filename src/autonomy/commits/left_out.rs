@@ -9,12 +9,12 @@ use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::identity;
-use super::secret_files::{gains_a_secret, is_named_as_a_secret};
 use crate::model::template;
 use crate::plan::files::{Files, WorkTree};
 use crate::plan::project::Project;
 use crate::plan::verifier;
 use crate::sys::git::{self, IgnoreRules, Repository};
+use crate::sys::secrets::files::{gains_a_secret, is_named_as_a_secret};
 use crate::trust::contract::exact_globs;
 use crate::trust::state::{Sealed, State, StateFile};
 

@@ -6,7 +6,7 @@ mod left_out;
 mod own_commits;
 mod rewind;
 mod secret_edits;
-mod secret_files;
+
 mod stage;
 
 use std::path::PathBuf;

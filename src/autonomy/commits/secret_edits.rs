@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::secret_files::SET_ASIDE;
 use super::{Commits, Point};
 use crate::sys::git;
+use crate::sys::secrets::files::SET_ASIDE;
 
 /// A file that has made room for its last committed version.
 pub struct Moved {

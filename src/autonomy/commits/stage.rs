@@ -9,9 +9,9 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use super::left_out::{Filter, LeftOut, Reason};
-use super::secret_files::is_named_as_a_secret;
 use crate::plan::project::Project;
 use crate::sys::git::{self, Repository};
+use crate::sys::secrets::files::is_named_as_a_secret;
 
 /// The repository's own index, or a copy of it.
 pub struct Index<'a> {

@@ -1,5 +1,6 @@
 //! Hides the values of `{{env.NAME}}` variables. The list is process-wide, so no output can miss it.
 
+pub mod files;
 mod spellings;
 
 use std::collections::BTreeSet;
