@@ -53,7 +53,7 @@ fn committing_first_hides_nothing() {
     // Nor does a better path that is never committed.
     rewrite(
         &project,
-        &weak("criteria = 'A card can be added'").replace("]\n", ", { run = 'ls {{tmp}}', stdout = 'card' }]\n"),
+        &weak("criteria = 'A card can be added'").replace("}]", "}, { run = 'ls {{tmp}}', stdout = 'card' }]"),
     );
     project.gate(&[]).exits(0);
     project.sh("git checkout -q features.toml").gate(&[]).exits(1).says("missed `idle`");

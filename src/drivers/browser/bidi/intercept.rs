@@ -45,7 +45,10 @@ impl Interception {
         let is_a_form = event["navigation"].is_string();
         let mut sent =
             Sent { method: string(&request["method"]), url: string(&request["url"]), is_a_form, ..Sent::default() };
-        let is_a_beacon = matches!(request["initiatorType"].as_str(), Some("beacon" | "ping"));
+        sent.headers = headers(&request["headers"]);
+        // Neither browser gives a beacon the `initiatorType` that the standard has for it.
+        let is_a_beacon =
+            request["goog:resourceType"] == "Ping" || sent.headers.get("sec-fetch-mode") == Some("no-cors");
         let is_data = is_a_form || matches!(request["destination"].as_str(), None | Some("" | "iframe"));
         let interceptor =
             watch.and_then(Watch::interceptor).filter(|it| is_data && !is_a_beacon && it.cares_for(&sent));
@@ -53,7 +56,6 @@ impl Interception {
             return drop(is_held.then(|| send(socket, "network.continueRequest", json!({ "request": id }))));
         };
         let is_unprompted = !watch.is_some_and(|watch| watch.state().has_had_input());
-        sent.headers = headers(&request["headers"]);
         let socket = socket.clone();
         let key = id.clone();
         let deciding = async move {
