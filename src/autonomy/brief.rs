@@ -5,23 +5,27 @@ use std::fmt::Write;
 use super::queue::Queue;
 use super::setback::failed_tasks;
 use crate::manifest::settings::Requirement;
-use crate::model::report::{Report, Verdict};
+use crate::model::report::{Report, Status, Verdict};
 use crate::model::step;
-use crate::plan::Feature;
 use crate::plan::proof::Proof;
+use crate::plan::{Feature, criteria};
 use crate::report::terminal;
 use crate::sys::text::{self, excerpt};
 
 /// In bytes, which bound tokens in any script. With the fixed text they come to about 6,000.
-const GOAL_BYTES: usize = 400;
-const NEWS_BYTES: usize = 600;
+const GOAL_BYTES: usize = 300;
+const NEWS_BYTES: usize = 500;
 const CRITERIA_BYTES: usize = 1000;
-const PATH_BYTES: usize = 900;
+const PATH_BYTES: usize = 800;
+const WEAKNESS_BYTES: usize = 700;
+/// With the lesson on paths there is less room.
 const FAILURE_BYTES: usize = 1900;
+const FAILURE_BYTES_BESIDE_A_LESSON: usize = 600;
 
-const HOW_TO_WRITE_A_PATH: &str = r#"Write its path as `steps` in that [[feature]]: what a user does, ending in an assertion of content that the product made.
-  steps = [{ open = "/" }, { fill = "Title", with = "Milk {{unique}}" }, { click = "Add" }, { reload = true }, { see = "Milk {{unique}}" }]
-Also: check, select + option, press, not_see, url; { post = "/api", json = {…}, status = 201, expect = { "$.id" = 1 } }; { run = "app list", stdout = "…" }. `verify look /` lists a page's targets. The path must fail without your change."#;
+const HOW_TO_WRITE_A_PATH: &str = r#"Write its path as `steps` in that [[feature]]: what a user does, and an assertion for each criterion, marked `proves = N`.
+  steps = [{ open = "/" }, { fill = "Title", with = "Milk {{unique}}" }, { click = "Add" }, { reload = true }, { see = "Milk {{unique}}", proves = 1 }]
+Also: check, select + option, press, not_see, url; { as = "bob" }; { restart = "web" }; { post = "/api", json = {…}, status = 201, expect = { "$.id" = 1 } }; { run = "app list", stdout = "…" }. `verify look /` lists a page's targets.
+The gate will break the feature, and the path must then fail: it leaves out the action before each `proves`, refuses writes, and drops them. So assert what each action changes, use {{unique}} texts, read back all that is stored after a reload, and see a thing before asserting that it is gone. The path must also fail without your change."#;
 
 /// At most `limit` bytes, cut at a line where there is one.
 fn within(text: &str, limit: usize) -> String {
@@ -48,8 +52,10 @@ pub fn write(queue: &Queue, feature: Option<&Feature>, news: Option<&str>) -> St
     let failures = queue.report.map(|report| failures(report, feature)).unwrap_or_default();
     if !failures.is_empty() {
         _ = writeln!(out, "\nWhat the gate last saw:");
+        let has_a_lesson = feature.is_some_and(|feature| weakness(queue, feature).is_some());
+        let room = if has_a_lesson { FAILURE_BYTES_BESIDE_A_LESSON } else { FAILURE_BYTES };
         for failure in &failures {
-            _ = writeln!(out, "{}", within(failure, FAILURE_BYTES / failures.len()));
+            _ = writeln!(out, "{}", within(failure, room / failures.len()));
         }
     }
     let id = feature.map_or("ID".into(), |feature| shell_word(&feature.id));
@@ -79,8 +85,12 @@ fn describe_feature(out: &mut String, queue: &Queue, feature: &Feature) {
     let position = format!("{} of {} proven", queue.proven(), queue.plan.features.len());
     _ = writeln!(out, "Work on feature `{}`{title} ({}; {position})", feature.id, queue.plan.location(feature.line));
     if !feature.criteria.is_empty() {
-        let criteria: Vec<_> =
-            feature.criteria.iter().map(|criterion| format!("- {}", excerpt(criterion, 500))).collect();
+        let open = criteria::unclaimed(feature);
+        let line = |(criterion, number): (&String, usize)| {
+            let is_open = open.iter().any(|(unclaimed, _)| *unclaimed == number);
+            format!("{number}. {}{}", excerpt(criterion, 500), if is_open { " (open)" } else { "" })
+        };
+        let criteria: Vec<_> = feature.criteria.iter().zip(1..).map(line).collect();
         _ = writeln!(out, "\nCriteria:\n{}", within(&criteria.join("\n"), CRITERIA_BYTES));
     }
     if !feature.steps.is_empty() {
@@ -94,9 +104,25 @@ fn describe_feature(out: &mut String, queue: &Queue, feature: &Feature) {
     if queue.result(&feature.id).is_some_and(|result| result.path_passed && result.evidence.is_none()) {
         _ = writeln!(out, "\nIts path passes. It gets its evidence once the checks pass too, so fix those.");
     }
-    if let Proof::Lacking(lack) = feature.proof {
-        let browser = if feature.require.contains(&Requirement::Browser) { " It must be a browser path." } else { "" };
-        _ = writeln!(out, "\nIt is unproven: {}.{browser}\n{HOW_TO_WRITE_A_PATH}", lack.explain());
+    if let Some(weakness) = weakness(queue, feature) {
+        let required: String = feature.require.iter().copied().map(requirement).collect();
+        _ = writeln!(out, "\nIt is unproven: {}.{required}\n{HOW_TO_WRITE_A_PATH}", within(weakness, WEAKNESS_BYTES));
+    }
+}
+
+/// Why its path, or the lack of one, proves nothing.
+fn weakness<'a>(queue: &Queue<'a>, feature: &Feature) -> Option<&'a str> {
+    match feature.proof {
+        Proof::Lacking(lack) => Some(lack.explain()),
+        _ => queue.result(&feature.id).filter(|result| result.status == Status::Unproven)?.reason.as_deref(),
+    }
+}
+
+fn requirement(requirement: Requirement) -> &'static str {
+    match requirement {
+        Requirement::Browser => " It must be a browser path.",
+        Requirement::Stored => " It must assert a {{unique}} text after a `restart`.",
+        Requirement::Shared => " It must assert a {{unique}} text `as` another person.",
     }
 }
 

@@ -8,17 +8,15 @@ use super::commits::Commits;
 use super::journal::{self, Entry};
 use super::queue::{Claims, Queue, Situation};
 use super::work_state::{self, LastCheckpoint, Run, WorkState};
-use super::{now, state_file, summary};
-use crate::app::{App, Options, gate, prove};
+use super::{now, old_code, state_file, summary};
+use crate::app::{App, gate};
 use crate::model::report::{Report, Verdict};
 use crate::model::template::Template;
 use crate::plan::project::Project;
-use crate::report;
 use crate::sys::process::log::Captured;
 use crate::sys::process::{Exit, Job, Orders, Stdin};
-use crate::sys::{git, shell, text};
+use crate::sys::{shell, text};
 use crate::trust::state::{LastRun, State};
-use crate::verdict::prove::Answer;
 
 const NOTIFY_LIMIT: Duration = Duration::from_secs(20);
 const LISTED_FILES: usize = 20;
@@ -41,7 +39,7 @@ pub async fn finish(
     outlook: Option<&str>,
     leave: impl FnOnce() -> Result<()>,
 ) -> Result<Checkpoint> {
-    prove_for_runs(app, &report).await?;
+    let report = old_code::try_for_runs(app, report).await?;
     journal::end_segment(app.project, now())?;
     leave()?;
     let (report, refusal) = record(app, report, "Checkpoint").await?;
@@ -149,40 +147,6 @@ pub async fn notify(app: &App<'_>, message: &str) {
             text::excerpt(&String::from_utf8_lossy(&output.take()), 200)
         ));
     }
-}
-
-/// Tries the paths that autonomous sessions have written, once each, on the code that they began with.
-pub async fn prove_for_runs(app: &App<'_>, report: &Report) -> Result<()> {
-    for (owner, run) in
-        WorkState::of(app.project).read().runs.into_iter().filter(|(owner, _)| owner != work_state::LOOP)
-    {
-        for id in report.proven().filter(|id| !run.tried_on_old_code.contains(*id)) {
-            if let Some(commit) = &run.commit {
-                prove(app, commit, id).await?;
-            }
-            WorkState::of(app.project)
-                .update(|work| work.runs.get_mut(&owner).map(|run| run.tried_on_old_code.insert(id.clone())))?;
-        }
-    }
-    Ok(())
-}
-
-/// Queues a feature for review if its path was written since `commit`, and passes there too.
-pub async fn prove(app: &App<'_>, commit: &str, id: &str) -> Result<()> {
-    let _lock = app.lock().await?;
-    let options = &Options { only: vec![id.to_owned()], ..app.options.clone() };
-    let base = git::short(commit);
-    let not_tried = |why: &str| format!("its path could not be tried on {base}: {}", text::excerpt(why, 120));
-    let doubt = match Box::pin(prove::prove(&App { options, ..app.clone() }, commit)).await {
-        Err(error) if app.interrupt.is_cancelled() => return Err(error),
-        Err(error) => not_tried(&error.to_string()),
-        Ok(findings) => match findings.answers.first() {
-            Some((_, Answer::CouldNotTell(doubt))) => not_tried(&report::prove::why(doubt)),
-            Some((_, Answer::Hollow)) => format!("its new path also passes on {base}, so it may test nothing"),
-            _ => return Ok(()),
-        },
-    };
-    Claims::of(app.project).update(|claims| drop(claims.review.insert(id.to_owned(), doubt)))
 }
 
 /// The agent's honest way out, and the loop's after three strikes.

@@ -6,6 +6,7 @@ mod commits;
 pub mod cycles;
 pub mod hook;
 pub mod journal;
+mod old_code;
 mod policy;
 pub mod proposal;
 pub mod queue;

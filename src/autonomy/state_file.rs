@@ -8,11 +8,15 @@ use super::queue::{Claims, Queue};
 use super::work_state::WorkState;
 use super::{Time, summary, timestamp};
 use crate::plan::project::{Project, STATE_FILE};
+use crate::plan::{Feature, criteria};
 use crate::sys::files::write_atomically;
 use crate::sys::text::excerpt;
 
 const BEGIN: &str = "<!-- verify: begin -->";
 const END: &str = "<!-- verify: end -->";
+
+/// More would not fit on their line.
+const LISTED_CRITERIA: usize = 100;
 
 pub fn update(project: &Project, queue: &Queue, now: Time) -> Result<()> {
     let path = project.root.join(STATE_FILE);
@@ -64,6 +68,7 @@ fn block(queue: &Queue, work: &WorkState, claims: &Claims, now: Time) -> String 
             current.map_or("none".into(), |it| format!("`{}` {}", it.id, it.title.as_deref().unwrap_or_default())),
         ),
         ("Next action", next),
+        ("Open criteria", or_none(open_criteria(queue))),
         ("Stop condition", "`verify` says done, or all that is left is held".into()),
         (
             "Approval-gated actions",
@@ -78,4 +83,21 @@ fn block(queue: &Queue, work: &WorkState, claims: &Claims, now: Time) -> String 
         "{BEGIN}\n## State of the work\n\nWritten by `verify`, which replaces this block at each checkpoint.\n\n{}{END}",
         lines.concat()
     )
+}
+
+/// Those of each feature that is not proven. One that has a claim is open too, until its path has stood.
+fn open_criteria(queue: &Queue) -> Vec<String> {
+    let of_one = |feature: &Feature| -> Vec<_> {
+        let claims = feature.criteria.iter().zip(criteria::claims(feature)).zip(1..);
+        let line = |((text, steps), number): ((&String, Vec<usize>), usize)| {
+            format!(
+                "`{}` {number}: {}{}",
+                feature.id,
+                excerpt(text, 120),
+                if steps.is_empty() { "" } else { " (claimed)" }
+            )
+        };
+        claims.map(line).collect()
+    };
+    queue.remaining().into_iter().flat_map(|(feature, _)| of_one(feature)).take(LISTED_CRITERIA).collect()
 }

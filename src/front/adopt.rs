@@ -21,7 +21,7 @@ use crate::report::{terminal, wording};
 use crate::sys::files::write_atomically;
 use crate::sys::text::{clean, plural};
 
-const SECOND_READER: &str = "for a second reader of each path, put `reviewer = \"claude -p\"` in `[settings]`";
+pub const SECOND_READER: &str = "for a second reader of each path, put `reviewer = \"claude -p\"` in `[settings]`";
 
 #[derive(Args)]
 pub struct LookArguments {

@@ -49,9 +49,9 @@ pub fn run(project: &Project, arguments: &Arguments, json: bool) -> Result<u8> {
             whole["features"] = json!(judged.features);
         }
         if json {
-            print_json(&whole)
+            print_json(&whole);
         } else {
-            print(&words)
+            print(&words);
         }
         Ok(exit_code)
     })

@@ -9,13 +9,14 @@ use crate::autonomy::journal::{self, Entry};
 use crate::autonomy::proposal::Proposal;
 use crate::autonomy::queue::{Claims, Situation};
 use crate::autonomy::{checkpoint, now, summary};
+use crate::model::challenge::Opinion;
 use crate::model::report::{Change, Report, Verdict};
 use crate::model::step;
 use crate::plan::Plan;
 use crate::plan::project::Project;
 use crate::sys::git;
 use crate::sys::text::{clean, excerpt, plural};
-use crate::trust::base;
+use crate::trust::base::{self, Marks};
 use crate::trust::contract::terms::FeatureTerms;
 use crate::trust::fingerprint::Snapshot;
 use crate::trust::state::{LastRun, Permit, State};
@@ -146,7 +147,10 @@ fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bo
         return release(project, id).map(|()| Some(true));
     }
     let doubt = Claims::of(project).read().review.get(id).cloned();
+    let mark = Marks::of(feature).whole;
+    let refusal = State::of(project).trials().last_opinion(id, &mark).filter(|it| !it.accept).map(|it| it.why.clone());
     let stakes = [
+        ("was refused by the reviewer", &refusal, "overrule that"),
         ("is held", &hold, "release it"),
         ("is to be reviewed", &doubt, "accept its path"),
         ("needs approval", &feature.approval, "let it be walked once"),
@@ -166,6 +170,14 @@ fn approve_feature(project: &Project, plan: &Plan, id: &str) -> Result<Option<bo
         return Ok(Some(false));
     }
     release(project, id)?;
+    if refusal.is_some() {
+        State::of(project).keep_opinion(
+            id,
+            &mark,
+            "",
+            &Opinion { accept: true, why: "a person overruled a refusal".into() },
+        )?;
+    }
     if feature.approval.is_some() {
         State::of(project).set_permit(id, Permit::Once(FeatureTerms::of(plan, feature).digest()))?;
     }

@@ -74,7 +74,8 @@ impl Sent {
         if !self.headers.get("content-type").is_some_and(|kind| kind.contains("urlencoded")) {
             return self.body.clone();
         }
-        url::form_urlencoded::parse(self.body.as_bytes()).map(|(name, value)| format!("{name}={value}&")).collect()
+        let fields = url::form_urlencoded::parse(self.body.as_bytes());
+        fields.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("&")
     }
 
     /// What tells one call from another where all go to one address: `query Cards`, `mutation Add`, a method's name.

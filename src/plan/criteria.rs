@@ -9,8 +9,9 @@ use crate::sys::text::plural;
 pub fn claims(feature: &Feature) -> Vec<Vec<usize>> {
     let mut claims = vec![vec![]; feature.criteria.len()];
     for (bound, number) in feature.steps.iter().zip(1..) {
-        let claimed = bound.step.proves.and_then(|criterion| claims.get_mut(criterion - 1));
-        claimed.into_iter().for_each(|steps| steps.push(number));
+        if let Some(steps) = bound.step.proves.and_then(|criterion| claims.get_mut(criterion - 1)) {
+            steps.push(number);
+        }
     }
     if let [lone] = &mut claims[..]
         && lone.is_empty()

@@ -43,7 +43,8 @@ pub fn readings_back(feature: &Feature, services: &[Service]) -> Vec<ReadingBack
         is_page_stale &= !loads_a_page(bound);
         let is_in_a_browser = matches!(bound.step.kind, Kind::Browser(_));
         let earlier = &given_so_far[..before_the_restart];
-        if !(is_in_a_browser && is_page_stale) && !recognised(bound, earlier).is_empty() {
+        let looks_anew = !is_in_a_browser || !is_page_stale;
+        if looks_anew && !recognised(bound, earlier).is_empty() {
             readings.push(ReadingBack { restart, assertion: number, is_in_a_browser });
         }
         given_so_far.extend(given(bound));
@@ -104,7 +105,9 @@ fn unique_texts(bound: &BoundStep, keys: &[&str]) -> Vec<String> {
     }
     let written = bound.keys();
     let mut texts = vec![];
-    keys.iter().for_each(|key| collect(&written[key], &mut texts));
+    for key in keys {
+        collect(&written[key], &mut texts);
+    }
     texts
 }
 

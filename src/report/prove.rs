@@ -19,7 +19,9 @@ pub fn render(findings: &Findings) -> String {
     for (id, answer) in answers {
         _ = match answer {
             Answer::Sound => writeln!(out, "sound      {id}: fails on {base}, as it should"),
-            Answer::Hollow => writeln!(out, "hollow     {id}: passes on {base}, so it does not test its feature"),
+            Answer::Hollow { .. } => {
+                writeln!(out, "hollow     {id}: passes on {base}, so it does not test its feature")
+            }
             Answer::NotTried => writeln!(out, "not tried  {id}: waits for a person, or proves nothing on any code"),
             Answer::CouldNotTell(doubt) => writeln!(out, "could not tell  {id} on {base}: {}", why(doubt)),
         };
@@ -52,7 +54,7 @@ const KINDS: [&str; 4] = ["sound", "hollow", "not_tried", "could_not_tell"];
 fn kind_of(answer: &Answer) -> &'static str {
     match answer {
         Answer::Sound => "sound",
-        Answer::Hollow => "hollow",
+        Answer::Hollow { .. } => "hollow",
         Answer::NotTried => "not_tried",
         Answer::CouldNotTell(_) => "could_not_tell",
     }

@@ -72,7 +72,7 @@ impl Lock {
     pub fn try_folder(folder: &Path) -> Result<Option<Self>> {
         let handle = File::open(folder).with_context(|| format!("cannot open {}", folder.display()))?;
         match handle.try_lock() {
-            Err(TryLockError::WouldBlock) if inherited_locks().contains(&mark(folder)) => {
+            Err(TryLockError::WouldBlock) if is_locked_from_above(folder) => {
                 bail!(
                     "`verify` was started by a command of another `verify` run in this folder, and would wait for it for ever"
                 )
@@ -82,6 +82,11 @@ impl Lock {
             Ok(()) | Err(TryLockError::Error(_)) => Ok(Some(Self { _folder: handle })),
         }
     }
+}
+
+/// Whether a run in `folder` has started this process.
+pub fn is_locked_from_above(folder: &Path) -> bool {
+    inherited_locks().contains(&mark(folder))
 }
 
 fn inherited_locks() -> String {

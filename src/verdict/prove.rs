@@ -15,8 +15,10 @@ pub struct Findings {
 pub enum Answer {
     /// The old code was built and started, and the path failed at one of its steps, as it should.
     Sound,
-    /// It passes there.
-    Hollow,
+    /// It passes there. A first path is for a feature that had none there.
+    Hollow {
+        is_first: bool,
+    },
     CouldNotTell(Doubt),
     /// It cannot be walked without a person, or proves nothing anywhere.
     NotTried,
@@ -35,7 +37,7 @@ pub enum Doubt {
 impl Findings {
     pub fn verdict(&self) -> Verdict {
         let objection = |(_, answer): &(_, Answer)| match answer {
-            Answer::Hollow => Some(Objection::WorkLeft),
+            Answer::Hollow { .. } => Some(Objection::WorkLeft),
             Answer::CouldNotTell(_) => Some(Objection::CannotTell),
             Answer::Sound | Answer::NotTried => None,
         };
@@ -44,18 +46,27 @@ impl Findings {
 }
 
 /// For each feature that was to be walked.
-pub fn answers(plan: &Plan, walks: &[usize], events: &[Event]) -> Vec<(String, Answer)> {
+pub fn answers(
+    plan: &Plan,
+    walks: &[usize],
+    events: &[Event],
+    had_a_path: impl Fn(&str) -> bool,
+) -> Vec<(String, Answer)> {
     let endings = Endings::new(events);
     let tried = (0..plan.features.len()).filter(|index| walks[*index] > 0);
-    tried.map(|index| (plan.features[index].id.clone(), answer(plan, &endings, index))).collect()
+    let answered = |index: usize| {
+        let id = &plan.features[index].id;
+        (id.clone(), answer(plan, &endings, index, !had_a_path(id)))
+    };
+    tried.map(answered).collect()
 }
 
-fn answer(plan: &Plan, endings: &Endings, index: usize) -> Answer {
+fn answer(plan: &Plan, endings: &Endings, index: usize, is_first: bool) -> Answer {
     let feature = &plan.features[index];
     let walks = endings.of(Subject::Feature(index));
     let only_cleanup_failed = walks.failure().is_some_and(|details| details.step > Some(feature.steps.len()));
     if walks.has_only_passed() || only_cleanup_failed {
-        return Answer::Hollow;
+        return Answer::Hollow { is_first };
     }
     let was_walked = walks.failure().is_some();
     let matters = |task: &&Task| match **task {

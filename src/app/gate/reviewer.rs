@@ -76,7 +76,9 @@ impl Reviewer<'_> {
         let root = &self.app.project.root;
         let script = Template::new(self.plan.settings.reviewer.clone().unwrap_or_default());
         // An agent that reviews may have this project's hooks, which must not start another gate.
-        let env = vec![(files::LOCKS_VARIABLE.to_owned(), files::locks_with(root))];
+        let locks = (files::LOCKS_VARIABLE.to_owned(), files::locks_with(root));
+        // Claude Code will not start where this says that it runs already, as it does when its own hook runs the gate.
+        let env = vec![locks, ("CLAUDECODE".to_owned(), String::new())];
         let command = shell::command(script.for_shell(|_| anyhow::Ok(None))?, root, env).map_err(|why| anyhow!(why))?;
         let stdout = Captured::default();
         let stderr = Captured::default();

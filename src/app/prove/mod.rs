@@ -32,7 +32,8 @@ pub async fn prove(app: &App<'_>, revision: &str) -> Result<Findings> {
     let snapshot = Snapshot::take(project, &[], None)?;
     let old = Versions::new(project, repository, &snapshot).at(&commit)?;
     let mut findings = Findings { base: commit.clone(), answers: vec![] };
-    let walks = choose(app, &plan, &old.plan().map(Terms::of).unwrap_or_default(), &mut findings)?;
+    let old = old.plan().map(Terms::of).unwrap_or_default();
+    let walks = choose(app, &plan, &old, &mut findings)?;
     if !walks.contains(&1) {
         return Ok(findings);
     }
@@ -56,7 +57,8 @@ pub async fn prove(app: &App<'_>, revision: &str) -> Result<Findings> {
         paths::walk_all(world, &tasks::start(world, &wanted).await?, paths::Options::default()).await
     };
     let ((), events) = app.in_world(&run, everything).await?;
-    findings.answers.extend(prove::answers(&plan, &walks, &events));
+    let had_a_path = |id: &str| old.features.get(id).is_some_and(|was| !was.steps.is_empty());
+    findings.answers.extend(prove::answers(&plan, &walks, &events, had_a_path));
     Ok(findings)
 }
 

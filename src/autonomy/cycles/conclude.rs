@@ -9,7 +9,7 @@ use crate::autonomy::policy::{self, Harm, STRIKES};
 use crate::autonomy::proposal::Proposal;
 use crate::autonomy::setback::Setback;
 use crate::autonomy::work_state::BrokenChecks;
-use crate::autonomy::{checkpoint, now};
+use crate::autonomy::{checkpoint, now, old_code};
 use crate::model::report::{Report, Status, Verdict};
 use crate::sys::text::excerpt;
 use crate::trust::state::State;
@@ -65,11 +65,15 @@ impl Loop<'_> {
         for id in report.proven() {
             self.state.strikes.remove(id);
         }
+        let mut has_held = false;
         for id in passing(&report).filter(|id| !self.state.passing.contains(*id)) {
             let last = checkpoint.as_ref().map(|it| &it.files).or(self.state.began_at.get(feature)).cloned();
             if let Some(base) = self.state.began_at.remove(id).or(last) {
-                checkpoint::prove(self.app, &base, id).await?;
+                has_held |= old_code::try_one(self.app, &base, id).await?;
             }
+        }
+        if has_held {
+            report = checkpoint::judge(self.app).await?;
         }
         self.commit(feature, report).await
     }

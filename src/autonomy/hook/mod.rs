@@ -20,6 +20,7 @@ use crate::app::App;
 use crate::model::report::Report;
 use crate::plan::Feature;
 use crate::plan::project::Project;
+use crate::sys::files;
 use crate::sys::text::excerpt;
 use crate::trust::fingerprint::Snapshot;
 use crate::trust::state::LastRun;
@@ -72,6 +73,10 @@ impl<'a> Hook<'a> {
     /// Answers at once if it can. Most calls end here, and must not pay for a runtime.
     pub fn answer(&mut self) -> Result<Answer> {
         let moment = self.call.moment;
+        // An agent that a gate has started, as a reviewer is, has no work to be held to.
+        if moment != Moment::BeforeTool && files::is_locked_from_above(&self.project.root) {
+            return Ok(Answer::Now(Reply::Nothing));
+        }
         if self.session.seen == 0 && matches!(moment, Moment::SessionStart | Moment::Prompt | Moment::AfterTool) {
             self.start_session()?;
         }

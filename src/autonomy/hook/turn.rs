@@ -12,7 +12,7 @@ use crate::autonomy::queue::Situation;
 use crate::autonomy::setback::{Setback, Strikes, failed_tasks};
 use crate::autonomy::transcript::Transcript;
 use crate::autonomy::work_state::Turn;
-use crate::autonomy::{brief, checkpoint};
+use crate::autonomy::{brief, checkpoint, old_code};
 use crate::model::report::{Report, Verdict};
 use crate::sys::text::excerpt;
 use crate::trust::state::LastRun;
@@ -59,10 +59,8 @@ impl Hook<'_> {
                 None => checkpoint::judge(app).await?,
             };
         self.count_turn();
+        let report = if is_autonomous { old_code::try_for_runs(app, report).await? } else { report };
         journal::credit(self.project, report.proven())?;
-        if is_autonomous {
-            checkpoint::prove_for_runs(app, &report).await?;
-        }
         // The agent may have run the gate itself, so progress is measured from the last end of a turn.
         let proven = report.proven().count();
         if proven > self.session.most_proven {

@@ -11,6 +11,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use self::host::Host;
+use super::adopt::SECOND_READER;
 use super::print;
 use crate::app::Options;
 use crate::autonomy::hook::call::{Call, Moment, Reply};
@@ -56,6 +57,9 @@ pub fn run(manifest: Option<&Path>, arguments: &Arguments) -> Result<u8> {
     print(&format!("{} {}\n", if has_changed { "changed" } else { "nothing to change in" }, path.display()));
     if is_installed && host == Host::Codex {
         print("Codex runs a new hook only after a person has trusted it in `/hooks`\n");
+    }
+    if is_installed {
+        print(&format!("{SECOND_READER}\n"));
     }
     if is_installed && which::which("verify").is_err() {
         print("the hooks run `verify`, which is not on PATH\n");

@@ -85,7 +85,9 @@ impl Review<'_> {
         let carried = counts_from.and_then(|from| self.test_digest(from).zip(self.test_digest(&accepted.commit)));
         let change = |ledger: &mut Ledger| {
             ledger.set_base(branch, accepted.clone());
-            unseen.iter().for_each(|(id, unseen)| ledger.add_unseen(id, unseen));
+            for (id, unseen) in unseen {
+                ledger.add_unseen(id, unseen);
+            }
             for id in used {
                 ledger.approved.remove(id);
                 ledger.spent.entry(id).push(accepted.commit.clone());

@@ -16,14 +16,16 @@ pub fn folder_of(version: &Version, check: &Check) -> String {
     join(&version.folder(), check.place.dir.as_ref().map_or("", |dir| dir.as_str()))
 }
 
-/// Follows each check's command, as it was at the base, through all that it runs.
+/// Follows each check's command and the reviewer's, as it was at the base, through all that it runs.
 pub fn compare(old: &Version, new: &Version, plan: &Plan) -> Result<Vec<Weakening>> {
     let mut found = BTreeMap::new();
     let product = if plan.checks.is_empty() { BTreeSet::new() } else { products_scripts(old, plan)? };
-    for check in &plan.checks {
-        for piece in scripts::trail(old, &folder_of(old, check), check.run.as_str(), &product)? {
+    let checks = plan.checks.iter().map(|it| (format!("check `{}`", it.name), folder_of(old, it), it.run.as_str()));
+    let reviewer = plan.settings.reviewer.as_deref().map(|command| ("the reviewer".to_owned(), old.folder(), command));
+    for (name, folder, command) in checks.chain(reviewer) {
+        for piece in scripts::trail(old, &folder, command, &product)? {
             if let Some(mut change) = change_to(&piece, old, new)? {
-                change.message = format!("{} (check `{}` runs it)", change.message, check.name);
+                change.message = format!("{} ({name} runs it)", change.message);
                 found.entry(change.topic()).or_insert(change);
             }
         }

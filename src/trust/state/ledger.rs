@@ -200,7 +200,9 @@ impl Ledger {
         }
         self.flaky.extend(other.flaky);
         for (id, all) in &other.unseen {
-            all.iter().for_each(|unseen| self.add_unseen(id, unseen));
+            for unseen in all {
+                self.add_unseen(id, unseen);
+            }
         }
         for (fingerprint, ids) in other.failures.0 {
             self.failures.entry_without_eviction(&fingerprint).extend(ids);

@@ -84,6 +84,11 @@ impl Trials {
         recall(self.reviewed.get(id), mark, code, |opinion| opinion.accept)
     }
 
+    /// Whatever the code was.
+    pub fn last_opinion(&self, id: &str, mark: &str) -> Option<&Opinion> {
+        recall(self.reviewed.get(id), mark, "", |_| true)
+    }
+
     /// Of any version of the feature, oldest first.
     pub fn refusals(&self, id: &str) -> impl Iterator<Item = &str> {
         self.reviewed.get(id).into_iter().flatten().filter(|trial| !trial.found.accept).map(|trial| &*trial.found.why)

@@ -78,6 +78,8 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool) -> Purpose {
     let names_an_id = write.endpoint.ends_with('*');
     let has_created = has_a_new_text && write.answer.status == 201;
     let is_a_query = write.sent.operation().is_some_and(|operation| operation.starts_with("query"));
+    let only_asks =
+        (has_a_new_text && lists_other_things(write)) || (!has_created && (says(&QUESTIONS) || says(&TELEMETRY)));
     if write.is_unprompted || is_a_query {
         Purpose::Reads
     } else if was_rejected(write) {
@@ -87,9 +89,7 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool) -> Purpose {
         Purpose::SignsInOrOut
     } else if !is_a_post {
         Purpose::Stores
-    } else if (has_a_new_text && lists_other_things(write)) || (is_a_habit && !has_a_new_text) {
-        Purpose::Reads
-    } else if !has_created && (says(&QUESTIONS) || says(&TELEMETRY)) {
+    } else if only_asks || (is_a_habit && !has_a_new_text) {
         Purpose::Reads
     } else if has_a_new_text {
         Purpose::Stores

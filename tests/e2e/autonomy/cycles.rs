@@ -59,14 +59,16 @@ fn checks_that_failed_before_the_loop_cost_three_cycles_in_all() {
 }
 
 #[test]
-fn a_new_path_that_passes_on_the_old_code_is_queued_for_review_and_a_sound_one_is_not() {
+fn a_new_path_that_passes_on_the_old_code_is_held_for_a_person_and_a_sound_one_is_not() {
     for (old, is_hollow) in [("works", true), ("empty", false)] {
         let project = bakery("[[feature]]\nid = 'rye'\ncriteria = ['it is baked']", "");
         project.write("rye.txt", old).commit();
         let agent =
             format!(r#"{BUILD}; echo 'steps = [{{ run = "cat rye.txt", stdout = "works" }}]' >> features.toml"#);
-        let run = run_loop(&project, "", &agent).exits(0);
+        let run = run_loop(&project, "", &agent).exits(if is_hollow { 3 } else { 0 });
         assert_eq!(run.stdout.contains("for review:\n  - rye (its new path also passes"), is_hollow, "{run}");
+        crate::trust::approve(&project, &["rye"], "y").exits(0);
+        run_loop(&project, "", &agent).exits(0).says("1 of 1 feature proven");
     }
 }
 

@@ -235,9 +235,9 @@ impl Profile for BrowserContext {
 
     async fn close(&self) {
         if self.can_be_wiped() && self.context.interception.is_none() {
-            self.offer_as_spare()
+            self.offer_as_spare();
         } else {
-            self.dispose().await
+            self.dispose().await;
         }
     }
 }
