@@ -131,7 +131,8 @@ mod tests {
     const ADD: &str = r#"{ open = "/" }, { fill = "Card", with = "Milk {{unique}}" }, { click = "Add" }"#;
 
     fn proof(require: &str, steps: &str) -> Proof {
-        let services = if steps.contains("run") { "" } else { "service.mail.run = 'x'\nservice.web.run = 'x'" };
+        let services =
+            if steps.contains("run") { "" } else { "service.mail.run = 'x'\nservice.web = { run = 'x', needs = [] }" };
         let steps = steps.replace("ADD", ADD).replace("SEE", r#"{ see = "Milk {{unique}}" }"#);
         Plan::from_text(&format!("{services}\n[[feature]]\nid = 'it'\nrequire = '{require}'\nsteps = [{steps}]"))
             .features[0]

@@ -95,7 +95,9 @@ fn the_schema_and_the_parser_know_the_same_tables() {
         assert_eq!(offered(&project, &format!("{table}\nzzzzzz = 1\n[[feature]]\nid = 'a'")), keys(rule), "{table}");
     }
     for (key, table) in [("browser", "settings"), ("require", "settings"), ("effort", "autonomy")] {
-        let choices: BTreeSet<String> = serde_json::from_value(top[table]["properties"][key]["enum"].clone()).unwrap();
+        let rule = &top[table]["properties"][key];
+        let one = rule.get("anyOf").map_or(rule, |one_or_list| &one_or_list[0]);
+        let choices: BTreeSet<String> = serde_json::from_value(one["enum"].clone()).unwrap();
         assert_eq!(offered(&project, &format!("[{table}]\n{key} = 'zzzzzz'\n[[feature]]\nid = 'a'")), choices);
     }
 }

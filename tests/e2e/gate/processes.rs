@@ -57,7 +57,7 @@ fn a_check_that_hangs_is_ended_with_its_children() {
 
 fn interrupted(signal: &str) -> (Project, Run) {
     let project = littering("echo $$ >> $OUTSIDE/strays; sleep 600");
-    let run = project.write("junit.ignored", "<testsuites/>").start(&["--junit", "junit.ignored"]);
+    let run = project.start(&["--junit", "junit.ignored"]);
     eventually("the path is under way", || project.count("strays") == 5);
     project.sh(&format!("kill -{signal} {}", run.id()));
     let run = Run::wait(run);

@@ -3,6 +3,9 @@
 {
   const own = Object.getOwnPropertyDescriptor(Navigator.prototype, "webdriver");
   if (own?.get) {
-    Object.defineProperty(Navigator.prototype, "webdriver", { ...own, get: new Proxy(own.get, { apply: () => false }) });
+    Object.defineProperty(Navigator.prototype, "webdriver", {
+      ...own,
+      get: new Proxy(own.get, { apply: () => false }),
+    });
   }
 }
