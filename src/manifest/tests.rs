@@ -43,12 +43,13 @@ fn the_sample_is_sound() {
 
 #[test]
 fn every_verb_and_each_of_its_keys_is_in_the_docs() {
-    let docs = include_str!("../../docs/steps.md").to_owned() + include_str!("../../docs/manifest.md");
+    let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+    let docs: String = pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
     for verb in super::verbs::all() {
         for name in verb.keys().iter().map(|key| key.name) {
             let is_there =
                 [format!("`{name}`"), format!("`{name} ="), format!(" {name} =")].iter().any(|it| docs.contains(it));
-            assert!(is_there, "`{name}`, of the verb `{}`, has no row in docs/steps.md", verb.name);
+            assert!(is_there, "`{name}`, of the verb `{}`, has no row in the docs", verb.name);
         }
     }
 }

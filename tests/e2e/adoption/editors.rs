@@ -96,7 +96,7 @@ fn the_schema_and_the_parser_know_the_same_tables() {
     }
     for (key, table) in [("browser", "settings"), ("require", "settings"), ("effort", "autonomy")] {
         let rule = &top[table]["properties"][key];
-        let one = rule.get("anyOf").map_or(rule, |one_or_list| &one_or_list[0]);
+        let one = rule.get("anyOf").map_or(rule, |one_or_list| &one_or_list[1]);
         let choices: BTreeSet<String> = serde_json::from_value(one["enum"].clone()).unwrap();
         assert_eq!(offered(&project, &format!("[{table}]\n{key} = 'zzzzzz'\n[[feature]]\nid = 'a'")), choices);
     }
