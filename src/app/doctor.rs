@@ -44,8 +44,8 @@ pub async fn examine(project: &Project, plan: &Plan, browser: browser::Options) 
     for name in plan.env_names() {
         findings.push(finding(
             format!("${name}"),
-            std::env::var_os(name).is_some(),
-            format!("the manifest uses `{{{{env.{name}}}}}`; set it"),
+            plan.environment.get(name).is_some(),
+            format!("the manifest uses `{{{{env.{name}}}}}`; set it{}", plan.where_to_set()),
         ));
     }
     for (service, port) in plan.services.iter().filter_map(|service| Some((service.name(), service.written.port?))) {

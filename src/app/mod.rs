@@ -36,6 +36,7 @@ pub struct App<'a> {
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag of its own")]
 pub struct Options {
     pub only: Vec<String>,
+    pub tags: Vec<String>,
     pub skip: Vec<String>,
     pub shard: Option<Shard>,
     pub base: Option<String>,
@@ -57,7 +58,7 @@ pub struct Options {
 
 impl Options {
     fn is_selection(&self) -> bool {
-        !self.only.is_empty() || !self.skip.is_empty() || self.shard.is_some()
+        !self.only.is_empty() || !self.tags.is_empty() || !self.skip.is_empty() || self.shard.is_some()
     }
 
     /// Whether `verify status` may answer from this run. Naming a base must not get round the contract.
@@ -99,6 +100,7 @@ impl App<'_> {
     pub fn browser_options(&self, plan: &Plan, output: &Path) -> browser::Options {
         browser::Options {
             kind: self.options.browser.unwrap_or(plan.settings.browser),
+            takes_any_certificate: plan.services.iter().any(|service| service.written.is_https),
             headed: self.options.headed,
             webdriver: self.options.webdriver.clone(),
             most_sessions: if plan.settings.parallel { self.options.jobs.unwrap_or(usize::MAX) } else { 1 },

@@ -2,15 +2,15 @@
 
 use std::cell::OnceCell;
 
-use bigdecimal::BigDecimal;
 use encoding_rs::Encoding;
 use serde_json::Value;
 
+use super::conditions::{self, Selected};
 use super::values::Values;
 use crate::model::content::{Capture, Expected, Output};
 use crate::model::failure::{ContentFailure, Failure, InputFailure, JsonWish, Stream};
 use crate::model::json_path;
-use crate::model::template::{self, Template};
+use crate::model::template::Template;
 use crate::model::text::{Text, Wanted};
 use crate::sys::process::log::MAX_CAPTURE_BYTES;
 use crate::sys::text::{excerpt, start_of};
@@ -98,28 +98,14 @@ impl Content {
     fn check_json(&self, query: &Template, expected: &Expected, values: Values) -> Result<(), Failure> {
         let query = values.json_path(query)?;
         let selected = self.select(&query)?;
-        let has_any = !selected.is_empty();
         let expected = match expected {
-            Expected::Absent if has_any => JsonWish::Nothing,
-            Expected::Absent => return Ok(()),
-            Expected::Value(value) => {
-                let value = values.data(value)?;
-                let is_the_list = || json_path::selects_many(&query) && same(&as_list(&selected), &value);
-                if has_any && (selected.iter().all(|seen| same(seen, &value)) || is_the_list()) {
-                    return Ok(());
-                }
-                JsonWish::Value((&value).into())
+            Expected::Absent if selected.is_empty() => return Ok(()),
+            Expected::Absent => JsonWish::Nothing,
+            Expected::All(all) => {
+                let selected = Selected::new(&selected, json_path::selects_many(&query));
+                let Some(unmet) = conditions::first_unmet(all, selected, values)? else { return Ok(()) };
+                unmet
             }
-            Expected::Matches(pattern) => {
-                let pattern = values.wanted(pattern)?;
-                let matches = |seen: &&Value| !seen.is_null() && pattern.find(&template::spell(seen)).is_some();
-                if has_any && selected.iter().all(matches) {
-                    return Ok(());
-                }
-                JsonWish::Matches(pattern)
-            }
-            Expected::Length(length) if has_any && length_of(&query, &selected) == Some(*length) => return Ok(()),
-            Expected::Length(length) => JsonWish::Length(*length),
         };
         let Some(seen) = as_one(&selected) else { return Err(self.selected_nothing(&query, expected)) };
         Err(ContentFailure::WrongValue { query: excerpt(&query, 200), expected, seen: (&seen).into() }.into())
@@ -138,39 +124,10 @@ impl Content {
     }
 }
 
-fn as_list(selected: &[&Value]) -> Value {
-    selected.iter().copied().cloned().collect()
-}
-
 fn as_one(selected: &[&Value]) -> Option<Value> {
     match selected {
         [] => None,
         [only] => Some((*only).clone()),
-        several => Some(as_list(several)),
-    }
-}
-
-fn length_of(query: &str, selected: &[&Value]) -> Option<usize> {
-    match selected.first()? {
-        _ if json_path::selects_many(query) => Some(selected.len()),
-        Value::Array(items) => Some(items.len()),
-        Value::Object(entries) => Some(entries.len()),
-        Value::String(text) => Some(text.chars().count()),
-        _ => None,
-    }
-}
-
-/// JSON has one kind of number, so `7` is `7.0`, and it has no limit of precision.
-fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(a), Value::Number(b)) if a != b => {
-            let [a, b] = [a, b].map(|number| number.as_str().parse::<BigDecimal>().ok());
-            a.is_some() && a == b
-        }
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-        }
-        _ => a == b,
+        several => Some(several.iter().copied().cloned().collect()),
     }
 }

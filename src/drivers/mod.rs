@@ -2,10 +2,12 @@
 
 pub mod browser;
 pub mod command;
+mod conditions;
 mod content;
 pub mod file;
 pub mod http;
 pub mod interceptor;
+pub mod totp;
 pub mod values;
 
 use std::path::Path;

@@ -4,12 +4,15 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use jiff::civil::Date;
+use jiff::{Span, ZonedDateTime};
 use serde_json::Value;
 use tempfile::TempDir;
 
 use super::service::Instance;
 use crate::drivers::values::{Values, Variables};
 use crate::model::failure::{Failure, InputFailure};
+use crate::plan::environment::Environment;
 use crate::plan::scope::{Bindings, Origin, ServiceField};
 
 /// The values that it has for itself.
@@ -17,21 +20,24 @@ pub struct OwnValues {
     pub unique: String,
     pub port: Option<u16>,
     tmp: OnceCell<std::io::Result<TempDir>>,
+    /// Read once, so that midnight cannot come between typing a day and expecting it.
+    today: OnceCell<Date>,
     /// By name, and by how often that name was saved before.
     saved: RefCell<HashMap<(String, usize), Value>>,
 }
 
-/// Those, and the services' addresses.
+/// Those, the services' addresses and the environment.
 pub struct AllValues<'a> {
     pub own: &'a OwnValues,
     pub instances: &'a [Rc<Instance>],
+    pub environment: &'a Environment,
 }
 
 impl OwnValues {
     pub fn new() -> Self {
         let rest = std::iter::repeat_with(|| fastrand::digit(36)).take(9);
         let unique = std::iter::once(fastrand::lowercase()).chain(rest).collect();
-        Self { unique, port: None, tmp: OnceCell::new(), saved: RefCell::default() }
+        Self { unique, port: None, tmp: OnceCell::new(), today: OnceCell::new(), saved: RefCell::default() }
     }
 
     pub fn save(&self, slot: &(String, usize), value: Value) {
@@ -58,6 +64,11 @@ impl OwnValues {
         self.saved.borrow().get(&(name.to_owned(), nth)).cloned()
     }
 
+    fn day(&self, from_today: i32) -> Option<Value> {
+        let today = self.today.get_or_init(|| ZonedDateTime::now().date());
+        Some(today.checked_add(Span::new().try_days(from_today).ok()?).ok()?.to_string().into())
+    }
+
     /// Made when it is first asked for.
     fn tmp(&self) -> Result<Value, InputFailure> {
         let made = self.tmp.get_or_init(|| tempfile::Builder::new().prefix("verify-").tempdir());
@@ -78,6 +89,9 @@ impl Variables for AllValues<'_> {
         Ok(match origin {
             Origin::Unique => self.own.unique.clone().into(),
             Origin::Tmp => self.own.tmp()?,
+            Origin::Day(days) => {
+                self.own.day(*days).ok_or_else(|| InputFailure::NoSuchDay { variable: name.to_owned() })?
+            }
             Origin::OwnPort => self.own.port.into(),
             Origin::Service(service, field) => {
                 let instance = self.instances.get(*service);
@@ -85,12 +99,15 @@ impl Variables for AllValues<'_> {
                 match field {
                     ServiceField::Url => instance.url().as_str().trim_end_matches('/').into(),
                     ServiceField::Port => instance.url().port_or_known_default().into(),
+                    ServiceField::NamedPort(port) => instance.named_ports[*port].into(),
                     ServiceField::Tmp => instance.own.tmp()?,
                 }
             }
-            Origin::Env(variable) => {
-                std::env::var(variable).map_err(|_| InputFailure::NotSet { variable: variable.clone() })?.into()
-            }
+            Origin::Env(variable) => self
+                .environment
+                .get(variable)
+                .ok_or_else(|| InputFailure::NotSet { variable: variable.clone() })?
+                .into(),
             Origin::Saved(saved, nth) => self.own.saved(saved, *nth).ok_or_else(never_saved)?,
             // The bindings fill arguments in themselves.
             Origin::Given(_) => return Err(never_saved().into()),

@@ -60,7 +60,7 @@ impl<'a> World<'a> {
         }
         let mut instances = vec![];
         for service in &plan.services {
-            instances.push(Rc::new(Instance::allocate(service, &instances).await?));
+            instances.push(Rc::new(Instance::allocate(plan, service, &instances).await?));
         }
         Ok(Self {
             plan,
@@ -123,9 +123,11 @@ fn ensure_variables_are_set(plan: &Plan, walks: &[usize]) -> Result<()> {
     let ensure_set = |bindings: &Bindings, line: usize| match bindings
         .env_names()
         .into_iter()
-        .find(|name| std::env::var(name).is_err())
+        .find(|name| plan.environment.get(name).is_none())
     {
-        Some(name) => bail!("{} uses `{{{{env.{name}}}}}`, and {name} is not set", plan.location(line)),
+        Some(name) => {
+            bail!("{} uses `{{{{env.{name}}}}}`, and {name} is not set{}", plan.location(line), plan.where_to_set())
+        }
         None => Ok(()),
     };
     plan.checks.iter().try_for_each(|check| ensure_set(&check.bindings, check.line))?;

@@ -18,11 +18,15 @@ use crate::verdict;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// Walk only these features; the verdict is then at best `partial`
+    /// Walk only these features, by id or glob; the verdict is then at best `partial`
     #[arg(long, value_name = "ID", value_delimiter = ',', help_heading = "Selection")]
     only: Vec<String>,
 
-    /// Leave these features out
+    /// Walk only the features with one of these tags, beside those of `--only`
+    #[arg(long = "tag", value_name = "NAME", value_delimiter = ',', help_heading = "Selection")]
+    tags: Vec<String>,
+
+    /// Leave these features out, by id or glob
     #[arg(long, value_name = "ID", value_delimiter = ',', help_heading = "Selection")]
     skip: Vec<String>,
 
@@ -106,7 +110,8 @@ impl Running {
 
 impl Arguments {
     pub fn is_given(&self) -> bool {
-        let is_selection = !self.only.is_empty() || !self.skip.is_empty() || self.shard.is_some();
+        let is_selection =
+            !self.only.is_empty() || !self.tags.is_empty() || !self.skip.is_empty() || self.shard.is_some();
         is_selection
             || self.fail_fast
             || self.fresh
@@ -129,6 +134,7 @@ fn judge(project: &Project, arguments: &Arguments) -> Result<Report> {
     let written = arguments.reports.paths().chain(["/dev/stdout", "/dev/stderr"].map(Path::new));
     let options = Options {
         only: arguments.only.clone(),
+        tags: arguments.tags.clone(),
         skip: arguments.skip.clone(),
         shard: arguments.shard,
         base: arguments.base.clone(),

@@ -23,6 +23,8 @@ pub const FEATURE: Shape<Feature> =
 
 const ID: Shape<Named> = Shape { read: read_id, schema: schema::string };
 
+const TAG: Shape<String> = Shape { read: read_tag, schema: schema::string };
+
 const TITLE: Shape<String> = Shape { read: |node| node.str().map(str::to_owned), schema: schema::string };
 
 const CHALLENGE: Shape<challenge::Kind> =
@@ -36,6 +38,7 @@ pub struct Flow {
 pub struct Feature {
     pub id: Named,
     pub title: Option<String>,
+    pub tags: Vec<String>,
     pub criteria: Vec<String>,
     pub steps: Vec<Entry>,
     pub cleanup: Vec<Entry>,
@@ -67,6 +70,7 @@ impl Feature {
         let id = table.key("id").required().one(&ID);
         Some(Self {
             title: table.key("title").one(&TITLE),
+            tags: table.key("tags").about("Names by which `--tag` selects it").list(&TAG),
             criteria: table.key("criteria").about("What is wanted, in prose").list(&STRING),
             steps: table.key("steps").tables(&ENTRY),
             cleanup: table.key("cleanup").about("Steps that always run").tables(&ENTRY),
@@ -96,6 +100,15 @@ fn read_id(node: Node) -> Option<Named> {
         return node.refuse("an `id` is one line of at most 200 bytes", None);
     }
     Some(id)
+}
+
+fn read_tag(node: Node) -> Option<String> {
+    let tag = node.string()?;
+    if tag.contains(',') {
+        node.refuse("a tag has no comma", Some(r#"write a list, as ["a", "b"]"#))
+    } else {
+        Some(tag)
+    }
 }
 
 fn challenges() -> [(&'static str, challenge::Kind); 3] {

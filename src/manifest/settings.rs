@@ -55,6 +55,7 @@ pub struct Settings {
     pub browser: BrowserKind,
     pub viewport: Viewport,
     pub protect: Vec<String>,
+    pub env_file: Option<String>,
 }
 
 /// What a path must do, beyond asserting content.
@@ -89,6 +90,7 @@ impl Default for Settings {
             browser: BrowserKind::Chromium,
             viewport: Viewport { width: 1280, height: 720 },
             protect: vec![],
+            env_file: None,
         }
     }
 }
@@ -107,7 +109,13 @@ impl Settings {
             browser: table.key("browser").one(&BROWSER).unwrap_or(usual.browser),
             viewport: table.key("viewport").about(r#"Such as "1280x720""#).one(&VIEWPORT).unwrap_or(usual.viewport),
             protect: table.key("protect").about("Globs of files that are part of the contract").list(&GLOB),
+            env_file: read_env_file(table),
         }
+    }
+
+    /// Reads that key, whatever is wrong with the others.
+    pub fn env_file_alone(source: &Source) -> Option<String> {
+        reader::document(source, &Problems::default(), |top| top.peek("settings")?.table(read_env_file))?
     }
 }
 
@@ -136,6 +144,10 @@ impl Viewport {
     fn of(width: Option<u32>, height: Option<u32>) -> Option<Self> {
         Some(Self { width: width?, height: height? })
     }
+}
+
+fn read_env_file(table: &Table) -> Option<String> {
+    table.key("env_file").about("A file of NAME=value lines, for `{{env.NAME}}`").one(&STRING)
 }
 
 /// The key `require`, if the table has it.

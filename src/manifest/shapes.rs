@@ -57,6 +57,10 @@ fn read_glob(node: Node) -> Option<String> {
 
 pub fn read_text(node: Node) -> Option<Text> {
     let text = if node.is_table() { node.table(read_text_table)? } else { Text::Plain(node.template()?) };
+    flawless(node, text)
+}
+
+pub fn flawless(node: Node, text: Text) -> Option<Text> {
     match text.flaw() {
         Some(flaw) => node.refuse(format!("`{}` {flaw}", node.key), None),
         None => Some(text),

@@ -7,7 +7,7 @@ use super::table::{Shape, Table};
 use super::{read_table_name, schema};
 use crate::model::command_step::Place;
 use crate::model::span::Named;
-use crate::model::template::Template;
+use crate::model::template::{self, Template};
 
 pub const CHECK: Shape<Check> = Shape {
     read: |node| read_table_name(node).and_then(|_| node.table(|table| Some(Check::read(table)))),
@@ -18,6 +18,9 @@ pub const SERVICE: Shape<Service> = Shape {
     read: |node| read_table_name(node).and_then(|_| node.table(Service::read)),
     schema: || schema::of_table(Service::read),
 };
+
+const SCHEMES: [(&str, bool); 2] = [("http", false), ("https", true)];
+const SCHEME: Shape<bool> = Shape { read: |node| node.choice(&SCHEMES), schema: || schema::choice(&SCHEMES) };
 
 #[derive(Clone)]
 pub struct Check {
@@ -38,7 +41,10 @@ pub struct Service {
     pub start: Start,
     pub ready: Option<Template>,
     pub port: Option<u16>,
+    /// The names of its further ports.
+    pub ports: Vec<String>,
     pub host: Option<String>,
+    pub is_https: bool,
     pub setup: Option<Template>,
     pub stop: Option<Template>,
     pub needs: Option<Vec<Named>>,
@@ -58,6 +64,21 @@ pub enum Start {
 fn read_needs(table: &Table) -> Option<Vec<Named>> {
     let needs = table.key("needs").about("Start as soon as these checks and services have passed").list(&NAME);
     table.node.has("needs").then_some(needs)
+}
+
+fn read_ports(table: &Table) -> Vec<String> {
+    let about = "Names for further free ports, each as `{{SERVICE.ports.NAME}}`";
+    let mut names: Vec<String> = vec![];
+    for Named { name, span } in table.key("ports").about(about).list(&NAME) {
+        if !name.chars().all(template::is_name_character) {
+            let help = "use letters, digits, `-` and `_`";
+            table.node.problems.add(&span, format!("`{name}` cannot name a port"), Some(help.into()));
+        } else if names.contains(&name) {
+            table.node.problems.add(&span, format!("duplicate port `{name}`"), None);
+        }
+        names.push(name);
+    }
+    names
 }
 
 impl Check {
@@ -82,7 +103,10 @@ impl Service {
             name: table.node.key_name(),
             ready: table.key("ready").about("A path that must answer 2xx or 3xx").one(&TEMPLATE),
             port: table.key("port").one(&shapes::number::<_, 1, 65535>()),
+            ports: read_ports(table),
             host: table.key("host").one(&STRING),
+            is_https: table.key("scheme").about("With https, its own certificate is trusted").one(&SCHEME)
+                == Some(true),
             setup: table.key("setup").about("A command to run first").one(&TEMPLATE),
             stop: table.key("stop").one(&TEMPLATE),
             needs: read_needs(table),
@@ -107,7 +131,8 @@ impl Start {
             return table.node.refuse("a service has either `run`, or `url` if it is already running", None);
         }
         let Some(url) = url else { return run.map(Self::Run) };
-        if let Some(unused) = ["port", "host", "fresh"].into_iter().find(|name| table.node.has(name)) {
+        if let Some(unused) = ["port", "ports", "host", "scheme", "fresh"].into_iter().find(|name| table.node.has(name))
+        {
             return table.refuse(
                 unused,
                 format!("`{unused}` is for a service with `run`, and this one has `url`"),

@@ -1,6 +1,7 @@
 //! What a step expects of a response body, a command's output or a file, and what it saves from there.
 
 use reqwest::header::HeaderName;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::template::Template;
@@ -16,10 +17,58 @@ pub struct Output {
 
 #[derive(Debug)]
 pub enum Expected {
-    Value(Value),
-    Matches(Text),
     Absent,
+    /// Something is selected, and it meets each of these. There is at least one.
+    All(Vec<Condition>),
+}
+
+/// Its values may have variables in them.
+#[derive(Debug)]
+pub enum Condition {
+    Equals(Value),
+    Contains(Value),
+    Matches(Text),
+    Type(JsonType),
+    AtLeast(Value),
+    AtMost(Value),
     Length(usize),
+    Not(Vec<Condition>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JsonType {
+    Null,
+    Boolean,
+    Number,
+    Integer,
+    String,
+    Array,
+    Object,
+}
+
+impl JsonType {
+    pub const NAMED: [(&str, Self); 8] = [
+        ("null", Self::Null),
+        ("boolean", Self::Boolean),
+        ("number", Self::Number),
+        ("integer", Self::Integer),
+        ("string", Self::String),
+        ("array", Self::Array),
+        ("list", Self::Array),
+        ("object", Self::Object),
+    ];
+}
+
+impl Expected {
+    /// Every document has a root, so its type, or what it is not, says nothing of the product.
+    fn asks_for_content(&self, query: &Template) -> bool {
+        let is_vague = |condition: &Condition| matches!(condition, Condition::Type(_) | Condition::Not(_));
+        match self {
+            Self::Absent => false,
+            Self::All(conditions) => query.as_str() != "$" || !conditions.iter().all(is_vague),
+        }
+    }
 }
 
 /// Where a saved value comes from.
@@ -39,7 +88,7 @@ impl Output {
     /// Whether something has to be there, as opposed to missing.
     pub fn asks_for_content(&self) -> bool {
         self.contains.iter().any(|text| !text.asks_for_nothing())
-            || self.json.iter().any(|(_, expected)| !matches!(expected, Expected::Absent))
+            || self.json.iter().any(|(query, expected)| expected.asks_for_content(query))
     }
 
     pub fn expectations(&self) -> impl Iterator<Item = &Text> {

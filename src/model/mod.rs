@@ -16,5 +16,6 @@ pub mod step;
 pub mod target;
 pub mod template;
 pub mod text;
+pub mod totp;
 pub mod trace;
 pub mod write;

@@ -11,6 +11,7 @@ use super::http_step::HttpStep;
 use super::span::{Named, Span};
 use super::template::{self, Template};
 use super::text::Text;
+use super::totp::TotpStep;
 
 #[derive(Debug)]
 pub struct Step {
@@ -31,6 +32,7 @@ pub enum Kind {
     Run(Box<RunStep>),
     File(FileStep),
     Restart(Named),
+    Totp(TotpStep),
     As { person: Template, headers: Vec<(HeaderName, Template)> },
 }
 
@@ -41,6 +43,7 @@ impl Step {
             Kind::Browser(BrowserStep::Assert { assertion: Assertion::See(see), .. }) => {
                 return see.save.iter().map(String::as_str).collect();
             }
+            Kind::Totp(totp) => return vec![&totp.save],
             Kind::Http(request) => &request.save[..],
             Kind::Run(run) => &run.save[..],
             _ => &[],
@@ -54,7 +57,7 @@ impl Step {
             Kind::Http(request) => request.output.expectations().collect(),
             Kind::Run(run) => run.stdout.expectations().chain(&run.stderr).collect(),
             Kind::File(file) => file.content.expectations().collect(),
-            Kind::Restart(_) | Kind::As { .. } => vec![],
+            Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => vec![],
         }
     }
 }

@@ -63,10 +63,16 @@ fn placeholder(text: &str) -> Option<(Part<'_>, &str)> {
     let (part, rest) = if let Some(rest) = inside.strip_prefix("'{{'") {
         (Part::Text("{{"), rest)
     } else {
-        let (name, rest) = inside.split_at(inside.find(|c| !(is_name_character(c) || c == '.'))?);
+        let (name, rest) = inside.split_at(name_length(inside)?);
         (name.starts_with(is_name_character).then_some(Part::Variable(name))?, rest)
     };
     Some((part, rest.trim_start_matches(' ').strip_prefix("}}")?))
+}
+
+/// Only a day has a `+` in its name, so `{{a+b}}` stays text.
+fn name_length(text: &str) -> Option<usize> {
+    let start = if text.starts_with("today+") { "today+".len() } else { 0 };
+    Some(start + text[start..].find(|c| !(is_name_character(c) || c == '.'))?)
 }
 
 pub fn is_name_character(c: char) -> bool {

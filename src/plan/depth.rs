@@ -99,7 +99,10 @@ fn unique_texts(bound: &BoundStep, keys: &[&str]) -> Vec<String> {
         match value {
             Value::String(text) if text.contains(UNIQUE) => texts.push(text.clone()),
             Value::Array(items) => items.iter().for_each(|item| collect(item, texts)),
-            Value::Object(entries) => entries.values().for_each(|entry| collect(entry, texts)),
+            Value::Object(entries) => {
+                // A text that must not be there has not been read back.
+                entries.iter().filter(|(key, _)| *key != "not").for_each(|(_, entry)| collect(entry, texts));
+            }
             _ => {}
         }
     }
@@ -150,6 +153,7 @@ mod tests {
             assert_eq!(proof("stored", sound), Proof::Sound, "{sound}");
         }
         for shallow in [
+            "ADD, { restart = 'web' }, { get = '/', expect = { '$.a' = { not = 'Milk {{unique}}' } } }",
             "ADD, { reload = true }, SEE",
             "ADD, { restart = 'web' }, SEE",
             "ADD, { restart = 'mail' }, { reload = true }, SEE",

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::path::{BoundStep, Expander};
 use super::proof::{self, Proof};
-use super::scope::Scope;
+use super::scope::{Scope, ServiceNames};
 use super::tasks::Tasks;
 use super::{Feature, Resolving, Service, criteria, order};
 use crate::manifest::settings::Settings;
@@ -31,8 +31,9 @@ pub fn resolve(
         problems.add(&written[cycle[0]].id.span, format!("features need each other in {message}"), None);
         vec![]
     });
-    let names: Vec<_> = tasks.services.iter().map(|service| service.name().to_owned()).collect();
-    let mut expander = Expander::new(context, flows, &names);
+    let service_names = ServiceNames::of(tasks.services.iter().map(|service| &service.written));
+    let names = service_names.names();
+    let mut expander = Expander::new(context, flows, &service_names);
     let mut paths = vec![];
     for feature in &written {
         let mut path = expander.start();
@@ -43,6 +44,7 @@ pub fn resolve(
         let manifest::Feature {
             id,
             title,
+            tags,
             criteria,
             service,
             priority,
@@ -68,10 +70,11 @@ pub fn resolve(
             line: source.line(id.span.start),
             proof: Proof::default(),
             service: service.as_ref().and_then(find_service).or(names.len().checked_sub(1)),
-            bindings: Scope::for_path(&names).bind(&variables, problems),
+            bindings: Scope::for_path(&service_names).bind(&variables, problems),
             services: vec![],
             id: id.name,
             title,
+            tags,
             criteria,
             priority,
             place,
@@ -95,7 +98,7 @@ pub fn resolve(
 
 /// Adds steps to a feature that has been resolved. They see no flow, and no value that its own steps save.
 pub fn extend(context: Resolving, feature: &mut Feature, entries: &[Entry], services: &[Service], order: &[Task]) {
-    let names: Vec<_> = services.iter().map(|service| service.name().to_owned()).collect();
+    let names = ServiceNames::of(services.iter().map(|service| &service.written));
     let mut expander = Expander::new(context, &[], &names);
     let steps = expander.expand(&mut expander.start(), entries);
     check_steps(context, steps.iter(), feature.service, services);

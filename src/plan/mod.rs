@@ -2,6 +2,7 @@
 
 pub mod criteria;
 pub mod depth;
+pub mod environment;
 mod features;
 pub mod files;
 mod order;
@@ -10,6 +11,7 @@ pub mod project;
 pub mod proof;
 pub mod scope;
 pub mod scripts;
+pub mod selection;
 mod tasks;
 pub mod verifier;
 
@@ -19,6 +21,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use self::environment::Environment;
 use self::files::Files;
 use self::path::BoundStep;
 use self::proof::Proof;
@@ -39,6 +42,8 @@ pub struct Plan {
     pub source: Source,
     pub settings: Settings,
     pub autonomy: Autonomy,
+    /// Only the work tree's plan has read its `env_file`.
+    pub environment: Environment,
     pub checks: Vec<Check>,
     pub services: Vec<Service>,
     /// Checks and services, each after those that it needs.
@@ -89,6 +94,7 @@ pub struct Feature {
     pub id: String,
     pub line: usize,
     pub title: Option<String>,
+    pub tags: Vec<String>,
     pub criteria: Vec<String>,
     pub steps: Vec<BoundStep>,
     pub cleanup: Vec<BoundStep>,
@@ -123,7 +129,20 @@ impl Plan {
         let (features, walk_order) = features::resolve(context, features, &flows, &tasks, &settings);
         problems.finish(&source)?;
         let tasks::Tasks { checks, services, order: task_order, left_out } = tasks;
-        Ok(Self { source, settings, autonomy, checks, services, task_order, features, walk_order, verifiers, left_out })
+        let environment = Environment::default();
+        Ok(Self {
+            source,
+            settings,
+            autonomy,
+            environment,
+            checks,
+            services,
+            task_order,
+            features,
+            walk_order,
+            verifiers,
+            left_out,
+        })
     }
 
     /// Ends the path of the feature at `index` with one more step, which stands in no manifest.
@@ -190,8 +209,13 @@ impl Plan {
     pub fn hide_secrets(&self) {
         self.env_names()
             .into_iter()
-            .filter_map(|name| std::env::var(name).ok())
+            .flat_map(|name| self.environment.secrets(name))
             .for_each(|value| secrets::hide(&value));
+    }
+
+    /// Where the value of an `{{env.NAME}}` is looked for, as the end of a sentence.
+    pub fn where_to_set(&self) -> String {
+        self.settings.env_file.as_ref().map(|file| format!(" in the environment or in {file}")).unwrap_or_default()
     }
 
     pub fn left_out_notes(&self) -> impl Iterator<Item = String> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::scope::{Bindings, Given, Origin, Scope};
+use super::scope::{Bindings, Given, Origin, Scope, ServiceNames};
 use super::{Resolving, order};
 use crate::manifest::Flow;
 use crate::manifest::verbs::{Argument, Entry};
@@ -56,7 +56,7 @@ impl BoundStep {
 pub(super) struct Expander<'a> {
     context: Resolving<'a>,
     flows: HashMap<&'a str, &'a Flow>,
-    services: &'a [String],
+    services: &'a ServiceNames,
     steps_left: usize,
     argument_bytes: usize,
 }
@@ -72,7 +72,7 @@ pub(super) struct Path<'a> {
 
 impl<'a> Expander<'a> {
     /// Also checks the flows that nothing calls.
-    pub fn new(context: Resolving<'a>, flows: &'a [Flow], services: &'a [String]) -> Self {
+    pub fn new(context: Resolving<'a>, flows: &'a [Flow], services: &'a ServiceNames) -> Self {
         let index: HashMap<_, _> = flows.iter().enumerate().map(|(index, flow)| (&*flow.name.name, index)).collect();
         let called_by = |flow: usize| {
             let calls = flows[flow]
@@ -160,9 +160,9 @@ impl<'a> Expander<'a> {
             }
         }
         if let Kind::Restart(service) = &step.kind
-            && !self.services.contains(&service.name)
+            && !self.services.names().contains(&service.name)
         {
-            problems.unknown("service", service, self.services.iter().map(String::as_str));
+            problems.unknown("service", service, self.services.names().iter().map(String::as_str));
         }
         let mut saves = vec![];
         for name in step.saves() {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use crate::manifest::settings::Autonomy;
 use crate::manifest::source::Source;
 use crate::plan::Plan;
+use crate::plan::environment::Environment;
 use crate::plan::files::{Files, WorkTree};
 use crate::sys::git::Repository;
 
@@ -46,7 +47,10 @@ impl Project {
     }
 
     pub fn plan(&self) -> Result<Plan> {
-        Plan::load(&WorkTree(&self.root), &self.manifest)
+        let files = WorkTree(&self.root);
+        let mut plan = Plan::load(&files, &self.manifest)?;
+        plan.environment = Environment::load(&files, plan.settings.env_file.as_deref())?;
+        Ok(plan)
     }
 
     /// The manifest's `[autonomy]`, which hooks need quickly, and even while the rest is broken.

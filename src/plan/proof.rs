@@ -68,7 +68,7 @@ pub fn asserts(step: &Step) -> bool {
             request.status.is_some() || !request.output.is_empty() || !request.expect_headers.is_empty()
         }
         Kind::Run(run) => run.exit.is_some() || !run.stdout.is_empty() || !run.stderr.is_empty(),
-        Kind::Restart(_) | Kind::As { .. } => false,
+        Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
     }
 }
 
@@ -89,7 +89,7 @@ pub fn asserts_content(step: &Step) -> bool {
                 && (run.stdout.asks_for_content() || run.stderr.iter().any(|text| !text.asks_for_nothing()))
         }
         Kind::File(file) => file.content.asks_for_content(),
-        Kind::Restart(_) | Kind::As { .. } => false,
+        Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
     }
 }
 
@@ -99,7 +99,7 @@ pub fn only_looks(step: &Step) -> bool {
         Kind::Browser(step) => step.assertion().is_some(),
         Kind::Http(request) => request.method.is_safe(),
         Kind::File(_) => true,
-        Kind::Run(_) | Kind::Restart(_) | Kind::As { .. } => false,
+        Kind::Run(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::manifest::Service;
 use crate::manifest::source::Problems;
 use crate::model::span::Named;
 use crate::model::template;
@@ -13,6 +14,8 @@ use crate::model::template;
 pub enum Origin {
     Unique,
     Tmp,
+    /// So many days from today.
+    Day(i32),
     /// The port of the service whose command this is.
     OwnPort,
     Service(usize, ServiceField),
@@ -28,6 +31,8 @@ pub enum ServiceField {
     Url,
     Port,
     Tmp,
+    /// By its place in the service's `ports`.
+    NamedPort(usize),
 }
 
 const SERVICE_FIELDS: [(&str, ServiceField); 3] =
@@ -85,21 +90,47 @@ impl Bindings {
     }
 }
 
+/// The manifest's services, in order, and the variables that each has.
+pub struct ServiceNames {
+    names: Vec<String>,
+    variables: HashMap<String, Origin>,
+}
+
+impl ServiceNames {
+    pub fn of<'a>(services: impl IntoIterator<Item = &'a Service>) -> Self {
+        let mut all = Self { names: vec![], variables: HashMap::new() };
+        for (index, Service { name, ports, .. }) in services.into_iter().enumerate() {
+            let usual = SERVICE_FIELDS.map(|(key, field)| (key.to_owned(), field));
+            let named =
+                ports.iter().zip(0..).map(|(key, port)| (format!("ports.{key}"), ServiceField::NamedPort(port)));
+            for (key, field) in usual.into_iter().chain(named) {
+                all.variables.insert(format!("{}.{key}", name.name), Origin::Service(index, field));
+            }
+            all.names.push(name.name.clone());
+        }
+        all
+    }
+
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+}
+
 /// The names that mean something at one point of the manifest.
 #[derive(Clone)]
 pub struct Scope<'a> {
-    services: &'a [String],
+    services: &'a ServiceNames,
     names: HashMap<String, Origin>,
 }
 
 impl<'a> Scope<'a> {
     /// Services' addresses and the environment, which are known everywhere, and `names`.
-    pub fn new(services: &'a [String], names: impl IntoIterator<Item = (&'a str, Origin)>) -> Self {
+    pub fn new(services: &'a ServiceNames, names: impl IntoIterator<Item = (&'a str, Origin)>) -> Self {
         Self { services, names: names.into_iter().map(|(name, origin)| (name.to_owned(), origin)).collect() }
     }
 
-    pub fn for_path(services: &'a [String]) -> Self {
-        Self::new(services, [("unique", Origin::Unique), ("tmp", Origin::Tmp)])
+    pub fn for_path(services: &'a ServiceNames) -> Self {
+        Self::new(services, [("unique", Origin::Unique), ("tmp", Origin::Tmp), ("today", Origin::Day(0))])
     }
 
     /// Sets or removes a name, and returns what it meant before.
@@ -114,9 +145,16 @@ impl<'a> Scope<'a> {
         if let Some(variable) = name.strip_prefix("env.") {
             return (!variable.is_empty()).then(|| Origin::Env(variable.to_owned()));
         }
-        let Some((service, field)) = name.rsplit_once('.') else { return self.names.get(name).cloned() };
-        let (_, field) = SERVICE_FIELDS.iter().find(|(known, _)| *known == field)?;
-        Some(Origin::Service(self.services.iter().position(|known| known == service)?, *field))
+        if name.contains('.') {
+            return self.services.variables.get(name).cloned();
+        }
+        self.names.get(name).cloned().or_else(|| self.other_day(name))
+    }
+
+    /// `today+3` or `today-1`, unless the path has a `today` of its own.
+    fn other_day(&self, name: &str) -> Option<Origin> {
+        let days = name.strip_prefix("today").filter(|days| days.starts_with(['+', '-']))?.parse().ok()?;
+        matches!(self.names.get("today")?, Origin::Day(_)).then_some(Origin::Day(days))
     }
 
     /// Binds the names that are known here, and leaves the others as text.
@@ -127,8 +165,7 @@ impl<'a> Scope<'a> {
 
     pub fn bind(&self, variables: &[Named], problems: &Problems) -> Bindings {
         for unknown in variables.iter().filter(|variable| self.find(&variable.name).is_none()).take(10) {
-            let addresses =
-                self.services.iter().flat_map(|service| SERVICE_FIELDS.map(|(field, _)| format!("{service}.{field}")));
+            let addresses = self.services.variables.keys().cloned();
             let known: BTreeSet<_> = self.names.keys().cloned().chain(addresses).chain(["env.NAME".into()]).collect();
             problems.unknown("variable", unknown, known.iter().map(String::as_str));
         }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
-use super::scope::{Origin, Scope};
+use super::scope::{Origin, Scope, ServiceNames};
 use super::verifier::Found;
 use super::{Check, Resolving, Service, order};
 use crate::manifest::{self, Start};
@@ -69,14 +69,15 @@ pub fn resolve(
         vec![]
     });
     let needs_of = |index: usize| needs[index].as_ref().map(|needs| needs.iter().copied().map(task).collect());
-    let service_names: Vec<_> = services.iter().map(|service| service.name.name.clone()).collect();
+    let service_names = ServiceNames::of(&services);
     let checks = (declared.into_iter().enumerate())
         .filter_map(|(index, declared)| resolve_check(context, declared, needs_of(index), &service_names))
         .collect();
     // To a browser the two are different sites, so a manifest that spells the number would lose cookies and origins.
     let spells_the_number = ["http://127.0.0.1", "https://127.0.0.1"].iter().any(|it| source.text.contains(it));
     let resolve_service = |(index, written): (usize, manifest::Service)| {
-        let own = [("unique", Origin::Unique), ("tmp", Origin::Tmp), ("port", Origin::OwnPort)];
+        let own =
+            [("unique", Origin::Unique), ("tmp", Origin::Tmp), ("port", Origin::OwnPort), ("today", Origin::Day(0))];
         Service {
             line: source.line(written.name.span.start),
             bindings: Scope::new(&service_names, own).bind(&written.variables, problems),
@@ -189,7 +190,7 @@ fn resolve_check(
     context: Resolving,
     declared: Declared,
     needs: Option<Vec<Task>>,
-    services: &[String],
+    services: &ServiceNames,
 ) -> Option<Check> {
     // Taken apart whole, so that no key can be left out of the plan, and with that out of the contract.
     let manifest::Check { name, run, place, timeout, inputs, tests, variables, needs: _ } = declared.check;

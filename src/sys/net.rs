@@ -11,6 +11,8 @@ use anyhow::{Context, Result, bail};
 use tokio::net::TcpStream;
 use url::{Host, Url};
 
+use super::certificates;
+
 /// Below those that the system hands out. A port is chosen before the checks run, and any socket that they
 /// open could be given one of the system's meanwhile.
 const PORTS: std::ops::Range<u16> = 20_000..32_768;
@@ -106,8 +108,11 @@ fn loopback(port: u16) -> [SocketAddr; 2] {
 
 /// A client for `url`, which follows no redirect and keeps no cookie.
 pub fn client_for(url: &Url) -> Result<reqwest::Client> {
-    thread_local!(static CLIENTS: RefCell<HashMap<(bool, bool), reqwest::Client>> = RefCell::default());
-    let kind @ (is_local, is_plain) = (is_loopback(url), url.scheme() == "http");
+    thread_local!(static CLIENTS: RefCell<HashMap<(bool, bool, bool), reqwest::Client>> = RefCell::default());
+    let is_local = is_loopback(url);
+    let is_plain = url.scheme() == "http";
+    let is_trusted = !is_plain && certificates::is_trusted(url);
+    let kind = (is_local, is_plain, is_trusted);
     if let Some(client) = CLIENTS.with_borrow(|clients| clients.get(&kind).cloned()) {
         return Ok(client);
     }
@@ -124,6 +129,9 @@ pub fn client_for(url: &Url) -> Result<reqwest::Client> {
     if is_plain {
         builder = builder.tls_certs_only([]);
     }
+    if is_trusted {
+        builder = builder.tls_danger_accept_invalid_certs(true);
+    }
     let client = builder.build().context("cannot make an HTTP client")?;
     CLIENTS.with_borrow_mut(|clients| clients.insert(kind, client.clone()));
     Ok(client)
@@ -139,6 +147,13 @@ pub fn cryptography() -> rustls::crypto::CryptoProvider {
 /// The innermost cause, which is the one that says what happened.
 pub fn cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), cause)
+}
+
+pub fn is_about_a_certificate(error: &(dyn std::error::Error + 'static)) -> bool {
+    // An I/O error does not give what it wraps as its source.
+    let wrapped = error.downcast_ref::<std::io::Error>().and_then(|error| Some(error.get_ref()? as _));
+    matches!(error.downcast_ref(), Some(rustls::Error::InvalidCertificate(_)))
+        || wrapped.or(error.source()).is_some_and(is_about_a_certificate)
 }
 
 /// Pauses that start short, for what is usually quick, and grow.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use anyhow::{Result, ensure};
 
 use crate::app::Options;
-use crate::plan::{Feature, Plan};
+use crate::plan::{Feature, Plan, selection};
 use crate::sys::text;
 use crate::trust::contract::terms::FeatureTerms;
 use crate::trust::state::{Ledger, Permit};
@@ -34,18 +34,11 @@ impl FromStr for Shard {
 }
 
 pub fn decide(plan: &Plan, options: &Options, ledger: &Ledger, fingerprint: &str) -> Result<Vec<Intent>> {
-    let Options { only, skip, shard, repeat, .. } = options;
-    for id in only.iter().chain(skip) {
-        plan.feature(id)?;
-    }
-    let is_selected =
-        |feature: &Feature| !skip.contains(&feature.id) && (only.is_empty() || only.contains(&feature.id));
-    ensure!(
-        plan.features.iter().any(is_selected),
-        "the selection leaves no feature, and a run that walks nothing proves nothing"
-    );
+    let Options { only, tags, skip, shard, repeat, .. } = options;
+    let chosen = selection::choose(plan, only, tags, skip)?;
+    ensure!(!chosen.is_empty(), "the selection leaves no feature, and a run that walks nothing proves nothing");
     let intent = |(index, feature): (usize, &Feature)| {
-        if !is_selected(feature) || shard.is_some_and(|shard| index % shard.count != shard.number - 1) {
+        if !chosen.contains(&index) || shard.is_some_and(|shard| index % shard.count != shard.number - 1) {
             return Intent::Skip;
         }
         if let Some(why) = ledger.holds.get(&feature.id) {

@@ -14,7 +14,7 @@ use crate::model::http_step::{Body, FormPart};
 use crate::model::step::Kind;
 use crate::model::template::Template;
 use crate::plan::proof::Proof;
-use crate::plan::{Check, Feature, Plan};
+use crate::plan::{Check, Feature, Plan, selection};
 use crate::sys::git;
 use crate::trust::contract::terms::{FeatureTerms, Terms};
 use crate::trust::contract::version::Versions;
@@ -64,14 +64,12 @@ pub async fn prove(app: &App<'_>, revision: &str) -> Result<Findings> {
 
 /// How often to walk each feature. A new one that cannot be walked gets its answer here.
 fn choose(app: &App, plan: &Plan, old: &Terms, findings: &mut Findings) -> Result<Vec<usize>> {
-    let only = &app.options.only;
-    only.iter().try_for_each(|id| plan.feature(id).map(drop))?;
+    let chosen = selection::choose(plan, &app.options.only, &[], &[])?;
     let holds = State::of(app.project).ledger().holds;
 
-    let walks = |feature: &Feature| {
+    let walks = |(index, feature): (usize, &Feature)| {
         let is_new = old.features.get(&feature.id).is_none_or(|was| was.steps != FeatureTerms::of(plan, feature).steps);
-        let is_chosen = only.is_empty() || only.contains(&feature.id);
-        if !is_new || !is_chosen || feature.steps.is_empty() {
+        if !is_new || !chosen.contains(&index) || feature.steps.is_empty() {
             return 0;
         }
         if feature.approval.is_some() || holds.contains_key(&feature.id) || feature.proof != Proof::Sound {
@@ -80,7 +78,7 @@ fn choose(app: &App, plan: &Plan, old: &Terms, findings: &mut Findings) -> Resul
         }
         1
     };
-    Ok(plan.features.iter().map(walks).collect())
+    Ok(plan.features.iter().enumerate().map(walks).collect())
 }
 
 /// A build can go by any name, and the tests may do the building, unless a check says that it does.

@@ -9,7 +9,10 @@ use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::identity;
+use crate::manifest::settings::Settings;
+use crate::manifest::source::Source;
 use crate::model::template;
+use crate::plan::environment::Environment;
 use crate::plan::files::{Files, WorkTree};
 use crate::plan::project::Project;
 use crate::plan::verifier;
@@ -88,6 +91,8 @@ pub struct Filter<'a> {
     known: &'a BTreeSet<Vec<u8>>,
     dependencies: GlobSet,
     values: Vec<SecretValue>,
+    /// The manifest's, whatever it is called.
+    env_file: Option<PathBuf>,
     /// Those that the last commit left out as secrets.
     secrets: BTreeSet<PathBuf>,
     ignored: BTreeSet<PathBuf>,
@@ -103,7 +108,9 @@ impl<'a> Filter<'a> {
         // Work must be kept even while a verifier's file cannot be read.
         let verifiers = verifier::load_all(&WorkTree(&project.root))
             .or_else(|_| verifier::built_in().map(|verifiers| verifiers.into_iter().map(Into::into).collect()))?;
+        let manifest = WorkTree(&project.root).read(&project.manifest).unwrap_or_default();
         Ok(Self {
+            env_file: env_file_of(project, &manifest).and_then(|name| project.root.join(name).canonicalize().ok()),
             prefix: repository.top.strip_prefix(project.top())?.to_owned(),
             dependencies: exact_globs(verifiers.iter().flat_map(|verifier| &verifier.dependencies)),
             values: secret_values(project, memory.began_at.as_deref())?,
@@ -173,7 +180,7 @@ impl<'a> Filter<'a> {
         if metadata.is_dir() {
             // Git would keep the name of a commit, and none of the files.
             return Repository::at(&file).filter(|_| !self.is_a_submodule(path)).map(|_| Reason::OwnRepository);
-        } else if is_named_as_a_secret(path) {
+        } else if is_named_as_a_secret(path) || self.env_file.as_ref() == Some(&file) {
             return Some(Reason::Secret);
         } else if metadata.len() > MAX_BYTES {
             return Some(Reason::Large);
@@ -221,8 +228,11 @@ fn secret_values(project: &Project, began_at: Option<&str>) -> Result<Vec<Secret
     let mut values = BTreeSet::new();
     for manifest in manifests {
         let text = encoding_rs::UTF_8.decode(&manifest).0;
+        let env_file = env_file_of(project, &manifest);
+        // Work must be kept even while that file cannot be read.
+        let environment = Environment::load(&WorkTree(&project.root), env_file.as_deref()).unwrap_or_default();
         let names = template::variables(&text).filter_map(|variable| variable.strip_prefix("env."));
-        values.extend(names.filter_map(|name| std::env::var(name).ok()).map(|value| value.trim().to_owned()));
+        values.extend(names.flat_map(|name| environment.secrets(name)).map(|value| value.trim().to_owned()));
     }
     let search = ["grep", "--quiet", "--fixed-strings", "-f", "-", began_at.unwrap_or("HEAD")];
     let secret = |value: String| {
@@ -236,6 +246,10 @@ fn secret_values(project: &Project, began_at: Option<&str>) -> Result<Vec<Secret
         })
     };
     values.into_iter().filter(|value| value.len() >= SHORTEST_SECRET).map(secret).collect()
+}
+
+fn env_file_of(project: &Project, manifest: &[u8]) -> Option<String> {
+    Settings::env_file_alone(&Source::decode(&project.manifest, manifest).ok()?)
 }
 
 /// What git ignores now. A folder that is ignored as a whole is listed once.

@@ -3,6 +3,7 @@
 mod act;
 mod attempt;
 mod bidi;
+mod certificates;
 mod claim;
 mod clipboard;
 mod controls;
@@ -44,6 +45,7 @@ use anyhow::{Result, anyhow};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+pub use self::certificates::check_certificates;
 use self::clipboard::Clipboard;
 pub use self::faults::Rules;
 pub use self::page::Page;
@@ -63,6 +65,8 @@ const OPEN_LIMIT: Duration = Duration::from_mins(1);
 pub struct Options {
     pub kind: BrowserKind,
     pub headed: bool,
+    /// A service has one of its own.
+    pub takes_any_certificate: bool,
     /// A driver that is already running.
     pub webdriver: Option<String>,
     /// How many sessions could be busy at once.
@@ -116,6 +120,7 @@ impl Browser {
         let script = protocol::script(&rules.never);
         let watch = Rc::new(Watch::new(rules));
         watch.state().traffic.of_the_run = self.long_polls.clone();
+        watch.state().strangers.are_checked_here = self.options.takes_any_certificate;
         watch.state().clipboard = Clipboard::among(session.copiers.clone());
         let setup = self.setup(&script);
         let opening = async {

@@ -183,6 +183,7 @@ fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
     // Unless it is named, the driver itself agrees to leave a page.
     let prompts = json!({ "default": "ignore", "beforeUnload": "ignore" });
     let mut all = json!({ "webSocketUrl": wants_bidi, "pageLoadStrategy": "none", "unhandledPromptBehavior": prompts });
+    all["acceptInsecureCerts"] = options.takes_any_certificate.into();
     let (key, mut own) = match options.kind {
         BrowserKind::Chromium => {
             let mut arguments: Vec<_> = CHROMIUM_ARGUMENTS.map(str::to_owned).into();

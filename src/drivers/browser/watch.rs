@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use tokio::sync::Notify;
 
+use super::certificates::Strangers;
 use super::clipboard::Clipboard;
 use super::faults::{self, Rules};
 use super::lasting::Lapse;
@@ -42,6 +43,7 @@ pub struct State {
     /// The address of each frame's document.
     pub urls: HashMap<String, String>,
     pub traffic: Traffic,
+    pub strangers: Strangers,
     /// What ended each step's assertion, as its document said on leaving.
     pub lapses: HashMap<usize, Lapse>,
     /// The first thing that fails the path.
@@ -194,6 +196,7 @@ impl State {
             PageEvent::Request { id, frame, method, url, kind } => self.begin_request(id, frame, method, &url, kind),
             PageEvent::Response { id, status, mime } => {
                 if let Some(request) = self.traffic.answer(&id, status, &mime) {
+                    self.strangers.note_answer(&request.call);
                     faults::judge_response(self, &request, status, &mime);
                     // No document follows these, and Firefox does not say that the navigation is over.
                     if request.kind == Resource::Document && matches!(status, 204 | 205) {

@@ -17,22 +17,37 @@ pub const ENCODINGS: &str = "gzip, deflate, br, zstd";
 /// Not compressed.
 pub async fn read(response: &mut Response, headers: &HeaderMap) -> Result<Vec<u8>, Failure> {
     let mut bytes = vec![];
-    while bytes.len() <= MAX_CAPTURE_BYTES {
-        match response.chunk().await.map_err(|error| ResponseFailure::BrokeOff { why: net::cause(&error) })? {
-            Some(chunk) => bytes.extend_from_slice(&chunk),
-            None => break,
-        }
-    }
-    let named = headers.get_all(header::CONTENT_ENCODING).iter().filter_map(|value| value.to_str().ok());
-    for encoding in named.flat_map(|list| list.split(',')).map(str::trim).rev() {
-        if (1..=MAX_CAPTURE_BYTES).contains(&bytes.len()) {
-            bytes = decode(&bytes, encoding).map_err(|error| ResponseFailure::BadEncoding {
-                encoding: excerpt(encoding, 40),
-                why: error.to_string(),
-            })?;
-        }
+    while bytes.len() <= MAX_CAPTURE_BYTES && read_chunk(response, &mut bytes).await? {}
+    decoded(bytes, headers)
+}
+
+/// Says whether there was one.
+pub async fn read_chunk(response: &mut Response, bytes: &mut Vec<u8>) -> Result<bool, Failure> {
+    let chunk = response.chunk().await.map_err(|error| ResponseFailure::BrokeOff { why: net::cause(&error) })?;
+    Ok(chunk.map(|chunk| bytes.extend_from_slice(&chunk)).is_some())
+}
+
+pub fn decoded(mut bytes: Vec<u8>, headers: &HeaderMap) -> Result<Vec<u8>, Failure> {
+    for encoding in encodings(headers) {
+        decode(&mut bytes, encoding).map_err(|error| ResponseFailure::BadEncoding {
+            encoding: excerpt(encoding, 40),
+            why: error.to_string(),
+        })?;
     }
     Ok(bytes)
+}
+
+/// Of a body that has not ended, which every decoder takes for an error.
+pub fn decoded_so_far(bytes: &[u8], headers: &HeaderMap) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    encodings(headers).for_each(|encoding| drop(decode(&mut bytes, encoding)));
+    bytes
+}
+
+/// The outermost first.
+fn encodings(headers: &HeaderMap) -> impl Iterator<Item = &str> {
+    let named = headers.get_all(header::CONTENT_ENCODING).iter().filter_map(|value| value.to_str().ok());
+    named.flat_map(|list| list.split(',')).map(str::trim).rev()
 }
 
 pub fn as_text(bytes: &[u8], headers: &HeaderMap) -> Result<Content, Failure> {
@@ -42,8 +57,12 @@ pub fn as_text(bytes: &[u8], headers: &HeaderMap) -> Result<Content, Failure> {
     Content::new(Stream::Body, bytes, charset)
 }
 
-/// Gives one byte more than the limit of a body that is too large.
-fn decode(bytes: &[u8], encoding: &str) -> io::Result<Vec<u8>> {
+/// Leaves one byte more than the limit of a body that is too large, and after an error what came before it.
+fn decode(body: &mut Vec<u8>, encoding: &str) -> io::Result<()> {
+    if !(1..=MAX_CAPTURE_BYTES).contains(&body.len()) {
+        return Ok(());
+    }
+    let bytes = &std::mem::take(body)[..];
     let decoder: Box<dyn Read> = match &*encoding.to_ascii_lowercase() {
         "gzip" | "x-gzip" => Box::new(flate2::read::GzDecoder::new(bytes)),
         // Browsers take it with and without zlib's header, whose first four bits say 8.
@@ -53,7 +72,5 @@ fn decode(bytes: &[u8], encoding: &str) -> io::Result<Vec<u8>> {
         "zstd" => Box::new(ruzstd::decoding::StreamingDecoder::new(bytes).map_err(io::Error::other)?),
         _ => Box::new(bytes),
     };
-    let mut plain = vec![];
-    decoder.take(MAX_CAPTURE_BYTES as u64 + 1).read_to_end(&mut plain)?;
-    Ok(plain)
+    decoder.take(MAX_CAPTURE_BYTES as u64 + 1).read_to_end(body).map(drop)
 }

@@ -2,6 +2,7 @@
 
 mod body;
 mod cookies;
+mod event_stream;
 mod request;
 mod transfer;
 
@@ -53,7 +54,7 @@ impl Exchange<'_> {
         let mut backoff = Backoff::up_to(Duration::from_millis(250));
         let mut last_poll = None;
         let (cause, polled_for) = loop {
-            match timeout_at(deadline, self.attempt(&url)).await {
+            match timeout_at(deadline, self.attempt(&url, deadline)).await {
                 Ok(Err(RunError::Failed(failure))) if self.step.poll => last_poll = Some((failure, Some(limit))),
                 Ok(Err(RunError::Failed(failure))) => break (failure, None),
                 Ok(done) => return done,
@@ -65,10 +66,10 @@ impl Exchange<'_> {
         Err(RequestFailure { method: self.step.method.to_string(), address, polled_for, cause }.into())
     }
 
-    async fn attempt(&mut self, url: &Url) -> Result<Answer, RunError> {
+    async fn attempt(&mut self, url: &Url, deadline: Instant) -> Result<Answer, RunError> {
         let step = self.step;
         let values = self.context.values;
-        let Received { url, status, headers, body } = self.follow_redirects(url).await?;
+        let Received { url, status, headers, body } = self.follow_redirects(url, deadline).await?;
         let body = body.and_then(|bytes| body::as_text(&bytes, &headers));
         if !step.status.map_or(status.is_success(), |expected| expected == status) {
             let body = body.map(|body| excerpt(&body.text, 400)).unwrap_or_default();
@@ -104,11 +105,11 @@ impl Exchange<'_> {
     }
 
     /// Done here, and not by the client, so that each hop sends and takes this person's cookies.
-    async fn follow_redirects(&mut self, first: &Url) -> Result<Received, RunError> {
+    async fn follow_redirects(&mut self, first: &Url, deadline: Instant) -> Result<Received, RunError> {
         let wants_a_redirect = self.step.status.is_some_and(|status| (300..400).contains(&status));
         let mut hop = Hop { method: self.step.method.clone(), url: first.clone(), has_body: true };
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.send(&hop, first).await?;
+            let response = self.send(&hop, first, deadline).await?;
             let status = response.status;
             let location = response.headers.get(header::LOCATION);
             let Some(location) = location.filter(|_| status.is_redirection() && !wants_a_redirect) else {
@@ -119,7 +120,7 @@ impl Exchange<'_> {
                 hop.url.join(&location).map_err(|_| ResponseFailure::BadRedirect { location: start_of(&location) })?;
             let as_a_browser_does =
                 matches!(status, StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND) && hop.method == Method::POST;
-            if status == StatusCode::SEE_OTHER || as_a_browser_does {
+            if (status == StatusCode::SEE_OTHER && hop.method != Method::HEAD) || as_a_browser_does {
                 hop.method = Method::GET;
                 hop.has_body = false;
             }
@@ -127,10 +128,10 @@ impl Exchange<'_> {
         Err(ResponseFailure::EndlessRedirects { limit: MAX_REDIRECTS }.into())
     }
 
-    async fn send(&mut self, hop: &Hop, first: &Url) -> Result<Received, RunError> {
+    async fn send(&mut self, hop: &Hop, first: &Url, deadline: Instant) -> Result<Received, RunError> {
         let request = request::build(self, hop, first)?;
         let started = Instant::now();
-        let response = transfer::send(request, self.step, self.context).await;
+        let response = transfer::send(request, self.step, self.context, deadline).await;
         self.requests.push(Request {
             step: self.context.number,
             method: hop.method.to_string(),

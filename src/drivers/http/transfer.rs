@@ -2,9 +2,11 @@
 
 use reqwest::header::HeaderMap;
 use reqwest::{Request, RequestBuilder, StatusCode};
+use tokio::time::Instant;
 use url::Url;
 
 use super::body;
+use super::event_stream::{self, EventStream};
 use crate::drivers::StepContext;
 use crate::drivers::interceptor::Fate;
 use crate::model::failure::{Failure, ResponseFailure};
@@ -21,7 +23,12 @@ pub struct Received {
     pub body: Result<Vec<u8>, Failure>,
 }
 
-pub async fn send(request: RequestBuilder, step: &HttpStep, context: &StepContext<'_>) -> Result<Received, Failure> {
+pub async fn send(
+    request: RequestBuilder,
+    step: &HttpStep,
+    context: &StepContext<'_>,
+    deadline: Instant,
+) -> Result<Received, Failure> {
     let no_answer = |error| ResponseFailure::NoAnswer { why: excerpt(&net::cause(&error), 300) };
     let (client, request) = request.build_split();
     let request = request.map_err(no_answer)?;
@@ -33,7 +40,11 @@ pub async fn send(request: RequestBuilder, step: &HttpStep, context: &StepContex
     };
     let mut response = client.execute(request).await.map_err(no_answer)?;
     let headers = std::mem::take(response.headers_mut());
-    let body = body::read(&mut response, &headers).await;
+    let body = if event_stream::is_asked_for(step, &headers) {
+        Box::pin(EventStream { step, values: context.values, headers: &headers, deadline }.read(&mut response)).await
+    } else {
+        body::read(&mut response, &headers).await
+    };
     let status = response.status();
     if let (Some(interceptor), Some(followed), Ok(body)) = (context.interceptor, followed, &body) {
         interceptor.note(*followed, Answer { status: status.as_u16(), headers: listed(&headers), body: body.clone() });

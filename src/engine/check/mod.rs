@@ -75,7 +75,8 @@ fn only_prints(world: &World, check: &Check) -> bool {
 }
 
 async fn execute(world: &World<'_>, check: &Check, output: Output) -> Result<(), RunError> {
-    let variables = AllValues { own: &OwnValues::new(), instances: &world.instances };
+    let variables =
+        AllValues { own: &OwnValues::new(), instances: &world.instances, environment: &world.plan.environment };
     let values = variables.bound_by(&check.bindings);
     let surroundings = values.surroundings(&check.place, &world.surroundings())?;
     let job = Job::start(&values.command(&check.run, &surroundings)?.into(), Box::new(output), None)?;

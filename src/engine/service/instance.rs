@@ -8,7 +8,8 @@ use url::Url;
 
 use crate::engine::variables::{AllValues, OwnValues};
 use crate::manifest::Start;
-use crate::plan::Service;
+use crate::plan::{Plan, Service};
+use crate::sys::certificates::Trust;
 use crate::sys::net;
 use crate::sys::process::Job;
 use crate::sys::process::log::Log;
@@ -20,6 +21,9 @@ const LOOPBACK: [&str; 2] = ["127.0.0.1", "[::1]"];
 pub struct Instance {
     pub own: OwnValues,
     pub(super) url: RefCell<Url>,
+    /// In the order of its `ports`.
+    pub named_ports: Vec<u16>,
+    trust: Vec<Trust>,
     pub(super) log: RefCell<Option<Log>>,
     /// Kept for what `setup` left running.
     pub(super) setup: RefCell<Option<Job>>,
@@ -29,31 +33,48 @@ pub struct Instance {
 
 impl Instance {
     /// Gives it an address, so that others can refer to it before it starts.
-    pub async fn allocate(service: &Service, earlier: &[Rc<Self>]) -> Result<Self> {
+    pub async fn allocate(plan: &Plan, service: &Service, earlier: &[Rc<Self>]) -> Result<Self> {
         let port = service.written.port.map_or_else(net::free_port, Ok)?;
         let host = if service.is_at_localhost { LOCALHOST.to_owned() } else { hosts(service).swap_remove(0) };
-        let mut url = Url::parse(&format!("http://{host}:{port}"))
+        let scheme = if service.written.is_https { "https" } else { "http" };
+        let mut url = Url::parse(&format!("{scheme}://{host}:{port}"))
             .map_err(|_| anyhow!("service `{}`: `{host}` is not a host", service.name()))?;
         let mut own = OwnValues::new();
         if let Start::Url(written) = &service.written.start {
-            let variables = AllValues { own: &own, instances: earlier };
+            let variables = AllValues { own: &own, instances: earlier, environment: &plan.environment };
             let filled = variables.bound_by(&service.bindings).url(written, None);
             url = filled.with_context(|| format!("the `url` of service `{}`", service.name()))?;
         }
         own.port = url.port_or_known_default();
         refuse_a_taken_port(service, service.written.port).await?;
-        Ok(Self {
+        let mut instance = Self {
             own,
+            named_ports: service.written.ports.iter().map(|_| net::free_port()).collect::<Result<_>>()?,
+            trust: vec![],
             url: url.into(),
             log: None.into(),
             setup: None.into(),
             job: None.into(),
             has_failed: false.into(),
-        })
+        };
+        if service.written.is_https {
+            instance.trust = instance.urls().map(Trust::in_server).collect();
+        }
+        Ok(instance)
     }
 
     pub fn url(&self) -> Url {
         self.url.borrow().clone()
+    }
+
+    /// Its own address, and that of each named port.
+    pub fn urls(&self) -> impl Iterator<Item = Url> {
+        let at = |port: &u16| {
+            let mut url = self.url();
+            _ = url.set_port(Some(*port));
+            url
+        };
+        std::iter::once(self.url()).chain(self.named_ports.iter().map(at))
     }
 
     /// `None` until it has been started.

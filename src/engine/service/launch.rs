@@ -49,7 +49,7 @@ impl<'a> Launch<'a> {
                 is_fixed: service.written.port.is_some(),
             },
         };
-        let variables = AllValues { own: &instance.own, instances };
+        let variables = AllValues { own: &instance.own, instances, environment: &world.plan.environment };
         Self { world, index, service, instance, variables, last_seen: silent.into() }
     }
 
@@ -157,7 +157,9 @@ impl<'a> Launch<'a> {
         if self.answering_host().await.is_some() {
             return None;
         }
-        job?.listening_ports().into_iter().find(|other| *other != self.port())
+        job?.listening_ports()
+            .into_iter()
+            .find(|other| *other != self.port() && !self.instance.named_ports.contains(other))
     }
 
     async fn await_ready(&self) -> Result<(), RunError> {

@@ -26,11 +26,12 @@ pub async fn start(world: &World<'_>, index: usize, instances: &[Rc<Instance>], 
     let name = launch.service.name();
     instance::refuse_a_taken_port(launch.service, launch.service.written.port).await?;
     if matches!(launch.service.written.start, Start::Run(_)) {
-        ensure!(
-            launch.answering_host().await.is_none(),
-            "another program took port {} before service `{name}` could start; run again",
-            launch.port()
-        );
+        for port in launch.instance.named_ports.iter().copied().chain([launch.port()]) {
+            ensure!(
+                instance::answering_host(launch.service, port).await.is_none(),
+                "another program took port {port} before service `{name}` could start; run again"
+            );
+        }
     }
     world.emit(Event::Started(subject));
     let log = world.output.log(&["service", name].into_iter().chain(path).collect::<Vec<_>>().join("-"))?;

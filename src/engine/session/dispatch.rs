@@ -14,7 +14,7 @@ use crate::drivers::browser::{self, Page, Rules, Sequel};
 use crate::drivers::command::{self, Ran};
 use crate::drivers::interceptor::Interceptor;
 use crate::drivers::values::Surroundings;
-use crate::drivers::{StepContext, file, http};
+use crate::drivers::{StepContext, file, http, totp};
 use crate::engine::variables::AllValues;
 use crate::engine::{World, service};
 use crate::model::browser_step::{Action, BrowserStep};
@@ -114,6 +114,7 @@ impl Dispatch<'_, '_> {
                 let dir = self.surroundings()?.dir;
                 self.waiting_for(Awaited::File, file::check(step, context, &dir)).await?;
             }
+            Kind::Totp(step) => return Ok(vec![totp::code(step, context.values).await?]),
             Kind::Restart(service) => self.restart(&service.name).await?,
             Kind::As { person, headers } => {
                 let name = context.values.string(person)?;
@@ -206,7 +207,7 @@ impl Dispatch<'_, '_> {
     fn rules(&self) -> Result<Rules, Failure> {
         let values = self.variables.bound_by(&self.feature.bindings);
         Ok(Rules {
-            services: self.variables.instances.iter().map(|instance| instance.url()).collect(),
+            services: self.variables.instances.iter().flat_map(|instance| instance.urls()).collect(),
             allow: self.feature.allow.clone(),
             interceptor: self.interceptor.cloned(),
             never: self.feature.never.iter().map(|text| values.wanted(text)).collect::<Result<_, _>>()?,

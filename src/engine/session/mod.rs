@@ -109,7 +109,7 @@ impl<'a> Session<'a> {
             patience: None,
         };
         for service in session.fresh_services() {
-            let mut instance = Instance::allocate(&world.plan.services[service], &world.instances).await?;
+            let mut instance = Instance::allocate(world.plan, &world.plan.services[service], &world.instances).await?;
             instance.own.unique.clone_from(&session.own.unique);
             session.instances[service] = Rc::new(instance);
         }
@@ -130,7 +130,7 @@ impl<'a> Session<'a> {
 
     /// Before the first step, and once its services have their addresses.
     pub fn intercept(&mut self, duty: Duty) -> Rc<Interceptor> {
-        let started = self.started_instances().map(|instance| instance.url()).collect();
+        let started = self.started_instances().flat_map(|instance| instance.urls()).collect();
         self.interceptor.insert(Rc::new(Interceptor::new(duty, &self.own.unique, started))).clone()
     }
 
@@ -147,7 +147,8 @@ impl<'a> Session<'a> {
     /// A step that fails is a result, and is in the trace.
     pub async fn step(&mut self, bound: &BoundStep, number: usize, next: Next, glimpse: Glimpse) -> Result<StepTrace> {
         let started = Instant::now();
-        let variables = AllValues { own: &self.own, instances: &self.instances };
+        let variables =
+            AllValues { own: &self.own, instances: &self.instances, environment: &self.world.plan.environment };
         let context = StepContext {
             number,
             values: variables.bound_by(&bound.bindings),
@@ -194,7 +195,7 @@ impl<'a> Session<'a> {
             Kind::Browser(BrowserStep::Act { action, .. }) => !action.leaves(),
             Kind::Browser(BrowserStep::Assert { .. }) | Kind::File(_) => true,
             Kind::Http(request) => request.poll,
-            Kind::Run(_) | Kind::Restart(_) | Kind::As { .. } => false,
+            Kind::Run(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
         };
         let usual = bound.timeout.unwrap_or(self.world.plan.settings.timeout);
         self.patience.filter(|_| only_waits).map(|patience| patience.min(usual)).or(bound.timeout)
@@ -257,7 +258,7 @@ impl<'a> Session<'a> {
     }
 
     fn is_this_code(&self, url: &Url) -> bool {
-        let is_a_service = self.started_instances().any(|instance| net::same_server(&instance.url(), url));
+        let is_a_service = self.started_instances().flat_map(|it| it.urls()).any(|own| net::same_server(&own, url));
         let is_a_file =
             url.scheme() == "file" && url.to_file_path().is_ok_and(|path| path.starts_with(self.world.setup.root));
         // What a command left running may be a server.

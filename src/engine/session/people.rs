@@ -70,6 +70,9 @@ impl Person {
         if let Some((sequel, limit)) = finish {
             self.let_page_finish(sequel, limit).await?;
         }
+        if let Some(page) = &self.page {
+            Box::pin(browser::check_certificates(page)).await;
+        }
         self.page.as_ref().and_then(Page::take_failure).map_or(Ok(()), |failure| Err(failure.into()))
     }
 

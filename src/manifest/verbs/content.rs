@@ -1,8 +1,9 @@
 //! The keys that check a body, a command's output or a file, and that save from there.
 
 use reqwest::header::HeaderName;
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::expected;
 use crate::manifest::reader::Node;
 use crate::manifest::schema;
 use crate::manifest::shapes::{self, TEXT};
@@ -14,7 +15,7 @@ use crate::model::text::Text;
 use crate::sys::text;
 
 const QUERY: Shape<(Template, Expected)> =
-    Shape { read: |entry| Some((read_query(entry, entry.key)?, read_expected(entry)?)), schema: || json!({}) };
+    Shape { read: |entry| Some((read_query(entry, entry.key)?, expected::read(entry)?)), schema: expected::schema };
 
 const HEADER_NAME: Shape<HeaderName> = Shape { read: |node| header_name(node, node.str()?), schema: schema::string };
 
@@ -100,18 +101,5 @@ fn read_query(node: Node, query: &str) -> Option<Template> {
             let help = r#"write it in quotes, as "$.items[0].name" or "$['content-type']""#;
             node.refuse(format!("`{}` is not a JSONPath: {why}", text::excerpt(query, 200)), Some(help))
         }
-    }
-}
-
-fn read_expected(node: Node) -> Option<Expected> {
-    let entries = if node.is_table() { node.entries() } else { vec![] };
-    let [only] = entries[..] else { return node.data().map(Expected::Value) };
-    match only.key {
-        "matches" => shapes::read_text(node).map(Expected::Matches),
-        "absent" => only.yes().map(|()| Expected::Absent),
-        "null" => only.yes().map(|()| Expected::Value(Value::Null)),
-        "length" => only.number(0..=i64::from(u32::MAX)).map(Expected::Length),
-        "equals" => only.data().map(Expected::Value),
-        _ => node.data().map(Expected::Value),
     }
 }

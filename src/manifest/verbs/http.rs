@@ -10,6 +10,7 @@ use crate::manifest::reader::Node;
 use crate::manifest::schema;
 use crate::manifest::shapes::{self, FLAG, TEMPLATE, VALUE, YES};
 use crate::manifest::table::{Edit, Key, Shape, Table};
+use crate::model::content::Capture;
 use crate::model::http_step::{Body, FormPart, HttpStep};
 use crate::model::step::Kind;
 use crate::model::template::Template;
@@ -19,6 +20,14 @@ pub const VERBS: &[Verb] = &[
     Verb {
         addition: Addition::IfItAsserts,
         ..verb("get", "Make a GET request", |own, table| read_request(Method::GET, own, table))
+    },
+    Verb {
+        addition: Addition::IfItAsserts,
+        ..verb("head", "Make a HEAD request", |own, table| read_request(Method::HEAD, own, table))
+    },
+    Verb {
+        addition: Addition::IfItAsserts,
+        ..verb("options", "Make an OPTIONS request", |own, table| read_request(Method::OPTIONS, own, table))
     },
     verb("post", "Make a POST request", |own, table| read_request(Method::POST, own, table)),
     verb("put", "Make a PUT request", |own, table| read_request(Method::PUT, own, table)),
@@ -72,10 +81,15 @@ fn read_request(method: Method, own: Key, table: &Table) -> Option<Kind> {
     let output = content::read_output(table, "contains");
     let expect_headers = table.key("expect_headers").may(Edit::AddEntries).filled().map(&EXPECTED_HEADER);
     let save = content::read_save(table, &SAVE_FROM_RESPONSE, &output);
-    let poll = table.key("poll").about("Repeat a `get` until it holds").one(&FLAG).unwrap_or(false);
-    if poll && method != Method::GET {
-        let message = "only a `get` can `poll`: repeating this request would change what it tests";
+    let poll =
+        table.key("poll").about("Repeat a `get`, `head` or `options` until it holds").one(&FLAG).unwrap_or(false);
+    if poll && !method.is_safe() {
+        let message = "only a `get`, `head` or `options` can `poll`: repeating this request would change what it tests";
         return table.refuse(&method.as_str().to_lowercase(), message, None);
+    }
+    let saves_from_the_body = save.iter().any(|(_, capture)| !matches!(capture, Capture::Header(_)));
+    if method == Method::HEAD && (!output.is_empty() || saves_from_the_body) {
+        return table.refuse("head", "the answer to a `head` has no body", Some("use `expect_headers`, or `get`"));
     }
     let step = HttpStep { method, url: url?, body, headers, basic_auth, status, output, expect_headers, save, poll };
     Some(Kind::Http(Box::new(step)))

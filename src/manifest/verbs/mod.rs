@@ -3,7 +3,9 @@
 mod browser;
 mod command;
 mod content;
+mod expected;
 mod http;
+mod totp;
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -76,7 +78,7 @@ enum Read {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Verb> {
-    browser::VERBS.iter().chain(http::VERBS).chain(command::VERBS).chain([&FLOW])
+    browser::VERBS.iter().chain(http::VERBS).chain(command::VERBS).chain(totp::VERBS).chain([&FLOW])
 }
 
 /// The verbs among a step's keys. A key that an earlier verb takes is none, as `file` beside `upload`.

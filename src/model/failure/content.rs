@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::content::JsonType;
 use crate::model::text::Wanted;
 use crate::sys::text;
 
@@ -35,6 +36,11 @@ pub enum JsonWish {
     Matches(Wanted),
     Length(usize),
     AnythingToSave,
+    Contains(Json),
+    Type(JsonType),
+    AtLeast(String),
+    AtMost(String),
+    Not(Vec<JsonWish>),
 }
 
 /// The start of a value, and its type.

@@ -80,6 +80,11 @@ fn wish(wish: &JsonWish) -> String {
         JsonWish::Matches(pattern) => wanted(pattern),
         JsonWish::Length(length) => format!("a length of {length}"),
         JsonWish::AnythingToSave => "a value to save".into(),
+        JsonWish::Contains(part) => format!("a string, list or object that contains {}", json(part)),
+        JsonWish::Type(kind) => format!("the type {}", format!("{kind:?}").to_lowercase()),
+        JsonWish::AtLeast(least) => format!("a number of at least {least}"),
+        JsonWish::AtMost(most) => format!("a number of at most {most}"),
+        JsonWish::Not(all) => format!("not {}", all.iter().map(self::wish).collect::<Vec<_>>().join(" with ")),
     }
 }
 

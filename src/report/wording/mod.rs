@@ -53,6 +53,11 @@ fn input(failure: &InputFailure) -> String {
         InputFailure::BadAddress { address, why } => format!("{} is not an address: {why}", quote(address)),
         InputFailure::BadScheme { address } => format!("{} is not an http, https or file address", quote(address)),
         InputFailure::BadQuery { query, why } => format!("{} is not a JSONPath: {why}", quote(query)),
+        InputFailure::BadBound { bound } => mismatch("`at_least` or `at_most` has no number", "a number", quote(bound)),
+        InputFailure::BadTotpSecret { why } => {
+            mismatch("`totp` was given no secret", "base32, or an otpauth://totp/ address", why)
+        }
+        InputFailure::NoSuchDay { variable } => format!("`{variable}` is beyond the calendar"),
         InputFailure::BadHeader { name } => {
             format!("the value of header `{name}` holds a line break or a control character")
         }

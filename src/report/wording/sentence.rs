@@ -33,9 +33,12 @@ fn opening(verb: &str, value: &Value) -> String {
         "not_see" => format!("Do not see {}", thing(value)),
         "url" => format!("The address is {}", thing(value)),
         "title" => format!("The title is {}", thing(value)),
-        "get" | "post" | "put" | "patch" | "delete" => format!("Send {} {plain}", verb.to_uppercase()),
+        "get" | "head" | "options" | "post" | "put" | "patch" | "delete" => {
+            format!("Send {} {plain}", verb.to_uppercase())
+        }
         "run" => format!("Run `{plain}`"),
         "file" => format!("Find the file {plain}"),
+        "totp" => "Make a one-time code".into(),
         "restart" => format!("Restart the service {plain}"),
         "as" => format!("Go on as {plain}"),
         _ => {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
+use crate::model::content::JsonType;
 use crate::model::failure::*;
 use crate::model::page::{Element, Found, Miss, NoDocument, Obstacle};
 use crate::model::target::Query;
@@ -48,6 +49,9 @@ fn input() -> Vec<Failure> {
         BadAddress { address: "http://".into(), why: "empty host".into() },
         BadScheme { address: "data:,Paid".into() },
         BadQuery { query: "$.a b".into(), why: "parser error".into() },
+        BadBound { bound: "many".into() },
+        BadTotpSecret { why: "it is empty".into() },
+        NoSuchDay { variable: "today+9999999".into() },
         BadHeader { name: "x-token".into() },
         BadKeys { why: "unknown key \"Entr\"; did you mean `Enter`?".into() },
         BadCommand { why: "the command cannot be read as bash: unterminated quote".into() },
@@ -229,6 +233,9 @@ fn content() -> Vec<Failure> {
         wrong(JsonWish::Nothing, json!(null)),
         wrong(JsonWish::Matches(pattern()), json!(7)),
         wrong(JsonWish::Length(2), json!([1])),
+        wrong(JsonWish::Contains(Json::from(&json!("new"))), json!(["old"])),
+        wrong(JsonWish::AtLeast("8".into()), json!(7)),
+        wrong(JsonWish::Not(vec![JsonWish::Type(JsonType::Integer), JsonWish::AtMost("9".into())]), json!(7)),
     ])
 }
 

@@ -39,7 +39,7 @@ pub struct FeatureTerms {
 
 impl Terms {
     pub fn of(plan: &Plan) -> Self {
-        let Settings { timeout: _, parallel, require, reviewer, browser, viewport, protect } = &plan.settings;
+        let Settings { timeout: _, parallel, require, reviewer, browser, viewport, protect, env_file } = &plan.settings;
         let Viewport { width, height } = viewport;
         let Autonomy { goal, effort, gated, notify } = &plan.autonomy;
         Self {
@@ -49,6 +49,7 @@ impl Terms {
             "reviewer": reviewer,
             "browser": format!("{browser:?}").to_lowercase(),
                 "protect": protect,
+                "env_file": env_file,
                 "viewport": format!("{width}x{height}"),
             }),
             autonomy: json!({ "goal": goal, "effort": effort.map(|it| it.name), "gated": gated, "notify": notify }),
@@ -118,6 +119,7 @@ impl FeatureTerms {
             waive,
             // Harmless.
             title: _,
+            tags: _,
             priority: _,
             line: _,
             // It is filed under its id, and the others follow from the keys above.
@@ -208,7 +210,9 @@ pub fn service_terms(plan: &Plan, service: &Service) -> Value {
         start,
         ready,
         port,
+        ports,
         host,
+        is_https,
         setup,
         stop,
         place,
@@ -230,7 +234,9 @@ pub fn service_terms(plan: &Plan, service: &Service) -> Value {
         "url": text(url),
         "ready": text(ready.as_ref()),
         "port": port,
+        "ports": sorted(ports.iter().map(String::as_str)),
         "host": host,
+        "scheme": is_https.then_some("https"),
         "setup": text(setup.as_ref()),
         "stop": text(stop.as_ref()),
         "needs": task_names(plan, service.needs.as_ref()),

@@ -57,7 +57,7 @@ pub fn definition(project: &Project, plan: &Plan, check: &Check) -> String {
     // A variable is not incidental to a command that names it.
     let words = check.run.as_str().split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let names = bindings.flat_map(|it| it.env_names()).chain(words.filter(|word| has_an_incidental_prefix(word)));
-    let values: Vec<_> = names.map(std::env::var_os).collect();
+    let values: Vec<_> = names.map(|name| plan.environment.get(name)).collect();
     let services: Vec<_> = services.iter().map(|service| terms::service_terms(plan, service)).collect();
     let own = terms::check_terms(plan, check);
     private_hash(format!("{} {own} {services:?} {history:?} {values:?}", project.root.display()).as_bytes())

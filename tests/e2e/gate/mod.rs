@@ -2,15 +2,21 @@
 
 mod checks;
 mod commands;
+mod conditions;
+mod env_file;
 mod flows;
 mod http;
+mod https;
 mod manifest;
 mod processes;
 mod proof;
 mod reports;
 mod secrets;
+mod selection;
 mod services;
+mod streams;
 mod surroundings;
+mod time;
 mod verdict;
 mod verifiers;
 

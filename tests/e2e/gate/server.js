@@ -33,6 +33,14 @@ function answer({ method, headers, url }, body, response) {
     case "/cookie": return send(303, "", { "Set-Cookie": body, Location: "/mirror" });
     case "/page": return send(headers.accept.includes("text/html") ? 200 : 404, "Notebook");
     case "/huge": return send(200, Buffer.alloc(33 << 20, "x"));
+    case "/events": {
+      response.writeHead(200, { "Content-Type": "text/event-stream", ...(query.gzip && { "Content-Encoding": "gzip" }) });
+      const stream = query.gzip ? zlib.createGzip({ flush: zlib.constants.Z_SYNC_FLUSH }) : response;
+      if (query.gzip) stream.pipe(response);
+      for (let tick = 0; tick < query.ticks; tick++) stream.write(`data: tick ${tick}\n\n`);
+      stream.write("data: hello\n\ndata: total 4");
+      return setTimeout(() => stream[query.ends ? "end" : "write"]("2\n\n"), 50);
+    }
     case "/silent": return;
     case "/cut": return response.writeHead(200, { "Content-Length": 99 }).write("Notebook", () => response.destroy());
     case "/crash": return process.exit(9);
