@@ -36,6 +36,12 @@ pub const GLOB: Shape<String> = Shape { read: read_glob, schema: schema::string 
 
 pub const TEXT: Shape<Text> = Shape { read: read_text, schema: || schema::reference("text") };
 
+/// A string is compared whole, and may be empty.
+pub const WHOLE_TEXT: Shape<Text> = Shape {
+    read: |node| if node.is_table() { read_text(node) } else { node.template().map(Text::Equals) },
+    schema: TEXT.schema,
+};
+
 /// The name of a new variable.
 pub const VARIABLE: Shape<String> = Shape { read: |node| variable_name(node, node.str()?), schema: schema::string };
 

@@ -14,6 +14,9 @@ pub const TARGET: Shape<Target> = Shape { read, schema: || schema::reference("ta
 
 const ROLE: Shape<Template> = Shape { read: read_role, schema: schema::string };
 
+const NTH: Shape<isize> = Shape { read: read_nth, schema: PLACE.schema };
+const PLACE: Shape<isize> = shapes::number::<_, -1_000_000, 1_000_000>();
+
 const ROLES: &str = "alert alertdialog application article banner blockquote button caption cell checkbox code \
     columnheader combobox complementary contentinfo definition deletion dialog document emphasis feed figure form grid \
     gridcell group heading image img insertion link list listbox listitem log main mark marquee math menu menubar \
@@ -42,7 +45,7 @@ fn read_query(table: &Table) -> Option<Target> {
         text: table.key("text").about("Part of the element's text").one(&TEXT),
         testid: table.key("testid").one(&TEMPLATE),
         css: table.key("css").one(&TEMPLATE),
-        nth: table.key("nth").about("One of the matches, from 1").one(&shapes::number::<_, 1, 1_000_000>()),
+        nth: table.key("nth").about("One of the matches, from 1; the last is -1").one(&NTH),
         within: table.key("in").about("Another target to search within").one(&TARGET),
     };
     if table.node.entries().iter().all(|entry| matches!(entry.key, "nth" | "in")) {
@@ -50,6 +53,13 @@ fn read_query(table: &Table) -> Option<Target> {
         return table.node.refuse("this target is empty, so it matches anything", Some(help));
     }
     Some(Target::Query(Box::new(query)))
+}
+
+fn read_nth(node: Node) -> Option<isize> {
+    match (PLACE.read)(node)? {
+        0 => node.refuse("`nth` counts from 1", Some("the first match is 1, and the last is -1")),
+        nth => Some(nth),
+    }
 }
 
 fn read_role(node: Node) -> Option<Template> {

@@ -1,5 +1,7 @@
 //! The steps that a browser takes.
 
+use super::keys::Key;
+use super::page::ElementState;
 use super::target::Target;
 use super::template::Template;
 use super::text::Text;
@@ -16,6 +18,9 @@ pub enum Assertion {
     NotSee(Target),
     Url(Text),
     Title(Text),
+    /// Whether the last action brought another document.
+    Reloaded(bool),
+    Clipboard(Text),
 }
 
 #[derive(Debug)]
@@ -23,8 +28,10 @@ pub enum Action {
     Open(Template),
     Reload,
     Back,
-    Click(Target),
-    DoubleClick(Target),
+    Forward,
+    /// With the keys that are held down meanwhile.
+    Click(Target, Click, Vec<Key>),
+    Scroll(Target),
     Hover(Target),
     Check(Target, bool),
     Fill(Target, Template),
@@ -33,7 +40,18 @@ pub enum Action {
     Select(Target, Vec<Text>),
     Upload(Target, Vec<Template>),
     Drag(Target, Target),
-    Download(Target, Template),
+    Download {
+        link: Target,
+        to: Option<Template>,
+        name: Option<Text>,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Click {
+    Single,
+    Double,
+    Right,
 }
 
 #[derive(Debug)]
@@ -51,17 +69,33 @@ pub struct See {
     pub value: Option<Text>,
     pub checked: Option<bool>,
     pub enabled: Option<bool>,
+    pub traits: Traits,
+    /// Of all matches, in order.
+    pub texts: Vec<Text>,
     pub save: Option<String>,
     pub attribute: Option<Template>,
+}
+
+/// What a `see` asks of its match, beyond what that says. As written (`Text`), or filled in (`Wanted`).
+#[derive(Debug)]
+pub struct Traits<T = Text> {
+    /// `None` for one that must be absent.
+    pub attributes: Vec<(String, Option<T>)>,
+    pub classes: Vec<T>,
+    pub styles: Vec<(String, T)>,
+    pub states: Vec<(ElementState, bool)>,
 }
 
 impl BrowserStep {
     pub fn expectations(&self) -> Vec<&Text> {
         match self.assertion() {
-            None => vec![],
-            Some(Assertion::See(see)) => see.target.texts().into_iter().chain(&see.text).chain(&see.value).collect(),
+            None | Some(Assertion::Reloaded(_)) => vec![],
+            Some(Assertion::See(see)) => {
+                let own = see.text.iter().chain(&see.value).chain(&see.texts).chain(see.traits.markup());
+                see.target.texts().into_iter().chain(own).collect()
+            }
             Some(Assertion::NotSee(target)) => target.texts(),
-            Some(Assertion::Url(text) | Assertion::Title(text)) => vec![text],
+            Some(Assertion::Url(text) | Assertion::Title(text) | Assertion::Clipboard(text)) => vec![text],
         }
     }
 
@@ -77,7 +111,7 @@ impl BrowserStep {
         match self.assertion()? {
             Assertion::See(see) => (see.count == Some(0)).then_some(&see.target),
             Assertion::NotSee(target) => Some(target),
-            Assertion::Url(_) | Assertion::Title(_) => None,
+            Assertion::Url(_) | Assertion::Title(_) | Assertion::Reloaded(_) | Assertion::Clipboard(_) => None,
         }
     }
 }
@@ -85,7 +119,12 @@ impl BrowserStep {
 impl Action {
     /// Whether it goes to another document without using this one.
     pub fn leaves(&self) -> bool {
-        matches!(self, Self::Open(_) | Self::Reload | Self::Back)
+        matches!(self, Self::Open(_) | Self::Reload | Self::Back | Self::Forward)
+    }
+
+    /// Whether it asserts what a download is called.
+    pub fn names_a_file(&self) -> bool {
+        matches!(self, Self::Download { name: Some(_), .. })
     }
 }
 
@@ -95,6 +134,24 @@ impl See {
             || self.value.is_some()
             || self.checked.is_some()
             || self.enabled.is_some()
+            || !self.traits.is_empty()
             || self.save.is_some()
+    }
+
+    /// Whether a page without the feature would do as well, as for `{ css = "body" }`.
+    pub fn holds_anywhere(&self) -> bool {
+        let asks_for_more = self.text.is_some() || !self.texts.is_empty() || self.traits.markup().next().is_some();
+        self.target.is_on_every_page() && !asks_for_more
+    }
+}
+
+impl<T> Traits<T> {
+    pub fn is_empty(&self) -> bool {
+        self.attributes.is_empty() && self.classes.is_empty() && self.styles.is_empty() && self.states.is_empty()
+    }
+
+    /// What the product must have written on the element.
+    fn markup(&self) -> impl Iterator<Item = &T> {
+        self.attributes.iter().filter_map(|(_, value)| value.as_ref()).chain(&self.classes)
     }
 }

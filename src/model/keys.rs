@@ -69,7 +69,7 @@ impl Key {
             }
         };
         let mut keys = held.iter().flat_map(|held| held.split('+')).map(Self::named).collect::<Result<Vec<_>, _>>()?;
-        if !keys.iter().all(|key| matches!(key, Self::Named(named) if MODIFIERS.contains(named))) {
+        if !keys.iter().all(Self::is_modifier) {
             return Err("only Shift, Control, Alt and Meta can be held down; `type` sends text".into());
         }
         keys.push(match Self::named(last)? {
@@ -81,6 +81,15 @@ impl Key {
             key => key,
         });
         Ok(keys)
+    }
+
+    /// Reads `"Shift"` or `"Control+Shift"`.
+    pub fn modifiers(text: &str) -> Option<Vec<Self>> {
+        text.split('+').map(|name| Self::named(name).ok().filter(Self::is_modifier)).collect()
+    }
+
+    fn is_modifier(&self) -> bool {
+        matches!(self, Self::Named(named) if MODIFIERS.contains(named))
     }
 
     fn named(name: &str) -> Result<Self, String> {

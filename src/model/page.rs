@@ -25,6 +25,27 @@ pub struct Element {
     pub row: Option<String>,
 }
 
+/// What an element is or is not, under its key in a `see`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ElementState {
+    Focused,
+    Editable,
+    Selected,
+}
+
+impl ElementState {
+    pub const ALL: [Self; 3] = [Self::Focused, Self::Editable, Self::Selected];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Focused => "focused",
+            Self::Editable => "editable",
+            Self::Selected => "selected",
+        }
+    }
+}
+
 /// Why a target found nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]

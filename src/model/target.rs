@@ -25,7 +25,8 @@ pub struct Query<T, S> {
     pub text: Option<T>,
     pub testid: Option<S>,
     pub css: Option<S>,
-    pub nth: Option<usize>,
+    /// From 1, or from the end if it is negative.
+    pub nth: Option<isize>,
     pub within: Option<Target<T, S>>,
 }
 

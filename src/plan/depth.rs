@@ -12,7 +12,7 @@ const UNIQUE: &str = "{{unique}}";
 /// The keys that hand the product a text, and those that ask for one.
 const GIVING: [&str; 12] =
     ["with", "type", "answer", "post", "put", "patch", "json", "form", "multipart", "body", "run", "stdin"];
-const ASKING: [&str; 6] = ["see", "text", "value", "contains", "expect", "stdout"];
+const ASKING: [&str; 8] = ["see", "text", "texts", "attributes", "value", "contains", "expect", "stdout"];
 
 /// An assertion of a text that was given before a restart.
 pub struct ReadingBack {

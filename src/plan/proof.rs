@@ -61,7 +61,7 @@ pub fn assess(feature: &Feature, services: &[Service], manifest: &Path) -> Proof
 /// Whether the step states an expectation, as opposed to only doing something.
 pub fn asserts(step: &Step) -> bool {
     match &step.kind {
-        Kind::Browser(BrowserStep::Act { status, .. }) => status.is_some(),
+        Kind::Browser(BrowserStep::Act { action, status, .. }) => status.is_some() || action.names_a_file(),
         Kind::Browser(BrowserStep::Assert { is_fleeting, .. }) => !is_fleeting,
         Kind::File(_) => true,
         Kind::Http(request) => {
@@ -76,12 +76,11 @@ pub fn asserts_content(step: &Step) -> bool {
     // Any server, or one without the feature, gives these answers.
     let telling = |status: &Option<u16>| status.is_some_and(|status| !matches!(status, 200 | 404 | 405 | 500..));
     match &step.kind {
-        Kind::Browser(BrowserStep::Act { status, .. }) => telling(status),
+        Kind::Browser(BrowserStep::Act { action, status, .. }) => telling(status) || action.names_a_file(),
         Kind::Browser(BrowserStep::Assert { assertion, is_fleeting }) => match assertion {
-            Assertion::See(see) => {
-                !is_fleeting && see.count != Some(0) && !(see.target.is_on_every_page() && see.text.is_none())
-            }
-            Assertion::NotSee(_) | Assertion::Url(_) | Assertion::Title(_) => false,
+            Assertion::See(see) => !is_fleeting && see.count != Some(0) && !see.holds_anywhere(),
+            Assertion::Clipboard(text) => !is_fleeting && !text.asks_for_nothing(),
+            Assertion::NotSee(_) | Assertion::Url(_) | Assertion::Title(_) | Assertion::Reloaded(_) => false,
         },
         Kind::Http(request) => telling(&request.status) || request.output.asks_for_content(),
         Kind::Run(run) => {

@@ -6,16 +6,16 @@ use std::time::Duration;
 use tokio::time::timeout;
 
 use super::attempt::Attempt;
-use super::input::{self, CLICK};
+use super::input;
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::Purpose;
 
 use super::transport::Destination;
 use super::watch::DialogAnswer;
-use super::{controls, drag, fill, navigation, select};
+use super::{controls, drag, fill, navigation, scroll, select};
 use crate::drivers::StepContext;
 use crate::drivers::values::Values;
-use crate::model::browser_step::{Action, Dialog};
+use crate::model::browser_step::{Action, Click, Dialog};
 use crate::model::failure::{Failure, InputFailure, PageFailure, RunError};
 use crate::model::keys::Key;
 use crate::model::template::Template;
@@ -50,6 +50,7 @@ pub async fn act(
         state.expected_status = expected.status;
         state.expected_dialog = expected.dialog;
         state.status = None;
+        state.document_before_action = state.document();
         state.traffic.begin_action();
     }
     Box::pin(perform(page, action, context, dir)).await?;
@@ -74,8 +75,16 @@ async fn perform(page: &Page, action: &Action, context: &StepContext<'_>, dir: &
         }
         Action::Reload => navigation::go(page, Destination::Reload).await,
         Action::Back => navigation::go_back(page).await,
-        Action::Click(target) => attempt("click", target, Purpose::Click)?.point(&CLICK).await,
-        Action::DoubleClick(target) => attempt("double_click", target, Purpose::Click)?.point(&CLICK.repeat(2)).await,
+        Action::Forward => navigation::go(page, Destination::Forward).await,
+        Action::Click(target, click, held) => {
+            let verb = match click {
+                Click::Single => "click",
+                Click::Double => "double_click",
+                Click::Right => "right_click",
+            };
+            attempt(verb, target, Purpose::Click)?.point(&input::click(*click, held)).await
+        }
+        Action::Scroll(target) => scroll::until_it_shows(attempt("scroll", target, Purpose::See)?).await,
         Action::Hover(target) => attempt("hover", target, Purpose::Hover)?.point(&[]).await,
         Action::Check(target, true) => controls::check(attempt("check", target, Purpose::Check)?, true).await,
         Action::Check(target, false) => controls::check(attempt("uncheck", target, Purpose::Check)?, false).await,
@@ -99,8 +108,10 @@ async fn perform(page: &Page, action: &Action, context: &StepContext<'_>, dir: &
         Action::Drag(from, to) => {
             drag::drag(attempt("drag", from, Purpose::Click)?, attempt("drop", to, Purpose::Drop)?).await
         }
-        Action::Download(target, to) => {
-            controls::download(attempt("download", target, Purpose::Click)?, &dir.join(values.string(to)?)).await
+        Action::Download { link, to, name } => {
+            let to = values.optional(to.as_ref())?.map(|to| dir.join(to));
+            let name = values.optional_wanted(name.as_ref())?;
+            controls::download(attempt("download", link, Purpose::Click)?, to.as_deref(), name).await
         }
     }
 }

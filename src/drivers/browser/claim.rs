@@ -2,21 +2,28 @@
 
 use std::time::Duration;
 
+use tokio::time::timeout;
+
 use super::lasting::{Mark, Standing};
 use super::look::Deadline;
 use super::page::Page;
 use super::see::Expectation;
 use super::settle::{self, Calm};
-use super::whereabouts;
+use super::{clipboard, reloaded, whereabouts};
 use crate::drivers::values::Values;
 use crate::model::browser_step::Assertion;
 use crate::model::failure::{Failure, PageFailure, RunError};
 use crate::model::text::Wanted;
+use crate::model::trace::Awaited;
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
 
 pub enum Claim {
     Sight(Box<Expectation>),
     Url(Wanted),
     Title(Wanted),
+    Reloaded(bool),
+    Clipboard(Wanted),
 }
 
 /// What one look at the page gave.
@@ -48,6 +55,27 @@ enum SecondLook {
     Failed,
 }
 
+impl Look {
+    /// For what is no part of a document, so that the page script cannot wait for it to change.
+    pub async fn from_outside(
+        page: &Page,
+        deadline: &mut Deadline,
+        failure: Option<PageFailure>,
+    ) -> Result<Self, RunError> {
+        deadline.count_a_look();
+        Ok(match failure {
+            None => {
+                Self::Holds(Held { kept: String::new(), mark: Mark::default(), frame: page.tab()?, has_frames: false })
+            }
+            Some(failure) if deadline.has_passed() => Self::Failed(failure),
+            Some(_) => {
+                drop(page.waiting_for(Awaited::Target, timeout(BETWEEN_LOOKS, page.watch.changed.notified())).await);
+                Self::NotYet { has_too_many: false }
+            }
+        })
+    }
+}
+
 impl Claim {
     pub fn new(assertion: &Assertion, values: Values) -> Result<Self, Failure> {
         Ok(match assertion {
@@ -55,6 +83,8 @@ impl Claim {
             Assertion::NotSee(target) => Self::Sight(Box::new(Expectation::absence_of(values.target(target)?))),
             Assertion::Url(address) => Self::Url(values.wanted_address(address)?),
             Assertion::Title(title) => Self::Title(values.wanted(title)?),
+            Assertion::Reloaded(expected) => Self::Reloaded(*expected),
+            Assertion::Clipboard(text) => Self::Clipboard(values.wanted(text)?),
         })
     }
 
@@ -73,6 +103,8 @@ impl Claim {
             Self::Sight(expectation) => expectation.look(page, deadline, step).await,
             Self::Url(expected) => whereabouts::look_at_url(page, expected, deadline, step).await,
             Self::Title(expected) => whereabouts::look_at_title(page, expected, deadline, step).await,
+            Self::Reloaded(expected) => reloaded::look(page, *expected, deadline).await,
+            Self::Clipboard(expected) => clipboard::look(page, expected, deadline).await,
         }
     }
 
@@ -114,6 +146,10 @@ impl Claim {
     }
 
     fn needs_calm(&self, held: &Held) -> bool {
-        matches!(self, Self::Sight(expectation) if expectation.needs_calm(&held.mark))
+        match self {
+            Self::Sight(expectation) => expectation.needs_calm(&held.mark),
+            Self::Reloaded(expected) => !expected,
+            Self::Url(_) | Self::Title(_) | Self::Clipboard(_) => false,
+        }
     }
 }

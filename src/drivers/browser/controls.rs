@@ -13,6 +13,7 @@ use super::look::{Deadline, Sight};
 use super::page::Page;
 use super::protocol::{ActionEnd, Answer, HeldState};
 use crate::model::failure::{Hindrance, PageFailure, RunError};
+use crate::model::text::Wanted;
 use crate::model::trace::Awaited;
 use crate::sys::text;
 
@@ -73,7 +74,7 @@ pub async fn upload(mut attempt: Attempt<'_>, files: &[PathBuf]) -> Result<(), R
     input::follow(page, frame, choosing).await.map(drop)
 }
 
-pub async fn download(mut attempt: Attempt<'_>, to: &Path) -> Result<(), RunError> {
+pub async fn download(mut attempt: Attempt<'_>, to: Option<&Path>, name: Option<Wanted>) -> Result<(), RunError> {
     let page = attempt.page;
     let folder = tempfile::tempdir().context("cannot make a folder for the download")?;
     page.command("allow downloads", page.profile.allow_downloads(folder.path())).await?;
@@ -85,6 +86,11 @@ pub async fn download(mut attempt: Attempt<'_>, to: &Path) -> Result<(), RunErro
         Ok(Err(how)) => return Err(attempt.failure(Hindrance::BrokenDownload { how })),
         Err(_) => return Err(attempt.failure(Hindrance::NoDownload)),
     };
+    let suggested = std::mem::take(&mut page.watch.state().download_name);
+    if let Some(expected) = name.filter(|name| name.find(&suggested).is_none()) {
+        return Err(PageFailure::WrongFileName { expected, seen: text::start_of(&suggested) }.into());
+    }
+    let Some(to) = to else { return Ok(()) };
     let saved = to.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::copy(file, to));
     saved
         .map(drop)

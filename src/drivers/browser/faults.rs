@@ -37,7 +37,8 @@ enum Signal {
     Left(Vec<(usize, Lapse)>),
     /// Only the page can tell an action's write from a heartbeat to the same endpoint.
     Writes(Call),
-    Copied,
+    /// With the text, once the browser has taken one from a script.
+    Copied(Option<String>),
     Reading,
 }
 
@@ -127,7 +128,7 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
         }
         Some(Ok(Signal::Left(lapses))) => state.lapses.extend(lapses),
         Some(Ok(Signal::Writes(call))) => state.traffic.expect_a_route(&call),
-        Some(Ok(Signal::Copied)) => state.clipboard.note_copy(),
+        Some(Ok(Signal::Copied(text))) => state.clipboard.note_copy(text),
         Some(Ok(Signal::Reading)) => state.signs_of_reading += 1,
         Some(Ok(Signal::Unloaded(url))) => judge_unloaded(state, url),
         _ => note(state, ConsoleLine::Printed { level, text: text::excerpt(printed, 300) }),

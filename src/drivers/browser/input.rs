@@ -8,11 +8,27 @@ use super::protocol::{ActionEnd, Work};
 use super::settle::{self, BOUNDED_WAIT, Calm};
 use super::transport::{Input, Point, Surface};
 use super::watch::State;
+use crate::model::browser_step::Click;
 use crate::model::failure::RunError;
 use crate::model::keys::Key;
 use crate::model::trace::Awaited;
 
 pub const CLICK: [Input; 2] = [Input::Press, Input::Release];
+
+/// The input for a click during which some keys are `held` down.
+pub fn click(click: Click, held: &[Key]) -> Vec<Input> {
+    match click {
+        Click::Single => holding(held, &CLICK),
+        Click::Double => holding(held, &CLICK.repeat(2)),
+        Click::Right => holding(held, &[Input::PressRight, Input::ReleaseRight]),
+    }
+}
+
+fn holding(keys: &[Key], meanwhile: &[Input]) -> Vec<Input> {
+    let down = keys.iter().copied().map(Input::KeyDown);
+    let up = keys.iter().rev().copied().map(Input::KeyUp);
+    down.chain(meanwhile.iter().copied()).chain(up).collect()
+}
 
 /// To the frame that the last target was in.
 pub async fn send(page: &Page, inputs: &[Input]) -> Result<(), RunError> {
@@ -26,9 +42,7 @@ pub async fn send(page: &Page, inputs: &[Input]) -> Result<(), RunError> {
 
 /// Presses the keys in order, and releases them.
 pub async fn send_chord(page: &Page, keys: &[Key]) -> Result<(), RunError> {
-    let down = keys.iter().copied().map(Input::KeyDown);
-    let up = keys.iter().rev().copied().map(Input::KeyUp);
-    send(page, &down.chain(up).collect::<Vec<_>>()).await
+    send(page, &holding(keys, &[])).await
 }
 
 /// On the focused element.

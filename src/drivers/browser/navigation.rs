@@ -44,6 +44,7 @@ async fn begin(page: &Page, to: Destination<'_>) -> Result<(), RunError> {
     if let Some(why) = reply.err().filter(|_| !has_begun(&page.watch.state())) {
         return Err(match to {
             Destination::Back => PageFailure::NoEarlierPage.into(),
+            Destination::Forward => PageFailure::NoLaterPage.into(),
             _ => PageFailure::CouldNotGo { why: text::excerpt(&why, 300) }.into(),
         });
     }

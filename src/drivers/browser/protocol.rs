@@ -7,6 +7,7 @@ use super::lasting::Mark;
 use super::pattern;
 use super::readable::{Legibility, Readable};
 use super::settle::Call;
+use super::traits::SeenTraits;
 use super::transport::Point;
 use crate::model::page::{Element, Obstacle};
 use crate::model::target::{Sought, Target};
@@ -54,6 +55,8 @@ const SCRIPT: &str = concat!(
     include_str!("script/layers.js"),
     include_str!("script/spots.js"),
     include_str!("script/reveal.js"),
+    include_str!("script/scroll.js"),
+    include_str!("script/traits.js"),
     include_str!("script/suspects.js"),
     include_str!("script/readable.js"),
     include_str!("script/doubts.js"),
@@ -117,6 +120,9 @@ pub struct Question {
     pub purpose: Purpose,
     pub text: Option<Value>,
     pub attribute: Option<String>,
+    pub traits: Option<Value>,
+    /// One for each match.
+    pub texts: Vec<Value>,
     pub options: Option<Vec<Value>>,
     /// The page follows what it finds under this number, to tell later what took it away.
     pub step: Option<usize>,
@@ -133,6 +139,8 @@ impl Question {
             purpose,
             text: None,
             attribute: None,
+            traits: None,
+            texts: vec![],
             options: None,
             step: None,
             in_frames: false,
@@ -229,6 +237,14 @@ pub struct Matches {
     pub single: Option<Single>,
     /// Present if the question asks what is `readable`, and there are as many matches as it wants.
     pub legibility: Option<Legibility>,
+    /// The first match that lacks its one of the question's `texts`.
+    pub wrong_text: Option<WrongText>,
+}
+
+#[derive(Deserialize)]
+pub struct WrongText {
+    pub index: usize,
+    pub text: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -243,6 +259,7 @@ pub struct Single {
     pub checked: Option<bool>,
     pub enabled: bool,
     pub attribute: Option<String>,
+    pub traits: SeenTraits,
     pub point: Option<Point>,
     /// A `select` or a file input, which takes no pointer.
     pub native: bool,

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::claim::{Held, Look};
-use super::frames;
 use super::lasting::Mark;
 use super::look::{self, Deadline};
 use super::page::Page;
-use super::protocol::{self, Matches, Purpose, Question, Single};
+use super::protocol::{self, Matches, Purpose, Question, Single, WrongText};
 use super::readable::Readable;
+use super::{frames, traits};
 use crate::drivers::values::Values;
-use crate::model::browser_step::See;
+use crate::model::browser_step::{See, Traits};
 use crate::model::failure::{Failure, PageFailure, RunError, Unmet};
 use crate::model::page::Found;
 use crate::model::target::{Sought, Target};
@@ -23,6 +23,8 @@ pub struct Expectation {
     count: Option<usize>,
     /// `None` if any number of elements may match.
     single: Option<Details>,
+    /// Of all matches, in order.
+    texts: Vec<Wanted>,
     is_saved: bool,
 }
 
@@ -32,6 +34,7 @@ struct Details {
     value: Option<Wanted>,
     checked: Option<bool>,
     enabled: Option<bool>,
+    traits: Traits<Wanted>,
     attribute: Option<String>,
 }
 
@@ -43,18 +46,20 @@ impl Expectation {
             value: values.optional_wanted(see.value.as_ref())?,
             checked: see.checked,
             enabled: see.enabled,
+            traits: traits::fill(&see.traits, values)?,
             attribute: values.optional(see.attribute.as_ref())?,
         };
         Ok(Self {
             target,
             count: see.count,
             single: see.needs_single_match().then_some(details),
+            texts: see.texts.iter().map(|text| values.wanted(text)).collect::<Result<_, _>>()?,
             is_saved: see.save.is_some(),
         })
     }
 
     pub fn absence_of(target: Sought) -> Self {
-        Self { target, count: Some(0), single: None, is_saved: false }
+        Self { target, count: Some(0), single: None, texts: vec![], is_saved: false }
     }
 
     pub fn is_absence(&self) -> bool {
@@ -73,12 +78,14 @@ impl Expectation {
 
     /// A count can still grow, and what is saved has to be what the last action makes of it.
     pub fn needs_calm(&self, mark: &Mark) -> bool {
-        self.count.is_some() || (self.is_saved && !mark.is_new())
+        let may_change_unseen = self.single.as_ref().is_some_and(|details| traits::may_change_unseen(&details.traits));
+        self.count.is_some() || may_change_unseen || (self.is_saved && !mark.is_new())
     }
 
     pub async fn look(&self, page: &Page, deadline: &mut Deadline, step: Option<usize>) -> Result<Look, RunError> {
         let readable = Readable::for_count(self.count);
-        let question = Question { step, in_frames: self.is_absence(), readable, ..self.question() };
+        let texts = self.texts.iter().map(protocol::wanted).collect();
+        let question = Question { texts, step, in_frames: self.is_absence(), readable, ..self.question() };
         let mut sight = match look::look(page, &question, deadline).await? {
             Ok(sight) => sight,
             Err(why) if deadline.has_passed() => {
@@ -111,6 +118,7 @@ impl Expectation {
         Question {
             text: details.text.as_ref().map(protocol::wanted),
             attribute: details.attribute.clone(),
+            traits: traits::question(&details.traits),
             ..Question::new(&self.target, if details.is_about_a_control() { Purpose::Inspect } else { Purpose::See })
         }
     }
@@ -119,6 +127,10 @@ impl Expectation {
     fn judge(&self, matches: &Matches) -> Result<String, Unmet> {
         if !self.count.map_or(matches.count > 0, |count| count == matches.count) {
             return Err(Unmet::Count { expected: self.count, found: Found::default() });
+        }
+        if let Some(WrongText { index, text }) = &matches.wrong_text {
+            let expected = self.texts[*index].clone();
+            return Err(Unmet::TextOfMatch { number: index + 1, expected, seen: start_of(text) });
         }
         match (&self.single, &matches.single) {
             (None, _) => Ok(String::new()),
@@ -138,7 +150,11 @@ impl Expectation {
 
 impl Details {
     fn is_about_a_control(&self) -> bool {
-        self.value.is_some() || self.checked.is_some() || self.enabled.is_some() || self.attribute.is_some()
+        self.value.is_some()
+            || self.checked.is_some()
+            || self.enabled.is_some()
+            || self.attribute.is_some()
+            || !self.traits.is_empty()
     }
 
     fn judge(&self, single: &Single) -> Result<String, Unmet> {
@@ -159,6 +175,7 @@ impl Details {
         if let Some(expected) = self.enabled.filter(|expected| *expected != single.enabled) {
             return Err(Unmet::Enabled { expected });
         }
+        traits::judge(&self.traits, &single.traits)?;
         if let Some(name) = &self.attribute {
             return single.attribute.clone().ok_or_else(|| Unmet::NoAttribute { name: name.clone() });
         }

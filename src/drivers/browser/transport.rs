@@ -102,6 +102,7 @@ pub enum Destination<'a> {
     Url(&'a str),
     Reload,
     Back,
+    Forward,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -117,6 +118,8 @@ pub enum Input {
     Move(Point),
     Press,
     Release,
+    PressRight,
+    ReleaseRight,
     KeyDown(Key),
     KeyUp(Key),
 }
@@ -220,6 +223,8 @@ pub enum PageEvent {
         level: String,
         text: String,
     },
+    /// With the file name that the page suggests.
+    DownloadBegan(String),
     Download(Result<PathBuf, String>),
     Crashed,
 }

@@ -64,6 +64,8 @@ pub struct State {
     /// The status of the last document in any tab.
     pub status: Option<u16>,
     pub download: Option<Result<PathBuf, String>>,
+    pub download_name: String,
+    pub document_before_action: Option<Document>,
     pub clipboard: Clipboard,
     pub is_sending_input: bool,
     /// A service is down on purpose, so the page cannot be blamed.
@@ -71,6 +73,9 @@ pub struct State {
     /// How often the page script has said that it is still reading.
     pub signs_of_reading: u64,
 }
+
+/// A tab, and when its document came.
+pub type Document = (String, Option<Instant>);
 
 #[derive(Default)]
 pub struct Tab {
@@ -137,6 +142,10 @@ impl Watch {
 impl State {
     pub fn is_navigating(&self) -> bool {
         self.tabs.last().is_some_and(|tab| tab.navigation.is_some())
+    }
+
+    pub fn document(&self) -> Option<Document> {
+        self.tabs.last().map(|tab| (tab.id.clone(), tab.committed))
     }
 
     pub fn has_had_input(&self) -> bool {
@@ -213,6 +222,7 @@ impl State {
                 faults::judge_exception(self, &frame, &text, place, stack);
             }
             PageEvent::Console { level, text } => faults::judge_console(self, level, &text),
+            PageEvent::DownloadBegan(name) => self.download_name = name,
             PageEvent::Download(result) => self.download = Some(result),
             PageEvent::Crashed => self.fail(PageFailure::Crashed),
         }

@@ -1,23 +1,26 @@
 //! The verbs that a browser takes.
 
+use super::see::read_see;
 use super::{Addition, Read, Verb, read_status};
 use crate::manifest::reader::Node;
 use crate::manifest::schema;
-use crate::manifest::shapes::{self, FLAG, TEMPLATE, TEXT, VALUE, VARIABLE, YES};
+use crate::manifest::shapes::{FLAG, TEMPLATE, TEXT, VALUE, WHOLE_TEXT, YES};
 use crate::manifest::table::{Edit, Key, Shape, Table};
 use crate::manifest::target::TARGET;
-use crate::model::browser_step::{Action, Assertion, BrowserStep, Dialog, See};
+use crate::model::browser_step::{Action, Assertion, BrowserStep, Click, Dialog};
 use crate::model::keys;
 use crate::model::target::Target;
 use crate::model::template::Template;
-use crate::model::text::Text;
 
 pub const VERBS: &[Verb] = &[
     action("open", "Go to a page", |own, _| own.may(Edit::Aim).one(&TEMPLATE).map(Action::Open)),
     action("reload", "Load the page again", |own, _| own.one(&YES).map(|()| Action::Reload)),
     action("back", "Go back", |own, _| own.one(&YES).map(|()| Action::Back)),
-    action("click", "Click", |own, _| aim(own).map(Action::Click)),
-    action("double_click", "Click twice", |own, _| aim(own).map(Action::DoubleClick)),
+    action("forward", "Go forward", |own, _| own.one(&YES).map(|()| Action::Forward)),
+    action("click", "Click", |own, table| read_click(own, table, Click::Single)),
+    action("double_click", "Click twice", |own, table| read_click(own, table, Click::Double)),
+    action("right_click", "Click with the right button", |own, table| read_click(own, table, Click::Right)),
+    action("scroll", "Scroll the page, or the target's `in`, until it shows", |own, _| aim(own).map(Action::Scroll)),
     action("hover", "Move the pointer onto", |own, _| aim(own).map(Action::Hover)),
     action("check", "Tick a box", |own, _| Some(Action::Check(aim(own)?, true))),
     action("uncheck", "Clear a box", |own, _| Some(Action::Check(aim(own)?, false))),
@@ -43,17 +46,17 @@ pub const VERBS: &[Verb] = &[
         let to = aim(table.key("to").required());
         Some(Action::Drag(from?, to?))
     }),
-    action("download", "Click, and save the file", |own, table| {
-        let link = aim(own);
-        let path = table.key("to").required().one(&TEMPLATE);
-        Some(Action::Download(link?, path?))
-    }),
+    action("download", "Click, and save the file", read_download),
     assertion("see", "Something visible must match", read_see),
     assertion("not_see", "Nothing visible may match, once the page has settled", |own, _| {
         own.one(&TARGET).map(Assertion::NotSee)
     }),
     assertion("url", "The page's address", |own, _| own.one(&TEXT).map(Assertion::Url)),
     assertion("title", "The page's title", |own, _| own.one(&TEXT).map(Assertion::Title)),
+    assertion("reloaded", "Whether the last action loaded a document", |own, _| {
+        own.one(&FLAG).map(Assertion::Reloaded)
+    }),
+    assertion("clipboard", "What the page has copied", |own, _| own.one(&TEXT).map(Assertion::Clipboard)),
 ];
 
 const CHORD: Shape<Template> = Shape { read: read_chord, schema: schema::scalar };
@@ -61,11 +64,7 @@ const CHORD: Shape<Template> = Shape { read: read_chord, schema: schema::scalar 
 const ANSWERS: [(&str, bool); 2] = [("accept", true), ("dismiss", false)];
 const ANSWER: Shape<bool> = Shape { read: |node| node.choice(&ANSWERS), schema: || schema::choice(&ANSWERS) };
 
-/// A field's content is compared whole, and may be empty.
-const CONTENT: Shape<Text> = Shape {
-    read: |node| if node.is_table() { shapes::read_text(node) } else { node.template().map(Text::Equals) },
-    schema: TEXT.schema,
-};
+const MODIFIERS: Shape<Vec<keys::Key>> = Shape { read: read_modifiers, schema: schema::string };
 
 const fn action(name: &'static str, about: &'static str, read: fn(Key, &Table) -> Option<Action>) -> Verb {
     Verb { name, about, addition: Addition::InTheBrowser, read: Read::Action(read) }
@@ -105,31 +104,23 @@ fn read_chord(node: Node) -> Option<Template> {
     }
 }
 
-fn read_see(own: Key, table: &Table) -> Option<Assertion> {
-    let unless_none = Edit::AddIf(|count, _| count != 0);
-    // Beside an agreed `save`, it would save something else.
-    let unless_saving = Edit::AddIf(|_, agreed| agreed.get("save").is_none());
-    let target = own.one(&TARGET);
-    let count = table.key("count").may(unless_none).one(&shapes::number::<_, 0, 1_000_000>());
-    let text = table.key("text").may(Edit::Add).one(&TEXT);
-    let value = table.key("value").may(Edit::Add).one(&CONTENT);
-    let checked = table.key("checked").may(Edit::Add).one(&FLAG);
-    let enabled = table.key("enabled").may(Edit::Add).one(&FLAG);
-    let save = table.key("save").about("A variable for its text").may(Edit::Add).one(&VARIABLE);
-    let attribute =
-        table.key("attribute").about("What to `save` in place of its text").may(unless_saving).one(&TEMPLATE);
-    let see = See { target: target?, count, text, value, checked, enabled, save, attribute };
+fn read_click(own: Key, table: &Table, click: Click) -> Option<Action> {
+    let target = aim(own);
+    let held = table.key("holding").about("Shift, Control, Alt or Meta").list(&MODIFIERS);
+    Some(Action::Click(target?, click, held.concat()))
+}
 
-    if see.needs_single_match() && count.is_some_and(|count| count != 1) {
-        let help = "add `nth` to the target, or check the count in a step of its own";
-        return table.node.refuse("`text`, `value`, `checked`, `enabled` and `save` need a single match", Some(help));
+fn read_modifiers(node: Node) -> Option<Vec<keys::Key>> {
+    keys::Key::modifiers(node.str()?)
+        .or_else(|| node.refuse("only Shift, Control, Alt and Meta can be held down", None))
+}
+
+fn read_download(own: Key, table: &Table) -> Option<Action> {
+    let link = aim(own);
+    let to = table.key("to").about("Where to save it").one(&TEMPLATE);
+    let name = table.key("name").about("The file name that the page suggests").may(Edit::Add).one(&WHOLE_TEXT);
+    if !table.node.has("to") && !table.node.has("name") {
+        return table.node.refuse("`to` is missing", Some("say where to save the file, or what `name` it must have"));
     }
-    if see.attribute.is_some() && !table.node.has("save") {
-        return table.node.refuse("`attribute` says what to `save`, and `save` is missing", None);
-    }
-    if see.target.is_on_every_page() && see.text.is_none() && see.save.is_none() {
-        let help = "name something that the feature shows";
-        return table.refuse("see", "this target matches anything: every page has it", Some(help));
-    }
-    Some(Assertion::See(Box::new(see)))
+    Some(Action::Download { link: link?, to, name })
 }

@@ -125,7 +125,7 @@ fn read_expected_header(entry: Node) -> Option<(HeaderName, Option<Text>)> {
     Some((header_name(entry, entry.key)?, expected?))
 }
 
-fn read_absent(table: &Table) -> Option<()> {
+pub fn read_absent(table: &Table) -> Option<()> {
     table.key("absent").required().one(&YES)
 }
 

@@ -5,6 +5,7 @@ mod command;
 mod content;
 mod expected;
 mod http;
+mod see;
 mod totp;
 
 use std::collections::HashMap;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::page::{Element, Found, NoDocument, Obstacle};
+use crate::model::page::{Element, ElementState, Found, NoDocument, Obstacle};
 use crate::model::target::Sought;
 use crate::model::text::Wanted;
 
@@ -39,6 +39,20 @@ pub enum PageFailure {
         seen: String,
         limit: Duration,
     },
+    /// `expected` says whether the last action had to bring another document.
+    WrongDocument {
+        expected: bool,
+    },
+    /// `seen` is `None` if the page has copied nothing.
+    WrongClipboard {
+        expected: Wanted,
+        seen: Option<String>,
+        limit: Duration,
+    },
+    WrongFileName {
+        expected: Wanted,
+        seen: String,
+    },
     /// The assertion of `step` held, and did not once the page had settled.
     Lapsed {
         step: usize,
@@ -64,6 +78,7 @@ pub enum PageFailure {
         person: String,
     },
     NoEarlierPage,
+    NoLaterPage,
     CouldNotGo {
         why: String,
     },
@@ -168,5 +183,32 @@ pub enum Unmet {
     },
     NoAttribute {
         name: String,
+    },
+    /// `None` stands for its absence.
+    Attribute {
+        name: String,
+        expected: Option<Wanted>,
+        seen: Option<String>,
+    },
+    Class {
+        expected: Wanted,
+        seen: String,
+    },
+    Style {
+        name: String,
+        expected: Wanted,
+        seen: String,
+    },
+    /// `seen` is `None` for an element that cannot be in that state.
+    State {
+        state: ElementState,
+        expected: bool,
+        seen: Option<bool>,
+    },
+    /// The first of the `texts` that its match, counted from 1, does not have.
+    TextOfMatch {
+        number: usize,
+        expected: Wanted,
+        seen: String,
     },
 }

@@ -8,6 +8,8 @@ use crate::model::page::{Element, Found, Miss, NoDocument, Obstacle};
 use crate::sys::text::{self, excerpt, plural, quote};
 
 const SINGLE_MATCH: &str = "a single match; narrow the target with `in` or `nth`";
+const SAME_DOCUMENT: &str = "the document from before the last action";
+const NEW_DOCUMENT: &str = "a new document";
 
 pub fn failure(failure: &PageFailure) -> String {
     let time = |limit: &_| text::limit(*limit);
@@ -30,6 +32,19 @@ pub fn failure(failure: &PageFailure) -> String {
         PageFailure::WrongTitle { expected, seen, limit } => {
             mismatch(format!("the title was not right within {}", time(limit)), wanted(expected), quote(seen))
         }
+        PageFailure::WrongDocument { expected: true } => {
+            mismatch("the page was not loaded anew", NEW_DOCUMENT, SAME_DOCUMENT)
+        }
+        PageFailure::WrongDocument { expected: false } => {
+            mismatch("the page was loaded anew", SAME_DOCUMENT, NEW_DOCUMENT)
+        }
+        PageFailure::WrongClipboard { expected, seen, limit } => {
+            let seen = seen.as_deref().map_or("the page has copied nothing".into(), quote);
+            mismatch(format!("the clipboard was not right within {}", time(limit)), wanted(expected), seen)
+        }
+        PageFailure::WrongFileName { expected, seen } => {
+            mismatch("the download has another name", wanted(expected), quote(seen))
+        }
         PageFailure::Lapsed { ender, now, .. } => lapsed(*ender, now),
         PageFailure::NeverInScope { target: sought, .. } => mismatch(
             format!("nothing was searched for {}", target(sought)),
@@ -48,6 +63,7 @@ pub fn failure(failure: &PageFailure) -> String {
         PageFailure::Forbidden(text) => format!("the page showed {}, which `never` forbids", wanted(text)),
         PageFailure::NoPage { person } => format!("{} has no page open yet; start with `open`", quote(person)),
         PageFailure::NoEarlierPage => "there is no earlier page to go back to".into(),
+        PageFailure::NoLaterPage => "there is no later page to go forward to".into(),
         PageFailure::CouldNotGo { why } => format!("the browser could not go there: {why}"),
         PageFailure::NextPageLate { limit } => format!("the next page did not arrive within {}", time(limit)),
         PageFailure::StillLoading { limit } => format!("the page did not finish loading within {}", time(limit)),
@@ -69,6 +85,8 @@ fn lapsed(ender: Ender, now: &PageFailure) -> String {
         PageFailure::NotSeen { target: sought, .. } => target(sought),
         PageFailure::StillThere { target: sought, .. } => format!("the absence of {}", target(sought)),
         PageFailure::WrongTitle { .. } => "the title".into(),
+        PageFailure::WrongDocument { .. } => "the document".into(),
+        PageFailure::WrongClipboard { .. } => "the clipboard".into(),
         _ => "the address".into(),
     };
     let ender = match ender {
@@ -91,6 +109,7 @@ fn phrase(verb: &str) -> String {
         "hover" => "hover over".into(),
         "select" => "select in".into(),
         "upload" => "upload to".into(),
+        "scroll" => "scroll to".into(),
         "drop" => "drop on".into(),
         _ => verb.replace('_', "-"),
     }
@@ -147,6 +166,27 @@ fn unsatisfied(unmet: &Unmet) -> (String, String) {
         }
         Unmet::Enabled { expected } => (format!("enabled = {expected}"), format!("enabled = {}", !expected)),
         Unmet::NoAttribute { name } => (format!("an attribute `{name}`"), "an element without it".into()),
+        Unmet::Attribute { name, expected, seen } => {
+            let said =
+                |value: Option<String>| value.map_or(format!("no attribute `{name}`"), |it| format!("`{name}` = {it}"));
+            (said(expected.as_ref().map(wanted)), said(seen.as_deref().map(quote)))
+        }
+        Unmet::Class { expected, seen } if seen.is_empty() => {
+            (format!("the class {}", wanted(expected)), "no class".into())
+        }
+        Unmet::Class { expected, seen } => (format!("the class {}", wanted(expected)), quote(seen)),
+        Unmet::Style { name, expected, seen } => {
+            let seen = if seen.is_empty() { "no such property".into() } else { quote(seen) };
+            (format!("the style `{name}` = {}", wanted(expected)), seen)
+        }
+        Unmet::State { state, expected, seen } => {
+            let name = state.name();
+            let seen = seen.map_or(format!("an element that cannot be {name}"), |seen| format!("{name} = {seen}"));
+            (format!("{name} = {expected}"), seen)
+        }
+        Unmet::TextOfMatch { number, expected, seen } => {
+            (format!("the text {} in match {number}", wanted(expected)), quote(seen))
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::*;
 use crate::model::content::JsonType;
 use crate::model::failure::*;
-use crate::model::page::{Element, Found, Miss, NoDocument, Obstacle};
+use crate::model::page::{Element, ElementState, Found, Miss, NoDocument, Obstacle};
 use crate::model::target::Query;
 use crate::model::text::{Pattern, TextFlaw};
 use crate::sys::process::Exit;
@@ -122,6 +122,13 @@ fn assertions() -> Vec<Failure> {
         Unmet::Checked { expected: true, seen: None },
         Unmet::Enabled { expected: false },
         Unmet::NoAttribute { name: "href".into() },
+        Unmet::Attribute { name: "href".into(), expected: Some(Wanted::Equals("/a".into())), seen: None },
+        Unmet::Attribute { name: "hidden".into(), expected: None, seen: Some(String::new()) },
+        Unmet::Class { expected: plain("on"), seen: "tab once".into() },
+        Unmet::Style { name: "font-weight".into(), expected: Wanted::Equals("700".into()), seen: "400".into() },
+        Unmet::State { state: ElementState::Focused, expected: true, seen: Some(false) },
+        Unmet::State { state: ElementState::Selected, expected: false, seen: None },
+        Unmet::TextOfMatch { number: 2, expected: plain("Bo"), seen: "Al".into() },
     ];
     let target = || Target::Words(plain("Paid"));
     let not_seen =
@@ -158,6 +165,12 @@ fn pages() -> Vec<Failure> {
         Forbidden(plain("NaN")),
         NoPage { person: "bob".into() },
         NoEarlierPage,
+        NoLaterPage,
+        WrongDocument { expected: false },
+        WrongDocument { expected: true },
+        WrongClipboard { expected: plain("invite-7"), seen: Some("undefined".into()), limit: LIMIT },
+        WrongClipboard { expected: plain("invite-7"), seen: None, limit: LIMIT },
+        WrongFileName { expected: Wanted::Equals("a.csv".into()), seen: "download".into() },
         CouldNotGo { why: "Cannot navigate to invalid URL".into() },
         NextPageLate { limit: LIMIT },
         StillLoading { limit: LIMIT },

@@ -12,8 +12,21 @@ use crate::sys::{shell, text};
 /// Programs that can check something and cannot plant it.
 const READERS: [&str; 12] = ["cat", "tac", "head", "tail", "grep", "wc", "ls", "test", "stat", "cmp", "diff", "jq"];
 
-const INPUTS: [&str; 11] =
-    ["click", "double_click", "hover", "check", "uncheck", "fill", "type", "press", "select", "upload", "drag"];
+/// `scroll` is not among them, since no challenge leaves it out.
+const INPUTS: [&str; 12] = [
+    "click",
+    "double_click",
+    "right_click",
+    "hover",
+    "check",
+    "uncheck",
+    "fill",
+    "type",
+    "press",
+    "select",
+    "upload",
+    "drag",
+];
 
 /// A step as it was written, with its flow's arguments in place and without its timeout.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -119,7 +119,9 @@ fn roles(feature: &Feature, writes: &[Sorted]) -> Vec<Role> {
             step::Kind::Browser(BrowserStep::Act { action, status, dialog }) => match action {
                 _ if action.leaves() => Role::NoAction,
                 _ if is_an_error(status) || dialog.as_ref().is_some_and(|dialog| !dialog.accept) => Role::Complete,
-                Action::Download(..) => Role::Complete,
+                // It is a way of looking, and must not stand in for the action whose result it looks for.
+                Action::Scroll(_) => Role::NoAction,
+                Action::Download { .. } => Role::Complete,
                 _ => Role::Action,
             },
             step::Kind::Http(_) => match writes.iter().find(|it| it.write.step == number).map(|it| it.purpose) {

@@ -116,7 +116,7 @@ fn the_clipboard_is_emptied_after_a_path(site: &mut Site) {
     .passes("after-a-script", "click = 'Paste'\nsee = 'Found []'")
     .passes(
         "by-keys",
-        "fill = 'Note', with = 'def'\npress = 'Control+a'\npress = 'Control+x'\nclick = 'Paste'\nsee = 'Found [def]'",
+        "fill = 'Note', with = 'def'\npress = 'Control+a'\npress = 'Control+x'\nclipboard = 'def'\nclick = 'Paste'\nsee = 'Found [def]'",
     )
     .passes("after-keys", "click = 'Note'\npress = 'Control+v'\ntype = '!'\nsee = 'Note', value = { equals = '!' }");
 }

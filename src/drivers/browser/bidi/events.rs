@@ -117,8 +117,12 @@ fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
         "contextDestroyed" => PageEvent::Closed { frame },
         "navigationStarted" => PageEvent::NavigationStarted { frame, id: navigation.unwrap_or_default() },
         "navigationCommitted" | "domContentLoaded" => PageEvent::Committed { frame, url: string(&params["url"]) },
-        "navigationFailed" | "navigationAborted" | "downloadWillBegin" => {
+        "navigationFailed" | "navigationAborted" => {
             PageEvent::NavigationDropped { frame, id: navigation.unwrap_or_default() }
+        }
+        "downloadWillBegin" => {
+            let dropped = PageEvent::NavigationDropped { frame, id: navigation.unwrap_or_default() };
+            return vec![dropped, PageEvent::DownloadBegan(string(&params["suggestedFilename"]))];
         }
         "fragmentNavigated" | "historyUpdated" => {
             let dropped = navigation.map(|id| PageEvent::NavigationDropped { frame: frame.clone(), id });

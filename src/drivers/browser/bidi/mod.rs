@@ -158,6 +158,9 @@ impl Profile for UserContext {
             Destination::Back => {
                 self.run("browsingContext.traverseHistory", json!({ "context": tab, "delta": -1 })).await
             }
+            Destination::Forward => {
+                self.run("browsingContext.traverseHistory", json!({ "context": tab, "delta": 1 })).await
+            }
         }
     }
 
@@ -187,6 +190,8 @@ impl Profile for UserContext {
             }
             Input::Press => json!({ "type": "pointerDown", "button": 0 }),
             Input::Release => json!({ "type": "pointerUp", "button": 0 }),
+            Input::PressRight => json!({ "type": "pointerDown", "button": 2 }),
+            Input::ReleaseRight => json!({ "type": "pointerUp", "button": 2 }),
             Input::KeyDown(key) => json!({ "type": "keyDown", "value": value(key) }),
             Input::KeyUp(key) => json!({ "type": "keyUp", "value": value(key) }),
         };

@@ -151,6 +151,14 @@ impl BrowserContext {
         }
     }
 
+    async fn traverse(&self, tab: &str, by: i64) -> Reply<Value> {
+        let history = self.in_frame(tab, "Page.getNavigationHistory", json!({})).await?;
+        let index = history["currentIndex"].as_i64().and_then(|index| usize::try_from(index + by).ok());
+        let entry = index.and_then(|index| history["entries"].get(index));
+        let entry = entry.ok_or_else(|| Refusal::Command("the history ends here".into()))?;
+        self.in_frame(tab, "Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await
+    }
+
     async fn on_held(&self, frame: &str, method: &str, mut params: Value) -> Reply<Value> {
         let (mut held, session) = self.remote_object(frame, HELD).await?;
         params["objectId"] = held["objectId"].take();
@@ -164,14 +172,8 @@ impl Profile for BrowserContext {
         match to {
             Destination::Url(url) => self.in_frame(tab, "Page.navigate", json!({ "url": url })).await,
             Destination::Reload => self.in_frame(tab, "Page.reload", json!({})).await,
-            Destination::Back => {
-                let history = self.in_frame(tab, "Page.getNavigationHistory", json!({})).await?;
-                let previous =
-                    history["currentIndex"].as_u64().and_then(|index| usize::try_from(index).ok()?.checked_sub(1));
-                let entry =
-                    &history["entries"][previous.ok_or_else(|| Refusal::Command("there is no earlier page".into()))?];
-                self.in_frame(tab, "Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await
-            }
+            Destination::Back => self.traverse(tab, -1).await,
+            Destination::Forward => self.traverse(tab, 1).await,
         }
         .map(drop)
     }

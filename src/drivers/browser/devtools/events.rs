@@ -56,7 +56,10 @@ impl Routes {
             "Browser.downloadWillBegin" => {
                 let frame = string(&params["frameId"]);
                 let context = self.contexts.values().find(|context| context.sessions.borrow().contains_key(&frame));
-                self.downloads.extend(context.map(|context| (string(&params["guid"]), context.clone())));
+                if let Some(context) = context {
+                    context.watch().record(PageEvent::DownloadBegan(string(&params["suggestedFilename"])));
+                    self.downloads.insert(string(&params["guid"]), context.clone());
+                }
             }
             "Browser.downloadProgress" if params["state"] != "inProgress" => {
                 let name = string(&params["guid"]);

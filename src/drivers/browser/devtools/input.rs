@@ -8,6 +8,8 @@ use crate::model::keys::Key;
 /// DevTools' bit for each modifier.
 const MODIFIERS: [(&str, u8); 4] = [("Alt", 1), ("Control", 2), ("Meta", 4), ("Shift", SHIFT)];
 const SHIFT: u8 = 8;
+/// Its bit among the `buttons` that are down.
+const RIGHT_BUTTON: u8 = 2;
 
 /// Each key's characters without and with Shift, its `code` and its `keyCode`.
 #[rustfmt::skip]
@@ -46,6 +48,8 @@ impl Devices {
                 self.is_pressed = false;
                 self.mouse("mouseReleased", clicks)
             }
+            Input::PressRight => self.right_button("mousePressed", RIGHT_BUTTON),
+            Input::ReleaseRight => self.right_button("mouseReleased", 0),
         };
         inputs.iter().map(event).collect()
     }
@@ -67,6 +71,13 @@ impl Devices {
             "force": if self.is_pressed { 0.5 } else { 0.0 }, "clickCount": clicks, "modifiers": self.modifiers,
         });
         ("Input.dispatchMouseEvent", params)
+    }
+
+    fn right_button(&self, kind: &str, buttons: u8) -> (&'static str, Value) {
+        let (method, mut params) = self.mouse(kind, 1);
+        params["button"] = "right".into();
+        params["buttons"] = buttons.into();
+        (method, params)
     }
 
     fn key(&mut self, key: Key, is_down: bool) -> (&'static str, Value) {

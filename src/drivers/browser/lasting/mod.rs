@@ -72,7 +72,8 @@ impl Standing {
         let kind = match &self.claim {
             Claim::Url(_) => Kind::Address,
             Claim::Sight(expectation) if expectation.is_absence() => Kind::Absence,
-            Claim::Sight(_) | Claim::Title(_) => Kind::Presence,
+            Claim::Sight(_) | Claim::Title(_) | Claim::Clipboard(_) | Claim::Reloaded(true) => Kind::Presence,
+            Claim::Reloaded(false) => Kind::Absence,
         };
         Passed { kind, mark: self.held.mark, was_false: self.was_false }
     }
@@ -101,6 +102,15 @@ impl Standing {
     }
 
     async fn blame(&self, page: &Page, later: &[Self], has_grown: bool) -> Result<Option<Ender>, RunError> {
+        match self.claim {
+            // Whatever the next document shows is new, and so would excuse it.
+            Claim::Reloaded(_) => return Ok(Some(Ender::Departure)),
+            Claim::Clipboard(_) => {
+                let gave_way = later.iter().any(|later| matches!(later.claim, Claim::Clipboard(_)));
+                return Ok((!gave_way).then_some(Ender::Script));
+            }
+            _ => {}
+        }
         let told = page.call::<Option<Lapse>>(&self.held.frame, "lapseOf", json!(self.step)).await?.flatten();
         let lapse = told.or_else(|| page.watch.state().lapses.get(&self.step).copied());
         let own = if has_grown { Passed { kind: Kind::Absence, ..self.passed() } } else { self.passed() };

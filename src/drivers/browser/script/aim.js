@@ -170,8 +170,7 @@ function refusal(element, { purpose, options }) {
   if ((purpose === "fill" && !isFillable(element)) || (purpose === "check" && isChecked(element) === null))
     return { kind: "unsuitable" };
   if (purpose !== "hover" && purpose !== "drop" && isDisabled(element)) return { kind: "disabled" };
-  const isFixed = (/** @type {Element} */ part) => part.matches("[readonly], [aria-readonly=true]");
-  if (purpose === "fill" && [element, ...segmentsOf(element)].some(isFixed)) return { kind: "readonly" };
+  if (purpose === "fill" && isReadOnly(element)) return { kind: "readonly" };
   if (options && element instanceof HTMLSelectElement && optionsFor(element, options).includes(undefined)) {
     return {
       kind: "no_option",
@@ -277,7 +276,16 @@ function lift(inner) {
 }
 
 function guardInput() {
-  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"])
+  for (const type of [
+    "pointerdown",
+    "mousedown",
+    "pointerup",
+    "mouseup",
+    "click",
+    "dblclick",
+    "contextmenu",
+    "auxclick",
+  ])
     addEventListener(type, guardPress, true);
   for (const type of ["mousedown", "dragstart", "pointermove", "mousemove", "pointerup", "mouseup", "click"])
     addEventListener(type, guardDrag, true);

@@ -9,13 +9,7 @@ function explainMiss({ target, purpose }) {
   const wanted = last.words ?? last.text ?? last.name ?? last.label ?? last.placeholder;
   const words = wanted && "plain" in wanted ? fold(wanted.plain).trim() : "";
   const elements = descendants(document.documentElement);
-  const scopes = target
-    .slice(0, -1)
-    .reduce(
-      (outer, level) => outer.flatMap((scope) => findScopes(scope, level).map(({ element }) => element)),
-      /** @type {Element[]} */ ([document.documentElement]),
-    );
-  if (!scopes.length) return { kind: "no_scope" };
+  if (!scopesOf(target).length) return { kind: "no_scope" };
   if (last.nth) {
     const count = find([...target.slice(0, -1), { ...last, nth: undefined }], purpose).matches.length;
     if (count) return { kind: "too_few", count };

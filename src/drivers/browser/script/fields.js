@@ -7,6 +7,11 @@ function isFillable(element) {
   return isEditable(element) || isSlider(element) || onlyTakesKeys(element) || segmentsOf(element).length > 0;
 }
 
+/** @param {Element} element */
+function isReadOnly(element) {
+  return [element, ...segmentsOf(element)].some((part) => part.matches("[readonly], [aria-readonly=true]"));
+}
+
 function focusedElement() {
   let focused = document.activeElement;
   while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;

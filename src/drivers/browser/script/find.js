@@ -39,7 +39,7 @@ function find(target, purpose, isVisible = (element) => showsFor(purpose, elemen
     }
     if (!isLast || !step.words || purpose !== "see")
       matches = [...new Map(matches.map((match) => [match.element, match])).values()];
-    if (step.nth) matches = matches.slice(step.nth - 1, step.nth);
+    if (step.nth) matches = [matches.at(step.nth > 0 ? step.nth - 1 : step.nth) ?? []].flat();
     if (isLast || !matches.length || matches.some(({ element }) => isFrame(element))) return { matches, level };
   }
   return { matches: [], level: 0 };

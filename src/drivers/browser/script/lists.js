@@ -161,9 +161,9 @@ async function optionState(wanted) {
  * @param {Element} popup
  */
 function scrollOn(popup) {
-  const scrolls = (/** @type {Element} */ part) =>
+  const isLong = (/** @type {Element} */ part) =>
     viewOf(part).style.overflowY !== "visible" && part.clientHeight > 40 && part.scrollHeight > part.clientHeight + 8;
-  const scroller = [popup, ...descendants(popup)].find(scrolls);
+  const scroller = [popup, ...descendants(popup)].find(isLong);
   if (!scroller) return;
   const { scrollTop, clientHeight, scrollHeight } = scroller;
   const isAtEnd = scrollTop + clientHeight >= scrollHeight - 2;

@@ -4,7 +4,7 @@
 async function observeTarget(question) {
   if (awaitsStyles()) return { kind: "loading" };
   forgetViews();
-  const { target, purpose, text, attribute } = question;
+  const { target, purpose, text, attribute, traits } = question;
   const isAction = purpose !== "see" && purpose !== "inspect";
   const found = find(target, purpose);
   if (found.rivals)
@@ -24,6 +24,7 @@ async function observeTarget(question) {
     count: matches.length,
     examples,
     legibility: legibilityOf(matches, question),
+    wrongText: firstWrongText(matches, question.texts),
     hasScope: !isInner,
     frames: question.inFrames && !isInner ? framesIn(target).length : 0,
     mark: markSeen(question.step, () => elementsOf(find(target, purpose).matches), elementsOf(matches)),
@@ -39,12 +40,8 @@ async function observeTarget(question) {
     enabled: !isDisabled(element),
     open: purpose === "select" && isOpenList(element),
     editor: purpose === "fill" && onlyTakesKeys(element) && !!drawnBoxOf(element),
-    attribute:
-      attribute &&
-      closest(
-        element,
-        (outer) => outer.hasAttribute(attribute) && (outer === element || isControl(outer)),
-      )?.getAttribute(attribute),
+    attribute: attribute && attributeOf(element, attribute),
+    traits: traits ? traitsOf(element, traits) : undefined,
     ...(isAction ? await prepare(element, question) : {}),
   };
   if ("point" in single) beginAction();
@@ -116,6 +113,8 @@ const CALLS = {
     return endAction();
   },
   emptyClipboard,
+  readClipboard,
+  scrollFurther,
   heldState: (patience) =>
     answer(
       () => ({

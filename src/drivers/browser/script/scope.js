@@ -28,6 +28,19 @@ function findScopes(scope, level) {
 }
 
 /**
+ * Everything that a target's `in` could mean, which is the whole page if it has none.
+ * @param {Level[]} target
+ */
+function scopesOf(target) {
+  return target
+    .slice(0, -1)
+    .reduce(
+      (outer, level) => outer.flatMap((scope) => findScopes(scope, level).map(({ element }) => element)),
+      /** @type {Element[]} */ ([document.documentElement]),
+    );
+}
+
+/**
  * The rows that an `in` with a text could mean: one, unless it is ambiguous. Null if it means all that it matched.
  * @param {Match[]} matches
  * @param {Level} level

@@ -64,11 +64,20 @@ interface Point {
   y: number;
 }
 
+interface AskedTraits {
+  attributes: string[];
+  /** `spelling` is how the step writes the value. */
+  styles: { name: string; spelling?: string }[];
+}
+
 interface Question {
   target: Level[];
   purpose: Purpose;
   text?: Wanted;
   attribute?: string;
+  traits?: AskedTraits;
+  /** One for each match. */
+  texts: Wanted[];
   options?: Wanted[];
   /** What is found is followed under this number. */
   step?: number;

@@ -1,8 +1,12 @@
-// Tells the other world when the page writes to the clipboard.
+// Tells the other world when the page writes to the clipboard, and which text the browser has taken.
 
-for (const name of ["write", "writeText"]) {
-  wrap(window.Clipboard?.prototype, name, (call) => {
-    tell("verify-copied");
-    return call();
-  });
-}
+wrap(window.Clipboard?.prototype, "write", (call) => {
+  tell("verify-copied");
+  return call();
+});
+
+wrap(window.Clipboard?.prototype, "writeText", (call, [text]) => {
+  tell("verify-copied");
+  // The page gets the derived promise, so that a rejection that it does not handle is still reported.
+  return call().then(() => void tell("verify-copied", String(text).toWellFormed()));
+});
