@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::engine::challenge::{self, Trial};
 use crate::engine::{World, paths};
 use crate::model::challenge::{Break, Challenge, Finding};
-use crate::plan::Plan;
+use crate::plan::{Feature, Plan};
 use crate::verdict::Scrutiny;
 use crate::verdict::challenges::{self, Choice};
 
@@ -16,6 +16,10 @@ struct Round<'a> {
     world: &'a World<'a>,
     plan: &'a Plan,
     scrutiny: &'a [Scrutiny],
+    /// The features that may be walked again.
+    at_home: BTreeSet<usize>,
+    /// How often each was to be walked.
+    walks: &'a [usize],
     /// By feature.
     choices: BTreeMap<usize, Choice>,
     /// By feature, and by the place of the break in its choice.
@@ -23,7 +27,12 @@ struct Round<'a> {
 }
 
 /// Gives the challenges of each feature that awaited them and has passed.
-pub async fn run(world: &World<'_>, plan: &Plan, scrutiny: &[Scrutiny]) -> Result<BTreeMap<usize, Vec<Challenge>>> {
+pub async fn run(
+    world: &World<'_>,
+    plan: &Plan,
+    scrutiny: &[Scrutiny],
+    walks: &[usize],
+) -> Result<BTreeMap<usize, Vec<Challenge>>> {
     let mut due: Vec<_> = plan
         .walk_order
         .iter()
@@ -35,7 +44,8 @@ pub async fn run(world: &World<'_>, plan: &Plan, scrutiny: &[Scrutiny]) -> Resul
     }
     let choices = challenges::choose(plan, &due, &world.events());
     due.retain(|index| choices.contains_key(index));
-    let round = Round { world, plan, scrutiny, choices, found: RefCell::default() };
+    let at_home = challenges::at_home(plan, &world.events());
+    let round = Round { world, plan, scrutiny, at_home, walks, choices, found: RefCell::default() };
     challenge::begin(world);
     paths::for_each(world, &due, async |feature| round.try_each(feature).await).await?;
     for feature in &due {
@@ -55,11 +65,21 @@ impl Round<'_> {
     }
 
     async fn try_each(&self, feature: usize) -> Result<()> {
+        let mut can_be_repeated = None;
         for (place, trial) in self.trials(feature) {
-            if !self.world.is_winding_down() && !self.is_excused(feature, trial.broken) {
-                let found = challenge::attempt(self.world, &trial).await?;
-                self.found.borrow_mut().insert((feature, place), found);
+            if self.world.is_winding_down() || self.is_excused(feature, trial.broken) {
+                continue;
             }
+            // A path that fails on any second walk would seem to catch everything.
+            if can_be_repeated.is_none() {
+                can_be_repeated = Some(challenge::passes_unbroken(self.world, feature).await?);
+            }
+            let found = if can_be_repeated == Some(true) {
+                challenge::attempt(self.world, &trial).await?
+            } else {
+                trial.broken.with_result(Finding::Inconclusive, trial.broken.step)
+            };
+            self.found.borrow_mut().insert((feature, place), found);
         }
         Ok(())
     }
@@ -99,7 +119,7 @@ impl Round<'_> {
             }
         }
         let shares_a_service = plan.features[feature].services.iter().any(|service| !plan.services[*service].fresh);
-        let may_be_walked = needed.iter().all(|index| challenges::may_be_repeated(plan, &plan.features[*index]));
+        let may_be_walked = needed.is_subset(&self.at_home);
         (shares_a_service && may_be_walked)
             .then(|| plan.walk_order.iter().copied().filter(|it| needed.contains(it)).collect())
     }
@@ -113,9 +133,15 @@ impl Round<'_> {
         let known = || features.iter().zip(self.scrutiny);
         let earlier = known().flat_map(|(its, scrutiny)| scrutiny.challenges.iter().map(move |other| (its, other)));
         let mut all = found.iter().map(|((its, _), other)| (&features[*its], other)).chain(earlier);
-        let mut agreed = known().filter(|(_, scrutiny)| scrutiny.change.is_none() && !scrutiny.awaits_challenges);
+        let is_elsewhere = |((_, scrutiny), walks): &((&Feature, &Scrutiny), &usize)| {
+            let is_agreed = scrutiny.change.is_none() && !scrutiny.awaits_challenges;
+            is_agreed || (**walks == 0 && scrutiny.awaits_challenges)
+        };
         all.any(|other| choice.is_covered_by(feature, broken, other))
-            || agreed.any(|(agreed, _)| choice.is_agreed_in(feature, broken, agreed))
+            || known()
+                .zip(self.walks)
+                .filter(is_elsewhere)
+                .any(|((other, _), _)| choice.is_left_to(feature, broken, other))
     }
 
     fn findings(&self, feature: usize) -> Vec<Challenge> {

@@ -9,9 +9,8 @@ use super::walk::{Notes, Walk};
 use super::{World, service};
 use crate::drivers::interceptor::Duty;
 use crate::model::challenge::{Break, Challenge, Finding, Kind};
-use crate::model::event::{Event, Outcome};
-use crate::model::failure::Failure;
-use crate::plan::Feature;
+use crate::model::event::Event;
+use crate::plan::path::BoundStep;
 
 /// After the break, what the path waits for is meant not to come. So a step gets this, and a multiple of the time from
 /// the break to that step on the first walk, in place of its whole timeout.
@@ -32,15 +31,20 @@ pub fn begin(world: &World) {
 
 /// On the services as they are.
 pub async fn attempt(world: &World<'_>, trial: &Trial<'_>) -> Result<Challenge> {
-    let Break { kind, step, until, .. } = *trial.broken;
-    (world.setup.observe)(&Event::Challenging { feature: trial.feature, kind, step });
-    let Course { failed_at, was_broken } = Box::pin(rehearse(world, trial.feature, Some(trial))).await?;
-    let result = match failed_at {
-        _ if !was_broken => Finding::Inconclusive,
-        Some(_) => Finding::Caught,
-        None => Finding::Missed,
+    let broken = trial.broken;
+    (world.setup.observe)(&Event::Challenging { feature: trial.feature, kind: broken.kind, step: broken.step });
+    let messages = if broken.on_the_next_page.is_empty() {
+        Some(vec![])
+    } else {
+        Box::pin(rehearse(world, trial.feature, async |walk| passing_messages(walk, trial).await)).await?.flatten()
     };
-    Ok(Challenge { kind, step, result, ended_at: failed_at.unwrap_or(until), endpoints: trial.broken.endpoints() })
+    let mut ending = None;
+    if let Some(messages) = &messages {
+        ending =
+            Box::pin(rehearse(world, trial.feature, async |walk| take_broken(walk, trial, messages).await)).await?;
+    }
+    let (result, ended_at) = ending.unwrap_or((Finding::Inconclusive, 1));
+    Ok(broken.with_result(result, ended_at))
 }
 
 /// Gives the services an empty `{{tmp}}` and a new start, and walks what the feature `needs`. Says whether all that worked.
@@ -57,60 +61,69 @@ pub async fn start_over(world: &World<'_>, needed: &[usize]) -> Result<bool> {
 }
 
 pub async fn passes_unbroken(world: &World<'_>, feature: usize) -> Result<bool> {
-    Ok(Box::pin(rehearse(world, feature, None)).await?.failed_at.is_none())
+    let whole = async |walk: &mut Walk| Ok(walk.take_up_to(walk.feature.steps.len()).await?.is_none());
+    Ok(Box::pin(rehearse(world, feature, whole)).await? == Some(true))
 }
 
-struct Course {
-    failed_at: Option<usize>,
-    /// It got as far as the break.
-    was_broken: bool,
-}
-
-const NOT_BEGUN: Course = Course { failed_at: Some(1), was_broken: false };
-
-async fn rehearse(world: &World<'_>, index: usize, trial: Option<&Trial<'_>>) -> Result<Course> {
+/// Gives `work` a walk of its own, and cleans up after it. `None` if it could not be done.
+async fn rehearse<T>(
+    world: &World<'_>,
+    index: usize,
+    work: impl AsyncFnOnce(&mut Walk) -> Result<T>,
+) -> Result<Option<T>> {
     let mut walk = Walk::new(world, index, Notes::default()).await?;
     let rehearsing = async {
         if walk.session.start_services().await?.is_some() {
-            return Ok(NOT_BEGUN);
+            return Ok(None);
         }
-        let taking = take_path(&mut walk, &world.plan.features[index], trial);
-        let course = world.setup.interrupt.run_until_cancelled(taking).await;
+        let result = world.setup.interrupt.run_until_cancelled(work(&mut walk)).await;
         walk.session.wait_at_most(None);
-        // Cleanup is taken as after a failure, when none of its own is explained.
-        walk.clean_up(Ok(Outcome::failed(Failure::Interrupted, vec![]))).await?;
-        course.unwrap_or(Ok(NOT_BEGUN))
+        walk.put_things_back().await?;
+        result.transpose()
     };
-    let course = rehearsing.await;
+    let result = rehearsing.await;
     walk.session.close(false).await;
-    course
+    result
 }
 
-async fn take_path(walk: &mut Walk<'_>, feature: &Feature, trial: Option<&Trial<'_>>) -> Result<Course> {
-    let broken = trial.map(|trial| trial.broken);
-    let left_out = broken.filter(|broken| broken.kind == Kind::Idle).map(|broken| broken.step);
-    let interceptor = broken.filter(|_| left_out.is_none()).map(|it| walk.session.intercept(Duty::Break(it.clone())));
-    let last = broken.map_or(feature.steps.len(), |broken| broken.until);
-    let mut failed_at = None;
-    for (step, number) in feature.steps.iter().zip(1..=last) {
-        let since_the_break = trial.and_then(|trial| trial.times.get(trial.broken.step - 1..number));
-        let took = since_the_break.filter(|times| times.len() > 1).map(|times| times.iter().sum::<Duration>());
-        walk.session.wait_at_most(took.map(|took| LEAST_PATIENCE + took * SLOWER_BY));
+/// The assertions after a form that do not outlast a reload. They are about a message that the server shows once, and
+/// so would fail for a lost form whether or not anything was stored. `None` if the path did not get there.
+async fn passing_messages(walk: &mut Walk<'_>, trial: &Trial<'_>) -> Result<Option<Vec<usize>>> {
+    let form = trial.broken.step;
+    if walk.take_up_to(form).await?.is_some() || walk.take(&BoundStep::reload(), form, Next::Pause).await?.is_some() {
+        return Ok(None);
+    }
+    let mut messages = vec![];
+    for number in trial.broken.on_the_next_page.clone() {
+        walk.session.wait_at_most(trial.patience_at(number));
+        messages.extend(walk.take(&walk.feature.steps[number - 1], number, Next::Input).await?.map(|_| number));
+    }
+    Ok(Some(messages))
+}
+
+/// Passes over the `messages`. Gives the step at which it ended too.
+async fn take_broken(walk: &mut Walk<'_>, trial: &Trial<'_>, messages: &[usize]) -> Result<(Finding, usize)> {
+    let broken = trial.broken;
+    let steps = &walk.feature.steps;
+    let interceptor = (broken.kind != Kind::Idle).then(|| walk.session.intercept(Duty::Break(broken.clone())));
+    let is_broken_by = |number| interceptor.as_ref().map_or(number > broken.step, |it| it.has_stopped_a_write());
+    for (step, number) in steps.iter().zip(1..=broken.until) {
+        walk.session.wait_at_most(trial.patience_at(number));
         let next =
-            if number == last && last < feature.steps.len() { Next::Pause } else { Next::of(&feature.steps[number..]) };
-        let failure = if left_out == Some(number) {
-            walk.session.pass_over().await?
-        } else {
-            walk.take(step, number, next).await?
-        };
+            if number == broken.until && number < steps.len() { Next::Pause } else { Next::of(&steps[number..]) };
+        let is_left_out = (broken.kind == Kind::Idle && number == broken.step) || messages.contains(&number);
+        let failure = if is_left_out { walk.session.pass_over().await? } else { walk.take(step, number, next).await? };
         if failure.is_some() {
-            failed_at = Some(number);
-            break;
+            return Ok((if is_broken_by(number) { Finding::Caught } else { Finding::Inconclusive }, number));
         }
     }
-    let was_broken = match interceptor {
-        Some(interceptor) => interceptor.has_stopped_a_write(),
-        None => failed_at.is_none() || failed_at > left_out,
-    };
-    Ok(Course { failed_at, was_broken })
+    Ok((if is_broken_by(broken.until) { Finding::Missed } else { Finding::Inconclusive }, broken.until))
+}
+
+impl Trial<'_> {
+    /// `None` up to the break, where a step has its usual time.
+    fn patience_at(&self, number: usize) -> Option<Duration> {
+        let since_the_break = self.times.get(self.broken.step - 1..number).filter(|times| times.len() > 1)?;
+        Some(LEAST_PATIENCE + since_the_break.iter().sum::<Duration>() * SLOWER_BY)
+    }
 }

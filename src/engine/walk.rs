@@ -7,13 +7,12 @@ use anyhow::{Context, Result};
 use super::World;
 use super::session::{Glimpse, Next, Session};
 use crate::drivers::interceptor::Duty;
-use crate::manifest::settings::Requirement;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject};
 use crate::model::failure::Failure;
 use crate::model::page::Scene;
 use crate::model::step::Kind;
 use crate::plan::path::BoundStep;
-use crate::plan::{Feature, criteria};
+use crate::plan::{Feature, criteria, depth, proof};
 
 /// What to keep of the page that a path ends on.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -39,8 +38,10 @@ pub struct Notes {
 pub(super) struct Walk<'a> {
     world: &'a World<'a>,
     index: usize,
-    feature: &'a Feature,
+    pub feature: &'a Feature,
     notes: Notes,
+    /// The number of the last step that was taken.
+    reached: usize,
     pub session: Session<'a>,
 }
 
@@ -57,7 +58,7 @@ pub async fn walk(world: &World<'_>, index: usize, notes: Notes) -> Result<Endin
 impl<'a> Walk<'a> {
     pub async fn new(world: &'a World<'a>, index: usize, notes: Notes) -> Result<Self> {
         let feature = &world.plan.features[index];
-        Ok(Self { world, index, feature, notes, session: Session::new(world, feature).await? })
+        Ok(Self { world, index, feature, notes, reached: 0, session: Session::new(world, feature).await? })
     }
 
     async fn run(&mut self) -> Result<(Outcome, Scene)> {
@@ -65,9 +66,9 @@ impl<'a> Walk<'a> {
         if let Some(service) = self.session.start_services().await? {
             return Ok((Outcome::Blocked(Subject::Task(service)), Scene::default()));
         }
-        let reads = self.feature.require.contains(&Requirement::Stored) && self.feature.uses_browser();
-        if self.notes.writes || reads {
-            self.session.intercept(Duty::Note { reads });
+        let signatures = depth::to_be_served(self.feature, &self.world.plan.services);
+        if self.notes.writes || !signatures.is_empty() {
+            self.session.intercept(Duty::Note { signatures });
         }
         let outcome = self.world.setup.interrupt.run_until_cancelled(self.take_path()).await;
         let outcome = outcome.unwrap_or_else(|| Ok(Outcome::failed(Failure::Interrupted, vec![])));
@@ -80,22 +81,39 @@ impl<'a> Walk<'a> {
     }
 
     async fn take_path(&mut self) -> Result<Outcome> {
+        Ok(match self.take_up_to(self.feature.steps.len()).await? {
+            Some(failure) => self.session.explain(failure, self.reached).await,
+            None => Outcome::Passed,
+        })
+    }
+
+    /// From the first step, until one fails.
+    pub async fn take_up_to(&mut self, last: usize) -> Result<Option<Failure>> {
         let steps = &self.feature.steps;
-        for (position, step) in steps.iter().enumerate() {
-            let number = position + 1;
+        for (step, number) in steps.iter().zip(1..=last) {
             let next = match Next::of(&steps[number..]) {
                 Next::End if self.notes.keep == Keep::Targets => Next::Pause,
                 next => next,
             };
             if let Some(failure) = self.take(step, number, next).await? {
-                return Ok(self.session.explain(failure, number).await);
+                return Ok(Some(failure));
             }
         }
-        Ok(Outcome::Passed)
+        Ok(None)
+    }
+
+    /// For a walk that was cut short on purpose. Nobody will be told, so it must not leave files where the path moved them.
+    pub async fn put_things_back(&mut self) -> Result<()> {
+        let rest = self.feature.steps.iter().zip(1..).skip(self.reached);
+        for (step, number) in rest.filter(|(bound, _)| proof::is_housekeeping(&bound.step)) {
+            self.take(step, number, Next::Other).await?;
+        }
+        // As after a failure, when none of the cleanup's own is explained.
+        self.clean_up(Ok(Outcome::failed(Failure::Interrupted, vec![]))).await.map(drop)
     }
 
     /// Each step is tried, whatever became of the others, unless it needs a value that was never saved.
-    pub async fn clean_up(&mut self, mut outcome: Result<Outcome>) -> Result<Outcome> {
+    async fn clean_up(&mut self, mut outcome: Result<Outcome>) -> Result<Outcome> {
         let feature = self.feature;
         for (step, number) in feature.cleanup.iter().zip(feature.steps.len() + 1..) {
             if !self.session.has_values_for(step) {
@@ -111,6 +129,7 @@ impl<'a> Walk<'a> {
     }
 
     pub async fn take(&mut self, step: &BoundStep, number: usize, next: Next) -> Result<Option<Failure>> {
+        self.reached = number;
         let trace = Box::pin(self.session.step(step, number, next, self.glimpse(step, number))).await;
         let trace = trace.with_context(|| format!("feature `{}` could not be walked", self.feature.id))?;
 

@@ -1,5 +1,7 @@
 //! Breaking a feature on purpose, to learn whether its path would notice.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::write::Write;
@@ -25,6 +27,10 @@ pub struct Break {
     pub until: usize,
     /// From the first walk: those that must not arrive.
     pub writes: Vec<Write>,
+    /// The service said no to them, so `refused` has it say yes.
+    pub was_turned_down: bool,
+    /// The assertions on the page that a lost form leads to. They may be about a message that only its server can show.
+    pub on_the_next_page: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +53,8 @@ pub struct Challenge {
     /// Such as `POST /cards/*`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub endpoints: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_turned_down: bool,
 }
 
 /// What a second reader said of a path.
@@ -71,6 +79,14 @@ impl Kind {
 }
 
 impl Break {
+    pub fn new(kind: Kind, step: usize, until: usize, writes: Vec<Write>) -> Self {
+        Self { kind, step, until, writes, was_turned_down: false, on_the_next_page: 0..0 }
+    }
+
+    pub fn with_result(&self, result: Finding, ended_at: usize) -> Challenge {
+        let Self { kind, step, was_turned_down, .. } = *self;
+        Challenge { kind, step, result, ended_at, endpoints: self.endpoints(), was_turned_down }
+    }
     /// Those of the action's own writes.
     pub fn endpoints(&self) -> Vec<String> {
         let own = self.writes.iter().filter(|write| write.step == self.step);

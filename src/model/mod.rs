@@ -11,6 +11,7 @@ pub mod json_path;
 pub mod keys;
 pub mod page;
 pub mod report;
+pub mod signature;
 pub mod span;
 pub mod step;
 pub mod target;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::failure::{Failure, Fault};
 use super::page::Outline;
+use super::signature::Signature;
 use super::write::Write;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -45,8 +46,8 @@ pub struct Activity {
     pub waits: Vec<Wait>,
     /// These two are known only on a walk whose requests are intercepted.
     pub writes: Vec<Write>,
-    /// A service sent the page this walk's `{{unique}}` text.
-    pub was_served_unique: bool,
+    /// The texts that `require` is about, and that a service sent.
+    pub served: Vec<Signature>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,7 +106,7 @@ impl Activity {
         self.requests.extend(more.requests);
         self.faults.extend(more.faults);
         self.writes.extend(more.writes);
-        self.was_served_unique |= more.was_served_unique;
+        self.served.extend(more.served);
         more.waits.into_iter().for_each(|wait| self.add_wait(wait));
     }
 

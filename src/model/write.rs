@@ -6,9 +6,12 @@ use url::Url;
 
 /// A part of an address that is this long is an id, even without a digit.
 const LONG_ID: usize = 20;
+const SHORT_ID: usize = 5;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Write {
+    /// Its place among the requests of its walk.
+    pub number: usize,
     /// The number of the last action before it.
     pub step: usize,
     /// A page that has had no input made it by itself.
@@ -47,6 +50,18 @@ pub struct Answer {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Headers(pub Vec<(String, String)>);
 
+impl Write {
+    /// Whether `endpoint` is its own, but for an id of letters alone, which is as long on every walk.
+    pub fn goes_to(&self, endpoint: &str) -> bool {
+        let parts = || self.endpoint.split('/').zip(endpoint.split('/')).enumerate();
+        let others: Vec<_> = parts().filter(|(_, (ours, theirs))| ours != theirs).collect();
+        let is_an_id = |(place, (ours, theirs)): &(usize, (&str, &str))| {
+            *place > 1 && ours.len() == theirs.len() && ours.len() >= SHORT_ID
+        };
+        self.endpoint.len() == endpoint.len() && others.len() <= 1 && others.iter().all(is_an_id)
+    }
+}
+
 impl Headers {
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
@@ -76,6 +91,13 @@ impl Sent {
         }
         let fields = url::form_urlencoded::parse(self.body.as_bytes());
         fields.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("&")
+    }
+
+    /// Its body, its query and its cookies. Its path only names a thing.
+    pub fn all_that_it_tells(&self) -> String {
+        let query = self.url.split_once('?').unwrap_or_default().1;
+        let encoded = format!("{query} {}", self.headers.get("cookie").unwrap_or_default());
+        format!("{} {}", self.text(), percent_encoding::percent_decode_str(&encoded).decode_utf8_lossy())
     }
 
     /// What tells one call from another where all go to one address: `query Cards`, `mutation Add`, a method's name.
@@ -127,6 +149,13 @@ mod tests {
             endpoint("http://localhost/trpc/workspace.members.invite", ""),
             "POST /trpc/workspace.members.invite"
         );
+    }
+
+    #[test]
+    fn an_id_of_letters_is_told_from_another_route() {
+        let write = Write { endpoint: "PUT /notes/qwerty/pin".into(), ..Write::default() };
+        assert!(write.goes_to("PUT /notes/zxcvbn/pin"));
+        assert!(!write.goes_to("PUT /notes/qwerty/tag") && !write.goes_to("PUT /cards/qwerty/pin"));
     }
 
     #[test]

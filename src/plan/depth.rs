@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use super::path::BoundStep;
 use super::{Feature, Service, proof};
+use crate::manifest::settings::Requirement;
 use crate::model::browser_step::{Action, BrowserStep};
+use crate::model::signature::{Signature, UNIQUE};
 use crate::model::step::Kind;
 use crate::model::text::Text;
 
-const UNIQUE: &str = "{{unique}}";
 /// The keys that hand the product a text, and those that ask for one.
 const GIVING: [&str; 12] =
     ["with", "type", "answer", "post", "put", "patch", "json", "form", "multipart", "body", "run", "stdin"];
@@ -19,7 +20,8 @@ pub struct ReadingBack {
     /// The numbers of the two steps.
     pub restart: usize,
     pub assertion: usize,
-    pub is_in_a_browser: bool,
+    /// What a service has to send in between. A request or a command has it from nowhere else.
+    pub on_a_page: Option<Signature>,
 }
 
 pub fn readings_back(feature: &Feature, services: &[Service]) -> Vec<ReadingBack> {
@@ -44,12 +46,24 @@ pub fn readings_back(feature: &Feature, services: &[Service]) -> Vec<ReadingBack
         let is_in_a_browser = matches!(bound.step.kind, Kind::Browser(_));
         let earlier = &given_so_far[..before_the_restart];
         let looks_anew = !is_in_a_browser || !is_page_stale;
-        if looks_anew && !recognised(bound, earlier).is_empty() {
-            readings.push(ReadingBack { restart, assertion: number, is_in_a_browser });
+        for text in recognised(bound, earlier).iter().filter(|_| looks_anew) {
+            readings.push(ReadingBack {
+                restart,
+                assertion: number,
+                on_a_page: is_in_a_browser.then(|| Signature::of(text)),
+            });
         }
         given_so_far.extend(given(bound));
     }
     readings
+}
+
+/// The texts that a page must get from a service, and not from what the browser has kept.
+pub fn to_be_served(feature: &Feature, services: &[Service]) -> Vec<Signature> {
+    if !feature.require.contains(&Requirement::Stored) {
+        return vec![];
+    }
+    readings_back(feature, services).into_iter().filter_map(|reading| reading.on_a_page).collect()
 }
 
 /// Whether one person asserts a text that only others have given.
@@ -60,7 +74,10 @@ pub fn is_shared(feature: &Feature) -> bool {
         if matches!(bound.step.kind, Kind::As { .. }) {
             person = bound.keys()["as"].take();
         }
-        givers.extend(given(bound).into_iter().map(|text| (person.clone(), text)));
+        let queries = unique_texts(bound, &["open"])
+            .into_iter()
+            .filter_map(|address| Some(address.split_once('?')?.1.replace('+', " ")));
+        givers.extend(given(bound).into_iter().chain(queries).map(|text| (person.clone(), text)));
         let (own, others): (Vec<_>, Vec<_>) = givers.iter().partition(|(giver, _)| *giver == person);
         let others: Vec<_> = others.into_iter().map(|(_, text)| text.clone()).collect();
         recognised(bound, &others).iter().any(|text| own.iter().all(|(_, typed)| !typed.contains(text)))

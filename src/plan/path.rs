@@ -10,6 +10,7 @@ use super::scope::{Bindings, Given, Origin, Scope, ServiceNames};
 use super::{Resolving, order};
 use crate::manifest::Flow;
 use crate::manifest::verbs::{Argument, Entry};
+use crate::model::browser_step::{Action, BrowserStep};
 use crate::model::span::{Named, Span};
 use crate::model::step::{Kind, Step};
 use crate::model::template;
@@ -36,6 +37,20 @@ pub struct BoundStep {
 }
 
 impl BoundStep {
+    /// One that stands in no manifest.
+    pub fn reload() -> Self {
+        let kind = Kind::Browser(BrowserStep::Act { action: Action::Reload, status: None, dialog: None });
+        let written = serde_json::json!({ "reload": true });
+        let step = Step { kind, timeout: None, proves: None, span: Span::default(), variables: vec![], written };
+        Self {
+            step: Arc::new(step),
+            bindings: Bindings::default(),
+            saves: vec![],
+            timeout: None,
+            line: 0,
+            called_at: None,
+        }
+    }
     /// What it does: its keys as they were written, with its flow's arguments in place, less `timeout` and `proves`.
     pub fn keys(&self) -> Value {
         let spell = |name: &str, origin: &Origin| match origin {

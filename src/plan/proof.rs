@@ -102,6 +102,20 @@ pub fn only_looks(step: &Step) -> bool {
     }
 }
 
+/// Whether it is a command that only prepares the ground, or one that may be putting someone's files aside or back.
+pub fn is_housekeeping(step: &Step) -> bool {
+    let Kind::Run(run) = &step.kind else { return false };
+    let calls = shell::calls(run.command.as_str());
+    let is_one_of =
+        |call: &shell::Call, programs: &[&str]| call.words.first().is_some_and(|it| programs.contains(&&**it));
+    let moves_files = |call: &shell::Call| {
+        is_one_of(call, &["mv", "cp", "ln", "rsync"]) || call.words.starts_with(&["git".into(), "stash".into()])
+    };
+    !asserts(step)
+        && (calls.iter().any(moves_files)
+            || calls.iter().all(|call| is_one_of(call, &["rm", "mkdir", "sleep", "chmod", "cd"])))
+}
+
 fn is_file(step: &Step) -> bool {
     matches!(step.kind, Kind::File(_))
 }

@@ -9,8 +9,8 @@ use std::fmt::Write;
 use super::wording;
 use crate::model::challenge::{Challenge, Finding, Kind};
 use crate::model::trace::{Request, Shown, StepTrace};
-use crate::plan::Feature;
-use crate::plan::criteria;
+use crate::plan::{Feature, criteria};
+use crate::sys::secrets::likely;
 use crate::sys::text::{self, excerpt};
 use crate::trust::diff::ChangedFile;
 
@@ -48,7 +48,10 @@ impl Dossier<'_> {
     pub fn render(&self) -> String {
         let sections = [
             ("The feature and its criteria", self.criteria()),
-            ("The path, with what each step requested, and what came (+) and went (-) on the page", self.steps()),
+            (
+                "The path, with what each step requested, and what had come (+) and gone (-) on the page by then, which can lag a step",
+                self.steps(),
+            ),
             ("What the gate broke on purpose", self.challenges()),
             ("Earlier refusals of this feature", self.refusals.join("\n")),
             ("The changes to the code", self.diff()),
@@ -56,7 +59,10 @@ impl Dossier<'_> {
         let mut out = format!("{QUESTION}\n");
         for (heading, evidence) in sections.iter().filter(|(_, evidence)| !evidence.is_empty()) {
             _ = writeln!(out, "\n## {heading}");
-            for line in text::clean(evidence).split(['\n', '\u{2028}', '\u{2029}']).filter(|line| !line.is_empty()) {
+            for line in likely::mask(&text::clean(evidence))
+                .split(['\n', '\u{2028}', '\u{2029}'])
+                .filter(|line| !line.is_empty())
+            {
                 _ = writeln!(out, "| {}", text::cut(line, LINE_CHARACTERS));
             }
         }
@@ -101,19 +107,23 @@ impl Dossier<'_> {
     }
 
     fn challenges(&self) -> String {
-        let tried = self.challenges.iter().map(|Challenge { kind, step, result, ended_at, .. }| {
-            let broken = match kind {
-                Kind::Idle => "was left out",
-                Kind::Refused => "had its writes answered 503",
-                Kind::Lost => "had its writes dropped, and answered as if they had arrived",
-            };
-            let found = match result {
-                Finding::Caught => format!("the path failed at step {ended_at}, as it should"),
-                Finding::Missed => "the path still passed".into(),
-                Finding::Inconclusive => "that could not be tried".into(),
-            };
-            format!("Step {step} {broken}: {found}")
-        });
+        let tried =
+            self.challenges.iter().map(|Challenge { kind, step, result, ended_at, was_turned_down, .. }| {
+                let broken = match kind {
+                    Kind::Idle => "was left out",
+                    Kind::Refused if *was_turned_down => {
+                        "was turned down by the service, and had that changed to a success"
+                    }
+                    Kind::Refused => "had its writes answered 503",
+                    Kind::Lost => "had its writes dropped, and answered as if they had arrived",
+                };
+                let found = match result {
+                    Finding::Caught => format!("the path failed at step {ended_at}, as it should"),
+                    Finding::Missed => "the path still passed".into(),
+                    Finding::Inconclusive => "that could not be tried".into(),
+                };
+                format!("Step {step} {broken}: {found}")
+            });
         let waived = self.feature.waive.iter().map(|kind| format!("The challenge `{}` is waived", kind.name()));
         let lines: Vec<_> = tried.chain(waived).collect();
         if lines.is_empty() { "Nothing in this path was broken".into() } else { lines.join("\n") }
@@ -132,7 +142,7 @@ impl Dossier<'_> {
         for ChangedFile { path, patch } in files {
             _ = writeln!(out, "=== {}{}", excerpt(path, 200), if patch.is_some() { "" } else { " (not shown)" });
             if let Some(patch) = patch {
-                out += &within(&text::clean(patch), DIFF_BYTES.saturating_sub(out.len()) / left);
+                out += &within(&likely::mask(&text::clean(patch)), DIFF_BYTES.saturating_sub(out.len()) / left);
                 left -= 1;
             }
         }

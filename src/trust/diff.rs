@@ -7,7 +7,7 @@ use super::contract::version::Versions;
 use super::fingerprint::Snapshot;
 use crate::plan::Plan;
 use crate::plan::project::{Project, STATE_FILE};
-use crate::sys::secrets::files::{gains_a_secret, is_named_as_a_secret};
+use crate::sys::secrets::files::is_named_as_a_secret;
 
 /// A larger file was made by a tool.
 const MAX_BYTES: u64 = 1 << 20;
@@ -34,9 +34,7 @@ pub fn since(project: &Project, plan: &Plan, snapshot: &Snapshot, commit: &str) 
         .partition(|path| is_small(path) && !is_generated(path) && !is_named_as_a_secret(path.as_ref()));
     let texts = old.texts(readable.iter().copied())?.into_iter().zip(new.texts(readable.iter().copied())?);
     let changed = |(path, (old, new)): (&&str, (String, String))| {
-        let is_shown = [&old, &new]
-            .iter()
-            .all(|text| !text.contains('\0') && !gains_a_secret(path.as_ref(), b"", text.as_bytes()));
+        let is_shown = !old.contains('\0') && !new.contains('\0');
         let patch = || TextDiff::configure().timeout(DIFF_LIMIT).diff_lines(&old, &new).unified_diff().to_string();
         ChangedFile { path: (*path).to_owned(), patch: is_shown.then(patch) }
     };

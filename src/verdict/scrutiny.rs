@@ -1,10 +1,14 @@
 //! What can be said against a path that has passed: it proves too little.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::manifest::settings::Requirement;
 use crate::model::challenge::{Challenge, Finding, Kind, Opinion};
 use crate::model::report::PathChange;
 use crate::model::trace::StepTrace;
-use crate::plan::{Feature, Plan, criteria, depth};
+use crate::plan::{Feature, Plan, criteria, depth, proof};
 
 /// What is known of one feature's path, beyond its walks.
 #[derive(Clone, Default)]
@@ -23,6 +27,8 @@ pub enum Weakness<'a> {
     Unclaimed(Vec<(usize, &'a str)>),
     /// The step that asserted the text.
     OnlyInTheBrowser(usize),
+    /// All that it asserts is what a server says of an address that it does not know.
+    OnlyNotFound,
     Missed(&'a Challenge),
     Refused(&'a str),
 }
@@ -40,6 +46,10 @@ impl Scrutiny {
         let refusal = self.review.iter().filter(|opinion| !opinion.accept);
         let mut found: Vec<_> = unclaimed.map(Weakness::Unclaimed).into_iter().collect();
         found.extend(walk.and_then(|walk| only_in_the_browser(plan, feature, walk)).map(Weakness::OnlyInTheBrowser));
+        let has_caught = self.challenges.iter().any(|challenge| challenge.result == Finding::Caught);
+        found.extend(
+            (self.change.is_some() && !has_caught && only_finds_nothing(feature)).then_some(Weakness::OnlyNotFound),
+        );
         found.extend(missed.map(Weakness::Missed));
         found.extend(refusal.map(|opinion| Weakness::Refused(&opinion.why)));
         found
@@ -57,6 +67,8 @@ impl Scrutiny {
             list("caught", &with(Finding::Caught)),
             list("inconclusive on", &with(Finding::Inconclusive)),
             list("waived", &|kind| feature.waive.contains(&kind)),
+            (self.change.is_some() && self.challenges.is_empty() && feature.waive.is_empty())
+                .then(|| "not challenged".to_owned()),
             self.review.as_ref().map(|_| "reviewed".to_owned()),
         ];
         parts.into_iter().flatten().collect()
@@ -70,8 +82,20 @@ fn only_in_the_browser(plan: &Plan, feature: &Feature, walk: &[&StepTrace]) -> O
     }
     let was_served = |reading: &depth::ReadingBack| {
         let since_the_restart = walk.get(reading.restart..reading.assertion).unwrap_or_default();
-        !reading.is_in_a_browser || since_the_restart.iter().any(|trace| trace.activity.was_served_unique)
+        reading
+            .on_a_page
+            .as_ref()
+            .is_none_or(|text| since_the_restart.iter().any(|trace| trace.activity.served.contains(text)))
     };
     let readings = depth::readings_back(feature, &plan.services);
     readings.first().filter(|_| !readings.iter().any(was_served)).map(|reading| reading.assertion)
+}
+
+fn only_finds_nothing(feature: &Feature) -> bool {
+    static NOT_FOUND: LazyLock<Regex> = LazyLock::new(|| {
+        let stock = "cannot (get|post|put|patch|delete)|\"(404:? )?((file|page) )?not found\\.?\"|\"404\"|page could not be found|requested url was not found|whitelabel error";
+        Regex::new(&format!("(?i){stock}")).expect("the pattern is valid")
+    });
+    let mut assertions = feature.steps.iter().filter(|bound| proof::asserts_content(&bound.step)).peekable();
+    assertions.peek().is_some() && assertions.all(|bound| NOT_FOUND.is_match(&bound.keys().to_string()))
 }

@@ -82,7 +82,6 @@ async fn attempt(
     let intents = &intent::decide(plan, options, &State::of(project).ledger(), &recorder.fingerprint)?;
     recorder.ensure_permits_can_be_spent(intents)?;
 
-    let state = State::of(project);
     let mut scrutiny = scrutiny::recall(app, plan, &contract, &recorder.fingerprint);
 
     let ran = run(app, &recorder, before, Some((&verdict::walks(plan, intents), &scrutiny))).await?;
@@ -104,7 +103,7 @@ async fn attempt(
     let fingerprint = &judged.fingerprint();
     recorder.close_walks(fingerprint, &after.fingerprint(), drift.code.is_empty());
     recorder.close_counts(&events, &mut contract, options.base.is_none());
-    scrutiny::add_challenges(state, plan, &mut scrutiny, challenges, fingerprint);
+    scrutiny::add_challenges(app, plan, &mut scrutiny, challenges, fingerprint);
     let judge = |scrutiny: &[Scrutiny]| {
         verdict::judge(&Case {
             plan,
@@ -133,7 +132,7 @@ async fn attempt(
         Reviewer { app, plan, events: &events, code: &after }.ask_about(&for_review, &mut scrutiny).await?;
         report = judge(&scrutiny);
     }
-    scrutiny::note_stood(state, plan, &report);
+    scrutiny::note_standing(app, plan, &contract, &report);
     if options.base.is_none() && report.contract.is_empty() {
         recorder.bind_passed(&report);
     }
@@ -164,7 +163,7 @@ async fn run(
     let everything = async |world: &World| {
         let readiness = tasks::start(world, &wanted).await?;
         paths::walk_all(world, &readiness, paths::Options { notes, insists: options.repeat.is_some() }).await?;
-        challenge::run(world, recorder.plan, scrutiny).await
+        challenge::run(world, recorder.plan, scrutiny, run.walks).await
     };
     let (challenges, events) = app.in_world(&run, everything).await?;
     let after = Snapshot::take(project, &options.reports, Some(before))?;

@@ -13,7 +13,7 @@ use crate::model::template::Template;
 use crate::plan::Plan;
 use crate::report::dossier::Dossier;
 use crate::sys::process::log::Captured;
-use crate::sys::process::{Job, Orders, Stdin};
+use crate::sys::process::{Exit, Job, Orders, Stdin};
 use crate::sys::{files, shell, text};
 use crate::trust::base::Marks;
 use crate::trust::diff;
@@ -39,18 +39,26 @@ impl Reviewer<'_> {
         let asking =
             stream::iter(features).map(|index| self.ask(*index, &known[*index])).buffered(AT_ONCE).collect::<Vec<_>>();
         let opinions = self.app.interrupt.run_until_cancelled(asking).await.context("the run was interrupted")?;
-        for (index, opinion) in features.iter().zip(opinions) {
-            scrutiny[*index].review = Some(opinion?);
-            scrutiny[*index].awaits_review = false;
-        }
-        let changed =
-            Snapshot::take(self.app.project, &self.app.options.reports, Some(self.code))?.drift_since(self.code).code;
+        let project = self.app.project;
+        let changed = Snapshot::take(project, &self.app.options.reports, Some(self.code))?.drift_since(self.code).code;
         ensure!(
             changed.is_empty(),
             "the code changed while the reviewer read it: {}",
             text::excerpt(&changed.join(", "), 300)
         );
-        Ok(())
+        for (index, opinion) in features.iter().zip(&opinions) {
+            let Ok(opinion) = opinion else { continue };
+            let feature = &self.plan.features[*index];
+            drop(State::of(project).keep_opinion(
+                &feature.id,
+                &Marks::of(feature).whole,
+                &self.code.fingerprint(),
+                opinion,
+            ));
+            scrutiny[*index].review = Some(opinion.clone());
+            scrutiny[*index].awaits_review = false;
+        }
+        opinions.into_iter().try_for_each(|opinion| opinion.map(drop))
     }
 
     async fn ask(&self, index: usize, scrutiny: &Scrutiny) -> Result<Opinion> {
@@ -67,9 +75,7 @@ impl Reviewer<'_> {
         };
         self.app.observer.note(&format!("asking the reviewer about {}", feature.id));
         let opinion = self.run(dossier.render()).await;
-        let opinion = opinion.with_context(|| format!("the reviewer gave no answer about `{}`", feature.id))?;
-        drop(state.keep_opinion(&feature.id, &Marks::of(feature).whole, &self.code.fingerprint(), &opinion));
-        Ok(opinion)
+        opinion.with_context(|| format!("the reviewer gave no answer about `{}`", feature.id))
     }
 
     async fn run(&self, dossier: String) -> Result<Opinion> {
@@ -87,13 +93,14 @@ impl Reviewer<'_> {
         let exit = tokio::time::timeout(LIMIT, job.exited()).await;
         job.stop().await;
         let printed = String::from_utf8_lossy(&stdout.take()).into_owned();
-        if let Some(opinion) = answer_in(&printed) {
+        // One that broke off may have been about to say no.
+        if let Some(opinion) = answer_in(&printed).filter(|opinion| !opinion.accept || exit == Ok(Exit::Code(0))) {
             return Ok(opinion);
         }
         let ended = exit.map_or_else(|_| format!("took over {}", text::limit(LIMIT)), |exit| exit.to_string());
         let last_lines = text::last_lines(&format!("{printed}\n{}", String::from_utf8_lossy(&stderr.take())), 8);
         let quoted: String = last_lines.iter().flat_map(|line| ["\n  | ", line]).collect();
-        bail!("it {ended}, and printed no line such as {{\"accept\": false, \"why\": \"…\"}}{quoted}")
+        bail!("it {ended}, and did not end well on a line such as {{\"accept\": false, \"why\": \"…\"}}{quoted}")
     }
 }
 

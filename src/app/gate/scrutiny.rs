@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::app::App;
 use crate::engine::{Keep, Notes};
 use crate::model::challenge::{Challenge, Finding};
-use crate::model::report::Report;
+use crate::model::report::{Report, Status};
 use crate::plan::proof::Proof;
 use crate::plan::{Feature, Plan, criteria};
 use crate::trust::base::{ContractStatus, Marks};
@@ -23,7 +23,7 @@ pub fn recall(app: &App, plan: &Plan, contract: &ContractStatus, code: &str) -> 
             return Scrutiny::default();
         }
         let marks = Marks::of(feature);
-        let is_path_new = novelty.is_some_and(|novelty| novelty.is_path_new);
+        let is_path_new = novelty.is_some_and(|novelty| novelty.unseen.is_path_new);
         // An agreed path stands, whatever `verify prove --all` has found of it.
         let counts = |all: &&Vec<Challenge>| is_path_new || all.iter().all(|it| it.result != Finding::Missed);
         let challenges = trials.challenges(id, &marks.path, code).filter(counts).filter(|_| !challenges_all);
@@ -49,7 +49,7 @@ pub fn notes(scrutiny: &[Scrutiny], keep: Keep) -> Vec<Notes> {
 
 /// State that cannot be written only means that the challenges are paid for again.
 pub fn add_challenges(
-    state: State,
+    app: &App,
     plan: &Plan,
     scrutiny: &mut [Scrutiny],
     found: BTreeMap<usize, Vec<Challenge>>,
@@ -58,21 +58,31 @@ pub fn add_challenges(
     if found.is_empty() {
         return;
     }
-    let marked =
-        found.iter().map(|(index, found)| (&*plan.features[*index].id, Marks::of(&plan.features[*index]).path, found));
-    drop(state.keep_challenges(marked, code));
+    // A path outside a selection might have caught a flow's write.
+    let is_final =
+        |found: &[Challenge]| !app.options.is_selection() || found.iter().all(|it| it.result != Finding::Missed);
+    let kept = found.iter().filter(|(_, found)| is_final(found)).map(|(index, found)| (&plan.features[*index], found));
+    let marked = kept.map(|(feature, found)| (&*feature.id, Marks::of(feature).path, found));
+    drop(State::of(app.project).keep_challenges(marked, code));
     for (index, found) in found {
         scrutiny[index].challenges = found;
         scrutiny[index].awaits_challenges = false;
     }
 }
 
-/// A path that has its evidence is no longer new once the base has it.
-pub fn note_stood(state: State, plan: &Plan, report: &Report) {
-    let stood =
-        plan.features.iter().zip(&report.features).filter(|(_, it)| it.evidence.is_some() && it.changed.is_some());
-    let stood: Vec<_> = stood.map(|(feature, _)| (&*feature.id, Marks::of(feature).whole)).collect();
-    if !stood.is_empty() {
-        drop(state.note_stood(&stood));
+/// A new path stays new until it has had evidence, whatever way the base comes by it.
+pub fn note_standing(app: &App, plan: &Plan, contract: &ContractStatus, report: &Report) {
+    let mut stood = vec![];
+    let mut unseen = vec![];
+    for (feature, result) in plan.features.iter().zip(&report.features) {
+        let Some(novelty) = contract.novelties.get(&feature.id) else { continue };
+        if result.evidence.is_some() {
+            stood.push((&*feature.id, &novelty.unseen));
+        } else if result.status != Status::Skipped && app.options.base.is_none() {
+            unseen.push((&*feature.id, &novelty.unseen));
+        }
+    }
+    if !contract.novelties.is_empty() {
+        drop(State::of(app.project).note_new_paths(&stood, &unseen));
     }
 }

@@ -47,7 +47,7 @@ pub async fn send(
     };
     let status = response.status();
     if let (Some(interceptor), Some(followed), Ok(body)) = (context.interceptor, followed, &body) {
-        interceptor.note(*followed, Answer { status: status.as_u16(), headers: listed(&headers), body: body.clone() });
+        interceptor.note(&followed, Answer { status: status.as_u16(), headers: listed(&headers), body: body.clone() });
     }
     Ok(Received { url, status, headers, body })
 }

@@ -9,6 +9,7 @@ use tokio::task::JoinHandle;
 use url::Url;
 
 use crate::model::challenge::{Break, Kind};
+use crate::model::signature::Signature;
 use crate::model::trace::Activity;
 use crate::model::write::{Answer, Sent, Write};
 use crate::sys::net;
@@ -23,9 +24,9 @@ const HANDOVER_LIMIT: Duration = Duration::from_secs(5);
 /// What an interceptor is for.
 #[derive(Clone)]
 pub enum Duty {
-    /// With `reads`, it also tells when a service sends the walk's `{{unique}}` text.
+    /// It also tells when a service sends a text with one of these signatures.
     Note {
-        reads: bool,
+        signatures: Vec<Signature>,
     },
     Break(Break),
 }
@@ -38,6 +39,8 @@ pub struct Interceptor {
     /// The number of the last action.
     action: Cell<usize>,
     noted: RefCell<Activity>,
+    /// How many requests it has followed.
+    followed: Cell<usize>,
     writes: Cell<usize>,
     /// The endpoint and the action of each write that was kept from arriving.
     stopped: RefCell<Vec<(String, usize)>>,
@@ -53,6 +56,7 @@ pub enum Fate {
 }
 
 pub struct Followed {
+    number: usize,
     step: usize,
     is_unprompted: bool,
     sent: Sent,
@@ -66,6 +70,7 @@ impl Interceptor {
             services,
             action: Cell::new(0),
             noted: RefCell::default(),
+            followed: Cell::new(0),
             writes: Cell::new(0),
             stopped: RefCell::default(),
             handovers: RefCell::default(),
@@ -85,45 +90,68 @@ impl Interceptor {
     pub fn cares_for(&self, sent: &Sent) -> bool {
         // A server that a command started is on this machine, and is no service.
         let is_own = |url: Url| net::is_loopback(&url) || self.services.iter().any(|it| net::same_server(it, &url));
-        let is_wanted = !sent.only_reads() || matches!(self.duty, Duty::Note { reads: true });
+        let is_wanted = !sent.only_reads() || !self.signatures().is_empty();
         is_wanted && Url::parse(&sent.url).is_ok_and(is_own)
     }
 
     pub fn decide(&self, sent: Sent, is_unprompted: bool) -> Fate {
         match &self.duty {
             _ if !self.cares_for(&sent) => Fate::Arrives,
-            Duty::Note { .. } => Fate::IsFollowed(Box::new(Followed { step: self.action.get(), is_unprompted, sent })),
+            Duty::Note { .. } => {
+                let number = self.followed.replace(self.followed.get() + 1);
+                Fate::IsFollowed(Box::new(Followed { number, step: self.action.get(), is_unprompted, sent }))
+            }
             Duty::Break(broken) => self.stop(broken, &sent).map_or(Fate::Arrives, Fate::IsAnswered),
         }
     }
 
     /// The answer to give in the service's place, if this is one of the writes to break.
     fn stop(&self, broken: &Break, sent: &Sent) -> Option<Answer> {
-        let call = (sent.endpoint(&self.unique), self.action.get());
-        let alike = broken.writes.iter().filter(|write| write.endpoint == call.0 && write.step == call.1);
+        let endpoint = sent.endpoint(&self.unique);
+        let action = self.action.get();
+        let alike: Vec<_> =
+            broken.writes.iter().filter(|write| write.step == action && write.goes_to(&endpoint)).collect();
+        let call = (alike.first()?.endpoint.clone(), action);
         let earlier = self.stopped.borrow().iter().filter(|stopped| **stopped == call).count();
         // A page that tries again gets the last answer again.
-        let first_time = alike.take(earlier + 1).last()?;
+        let first_time = alike[earlier.min(alike.len() - 1)];
         self.stopped.borrow_mut().push(call);
         Some(match broken.kind {
             Kind::Lost => stand_in::as_before(first_time, sent, &self.unique),
+            _ if broken.was_turned_down => stand_in::accepted(sent),
             Kind::Idle | Kind::Refused => stand_in::unavailable(sent),
         })
     }
 
-    pub fn note(&self, Followed { step, is_unprompted, sent }: Followed, answer: Answer) {
+    /// A request may be noted again, once its body has come.
+    pub fn note(&self, followed: &Followed, answer: Answer) {
+        let Followed { number, step, is_unprompted, sent } = followed;
         let mut noted = self.noted.borrow_mut();
-        let is_an_echo =
-            self.holds_unique(&sent.body) || sent.headers.get("cookie").is_some_and(|it| self.holds_unique(it));
-        noted.was_served_unique |= !is_an_echo && self.holds_unique(&String::from_utf8_lossy(&answer.body));
+        noted.served.extend(self.served(sent, &answer));
         if !sent.only_reads() && self.writes.replace(self.writes.get() + 1) < MAX_WRITES {
-            let endpoint = sent.endpoint(&self.unique);
-            noted.writes.push(Write { step, is_unprompted, endpoint, sent, answer, unique: self.unique.clone() });
+            noted.writes.push(Write {
+                number: *number,
+                step: *step,
+                is_unprompted: *is_unprompted,
+                endpoint: sent.endpoint(&self.unique),
+                sent: sent.clone(),
+                answer,
+                unique: self.unique.clone(),
+            });
         }
     }
 
-    fn holds_unique(&self, text: &str) -> bool {
-        text.to_ascii_lowercase().contains(&self.unique)
+    fn signatures(&self) -> &[Signature] {
+        if let Duty::Note { signatures } = &self.duty { signatures } else { &[] }
+    }
+
+    /// What a service only says back to a page, it has not kept.
+    fn served(&self, sent: &Sent, answer: &Answer) -> Vec<Signature> {
+        let body = String::from_utf8_lossy(&answer.body);
+        let is_in = |signature: &Signature, text: &str| signature.is_in(text, &self.unique);
+        let is_served =
+            |signature: &&Signature| is_in(signature, &body) && !is_in(signature, &sent.all_that_it_tells());
+        self.signatures().iter().filter(is_served).cloned().collect()
     }
 
     /// For an answer that the page already has, and that `handover` will note.

@@ -10,18 +10,25 @@ const OUTDATED_HEADERS: [&str; 5] =
     ["content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"];
 
 pub fn unavailable(sent: &Sent) -> Answer {
-    let (kind, body) = if sent.is_a_form {
-        ("text/html", "<h1>Service Unavailable</h1>")
+    if sent.is_a_form {
+        made_up(sent, 503, "text/html", "<h1>Service Unavailable</h1>")
     } else {
-        ("application/json", r#"{"error":"Service Unavailable"}"#)
-    };
+        made_up(sent, 503, "application/json", r#"{"error":"Service Unavailable"}"#)
+    }
+}
+
+pub fn accepted(sent: &Sent) -> Answer {
+    made_up(sent, 200, "application/json", "{}")
+}
+
+fn made_up(sent: &Sent, status: u16, kind: &str, body: &str) -> Answer {
     let mut headers = vec![("Content-Type".to_owned(), kind.to_owned())];
     // Or a page on another port would see a failed connection, and no answer.
     if let Some(origin) = sent.headers.get("origin") {
         headers.push(("Access-Control-Allow-Origin".into(), origin.into()));
         headers.push(("Access-Control-Allow-Credentials".into(), "true".into()));
     }
-    Answer { status: 503, headers: Headers(headers), body: body.into() }
+    Answer { status, headers: Headers(headers), body: body.into() }
 }
 
 /// The answer that `first` got, about this walk's text, ids and ports. A page could tell it from a real one by those.
@@ -69,14 +76,8 @@ mod tests {
             headers: Headers(headers.map(|(name, value)| (name.into(), value.into())).into()),
             body: br#"{"id":7,"size":77,"text":"Milk old1","code":"OLD1"}"#.into(),
         };
-        let first = Write {
-            step: 1,
-            is_unprompted: false,
-            endpoint: String::new(),
-            sent: sent("http://localhost:81/cards/7"),
-            answer,
-            unique: "old1".into(),
-        };
+        let first =
+            Write { sent: sent("http://localhost:81/cards/7"), answer, unique: "old1".into(), ..Write::default() };
         let again = as_before(&first, &sent("http://localhost:82/cards/8"), "new2");
         assert_eq!(String::from_utf8(again.body).unwrap(), r#"{"id":8,"size":77,"text":"Milk new2","code":"NEW2"}"#);
         assert_eq!(again.headers.0, [("Location".into(), "http://localhost:82/cards/8".into())]);

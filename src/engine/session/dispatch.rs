@@ -80,6 +80,10 @@ impl Dispatch<'_, '_> {
         self.scopes.refuse_any(self.variables)
     }
 
+    fn glimpse_text(&mut self, parts: &[&[u8]]) {
+        self.shown = self.glimpse.shown.then(|| Shown::Text(parts.iter().map(|part| beginning(part)).collect()));
+    }
+
     /// At once, since a toast is gone when the page has settled.
     async fn glimpse_the_page(&mut self) {
         let Some(page) = &self.people.current.page else { return };
@@ -112,7 +116,8 @@ impl Dispatch<'_, '_> {
             Kind::Run(step) => return self.run_command(step).await,
             Kind::File(step) => {
                 let dir = self.surroundings()?.dir;
-                self.waiting_for(Awaited::File, file::check(step, context, &dir)).await?;
+                let text = self.waiting_for(Awaited::File, file::check(step, context, &dir)).await?;
+                self.glimpse_text(&[text.as_bytes()]);
             }
             Kind::Totp(step) => return Ok(vec![totp::code(step, context.values).await?]),
             Kind::Restart(service) => self.restart(&service.name).await?,
@@ -152,7 +157,7 @@ impl Dispatch<'_, '_> {
         let answer = exchange.run().await;
         person.give_cookies_to_browser().await?;
         let http::Answer { url, saved, body } = answer?;
-        self.shown = self.glimpse.shown.then(|| Shown::Text(beginning(body.as_bytes())));
+        self.glimpse_text(&[body.as_bytes()]);
         self.source = Some(url);
         Ok(saved)
     }
@@ -161,7 +166,7 @@ impl Dispatch<'_, '_> {
         let surroundings = self.surroundings()?;
         let ran = self.waiting_for(Awaited::Command, command::run(step, self.context, &surroundings)).await?;
         let saved = ran.check(step, self.context.values);
-        self.shown = self.glimpse.shown.then(|| Shown::Text(beginning(&ran.stdout) + &beginning(&ran.stderr)));
+        self.glimpse_text(&[&ran.stdout, &ran.stderr]);
         if saved.is_err() && self.commands.output.is_empty() {
             self.keep_output(&ran)?;
         }

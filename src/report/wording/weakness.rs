@@ -22,8 +22,12 @@ pub fn advise(feature: &Feature, weakness: &Weakness) -> String {
         }
         Weakness::OnlyInTheBrowser(step) => format!(
             "`require` has \"stored\", and no service sent the text that step {step} saw after the restart, so the \
-             browser kept it: store it in the service (if a socket brings it, assert it with a `get`)"
+             browser kept it: store it in the service (if a socket, a stream or a search for that very text \
+             brings it, assert it with a `get`)"
         ),
+        Weakness::OnlyNotFound => {
+            "it only asserts what any server says of an unknown address, so it passes with no code at all".into()
+        }
         Weakness::Missed(challenge) => format!("missed `{}`: {}", challenge.kind.name(), miss(feature, challenge)),
         Weakness::Refused("") => "the reviewer refused it, and gave no reason".into(),
         Weakness::Refused(why) => format!("the reviewer refused it: {why}"),
@@ -38,8 +42,12 @@ fn miss(feature: &Feature, challenge: &Challenge) -> String {
     let is_on_a_page = bound.is_some_and(|bound| matches!(bound.step.kind, step::Kind::Browser(_)));
     match challenge.kind {
         Kind::Idle => format!(
-            "without {action}, step {ended_at} still passes. By that step, assert something that only this action \
-             brings about, such as a `{{{{unique}}}}` text; or remove the action if it is not needed"
+            "without {action}, step {ended_at} still passes. Make that action do what the feature asks, and by that step \
+             assert something that only it brings about, such as a `{{{{unique}}}}` text"
+        ),
+        Kind::Refused if challenge.was_turned_down => format!(
+            "the service turned the {writes} of {action} down, and the path passes whether it does or not. Make the write \
+             work, or assert what the page says of the refusal"
         ),
         Kind::Refused => format!(
             "when the {writes} of {action} is answered 503, the path still passes. Reload and assert the result, or \

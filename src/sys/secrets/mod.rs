@@ -1,6 +1,7 @@
 //! Hides the values of `{{env.NAME}}` variables. The list is process-wide, so no output can miss it.
 
 pub mod files;
+pub mod likely;
 mod spellings;
 
 use std::collections::BTreeSet;

@@ -39,7 +39,7 @@ impl Review<'_> {
         if self.ledger.base_of(branch) != Some(&accepted) {
             // What was merged in or approved may have had fewer tests by right.
             let keeps_counts = start != accepted.commit && others.is_empty() && used.is_empty();
-            let unseen = self.passed_over(&start, &accepted.commit, &others)?;
+            let unseen = self.passed_over(&start, &accepted.commit)?;
             self.store(branch, &accepted, keeps_counts.then_some(&start), &used, &unseen);
         }
         let bound = if accepted.autonomous.is_some() { bound } else { PinnedFeatures::new() };
@@ -68,7 +68,11 @@ impl Review<'_> {
     }
 
     /// The paths that the base reaches on its way from `start` to `end`, so that committing one first hides nothing.
-    fn passed_over(&self, start: &str, end: &str, others: &[String]) -> Result<BTreeMap<String, Unseen>> {
+    fn passed_over(&self, start: &str, end: &str) -> Result<BTreeMap<String, Unseen>> {
+        if start == end {
+            return Ok(BTreeMap::new());
+        }
+        let others = &self.reached_from(self.fetched_default_branches(), start, end);
         let version = self.versions.at(end)?;
         version.plan().map_or(Ok(BTreeMap::new()), |plan| self.unseen_in(plan, &self.anchors(start, others, end)))
     }

@@ -73,9 +73,29 @@ impl Review<'_> {
         self.repository.lines(&["remote"]).iter().filter_map(default_of).collect()
     }
 
+    /// The same as they last came from the remotes. What was pushed from here has been judged nowhere else.
+    pub(super) fn fetched_default_branches(&self) -> Vec<String> {
+        let fetched = |remote: &String| {
+            let names = DEFAULT_BRANCHES.iter().map(|name| format!("refs/remotes/{remote}/{name}"));
+            let name = names.into_iter().find(|name| self.repository.commit(name).is_some())?;
+            let name = self.repository.lines(&["rev-parse", "--symbolic-full-name", &name]).pop()?;
+            let moves = self.repository.lines(&["reflog", "show", "--format=%H %gs", &name, "--"]);
+            let last_fetch = moves.iter().find(|line| !line.ends_with(" update by push"));
+            if moves.is_empty() {
+                self.repository.commit(&name)
+            } else {
+                last_fetch?.split(' ').next().map(str::to_owned)
+            }
+        };
+        self.repository.lines(&["remote"]).iter().filter_map(fetched).collect()
+    }
+
     /// What `head` holds of the remotes' default branches and of other branches' bases, beyond `base`.
     pub(super) fn merged_in(&self, base: &str, head: &str) -> Vec<String> {
-        let mut trusted = self.default_branches();
+        self.reached_from(self.default_branches(), base, head)
+    }
+
+    pub(super) fn reached_from(&self, mut trusted: Vec<String>, base: &str, head: &str) -> Vec<String> {
         let bases = self.ledger.bases.iter().map(|(_, accepted)| accepted.commit.clone());
         trusted.extend(self.existing(bases.filter(|commit| commit != base)));
         if trusted.is_empty() {

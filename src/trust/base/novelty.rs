@@ -16,8 +16,7 @@ use crate::trust::state::Unseen;
 
 /// A feature whose path or criteria are new.
 pub struct Novelty {
-    /// Otherwise only its criteria are.
-    pub is_path_new: bool,
+    pub unseen: Unseen,
     pub change: PathChange,
 }
 
@@ -62,9 +61,9 @@ impl Review<'_> {
             }
         }
         let novelty = |feature: &Feature| {
-            let Unseen { is_path_new, since, .. } = unseen.remove(&feature.id)?;
-            let since = self.repository_has(since).or(anchors.first().cloned())?;
-            Some((feature.id.clone(), Novelty { is_path_new, change: self.change(feature, since) }))
+            let unseen = unseen.remove(&feature.id)?;
+            let since = self.repository_has(unseen.since.clone()).or(anchors.first().cloned())?;
+            Some((feature.id.clone(), Novelty { unseen, change: self.change(feature, since) }))
         };
         Ok(plan.features.iter().filter_map(novelty).collect())
     }

@@ -37,7 +37,7 @@ pub struct Ledger {
     flaky: BTreeSet<String>,
     /// Holds in files of other keys that a person has released here: the feature, and why it was held.
     released: BTreeSet<(String, String)>,
-    /// By feature, the paths that a base has moved past before they had stood their challenges.
+    /// By feature, the new paths that have been committed or judged, and have had no evidence yet.
     pub(in crate::trust) unseen: BTreeMap<String, Vec<Unseen>>,
     /// Files that may have held anything. They stand in the way of `done` until a person has seen them.
     #[serde(skip)]
@@ -68,11 +68,12 @@ pub enum Permit {
     Passed(String),
 }
 
-/// A feature as it was committed, by the digests of `Marks`.
+/// A version of a feature, by the digests of `Marks`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Unseen {
     pub path: String,
     pub whole: String,
+    /// Otherwise only its criteria are.
     pub is_path_new: bool,
     /// The last base that did not have it.
     pub since: String,
@@ -173,11 +174,14 @@ impl State<'_> {
         })
     }
 
-    /// Each is a feature's id, and the digest of it as a whole.
-    pub fn note_stood(self, features: &[(&str, String)]) -> Result<()> {
+    /// Each with its feature's id: those that have had evidence, and those that have not.
+    pub fn note_new_paths(self, stood: &[(&str, &Unseen)], unseen: &[(&str, &Unseen)]) -> Result<()> {
         self.change_ledger(|ledger| {
-            for (id, whole) in features {
-                ledger.unseen.get_mut(*id).into_iter().for_each(|all| all.retain(|it| it.whole != *whole));
+            for (id, stood) in stood {
+                ledger.unseen.get_mut(*id).into_iter().for_each(|all| all.retain(|it| it.whole != stood.whole));
+            }
+            for (id, unseen) in unseen {
+                ledger.add_unseen(id, unseen);
             }
             ledger.unseen.retain(|_, all| !all.is_empty());
         })

@@ -15,10 +15,12 @@ const QUESTIONS: [&str; 20] = [
 ];
 /// These say that the page reports on itself.
 #[rustfmt::skip]
-const TELEMETRY: [&str; 15] = [
-    "analytics", "telemetry", "metrics", "track", "tracking", "beacon", "collect", "pageview", "heartbeat", "keepalive",
+const TELEMETRY: [&str; 14] = [
+    "analytics", "telemetry", "metrics", "track", "beacon", "collect", "pageview", "heartbeat", "keepalive",
     "ping", "presence", "rum", "vitals", "sentry",
 ];
+/// These say so too, unless the path has given it something to keep.
+const DIARIES: [&str; 5] = ["event", "events", "log", "logs", "stats"];
 const SIGNING: [&str; 6] = ["login", "logout", "signin", "signout", "authenticate", "refresh"];
 /// These mean signing in only beside a password, and signing out only with `DELETE`.
 const SESSIONS: [&str; 6] = ["session", "sessions", "token", "tokens", "auth", "credentials"];
@@ -28,6 +30,10 @@ static ERROR_IN_JSON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r#"{has_errors}|"(ok|success|valid)"\s*:\s*false"#))
 });
 static FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)<input\b[^>]*>|<textarea\b.*?</textarea>"));
+static SUCCESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)>[^<]*\b(saved|added|created|updated|sent|thanks?|success\w*)\b"));
+static COMPLAINT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)>[^<]*\b(error|invalid|not|cannot|too|must|required|already|failed)\b"));
 static METHOD_OVERRIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(^|&)_method=(put|patch|delete)"));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,8 +55,8 @@ pub struct Sorted<'a> {
     pub new_texts: Vec<String>,
 }
 
-/// `writes` are all those of one walk, in order.
-pub fn sort<'a>(writes: &[&'a Write]) -> Vec<Sorted<'a>> {
+/// `writes` are all those of one walk, in order. `searches` says whether the step with some number calls itself a search.
+pub fn sort<'a>(writes: &[&'a Write], searches: impl Fn(usize) -> bool) -> Vec<Sorted<'a>> {
     let mut stored: Vec<String> = vec![];
     let sort_one = |write: &&'a Write| {
         let mut new_texts = unique_texts(&write.sent.text(), &write.unique);
@@ -60,7 +66,7 @@ pub fn sort<'a>(writes: &[&'a Write]) -> Vec<Sorted<'a>> {
         }
         new_texts.retain(|text| stored.iter().all(|earlier| !earlier.contains(text)));
         let is_a_habit = writes.iter().any(|other| other.is_unprompted && other.endpoint == write.endpoint);
-        let purpose = purpose(write, !new_texts.is_empty(), is_a_habit);
+        let purpose = purpose(write, !new_texts.is_empty(), is_a_habit, searches(write.step));
         if purpose == Purpose::Stores {
             stored.extend(new_texts.iter().cloned());
         }
@@ -69,7 +75,7 @@ pub fn sort<'a>(writes: &[&'a Write]) -> Vec<Sorted<'a>> {
     writes.iter().map(sort_one).collect()
 }
 
-fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool) -> Purpose {
+fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, is_called_a_search: bool) -> Purpose {
     let is_a_post = write.sent.method == "POST" && !METHOD_OVERRIDE.is_match(&write.sent.body);
     let words = words(write);
     let says = |list: &[&str]| words.iter().any(|word| list.contains(&&**word));
@@ -78,8 +84,11 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool) -> Purpose {
     let names_an_id = write.endpoint.ends_with('*');
     let has_created = has_a_new_text && write.answer.status == 201;
     let is_a_query = write.sent.operation().is_some_and(|operation| operation.starts_with("query"));
+    let is_a_question = says(&QUESTIONS) || is_called_a_search;
+    let is_a_report = (says(&TELEMETRY) && !write.endpoint.contains('*')) || (says(&DIARIES) && !has_a_new_text);
+    let finds_nothing = has_a_new_text && lists_other_things(write);
     let only_asks =
-        (has_a_new_text && lists_other_things(write)) || (!has_created && (says(&QUESTIONS) || says(&TELEMETRY)));
+        if has_created { is_a_question && finds_nothing } else { is_a_question || is_a_report || finds_nothing };
     if write.is_unprompted || is_a_query {
         Purpose::Reads
     } else if was_rejected(write) {
@@ -123,7 +132,8 @@ fn was_rejected(write: &Write) -> bool {
     let is_shown = FIELD.replace_all(&body, "").contains(&write.unique);
     let is_in_a_field = FIELD.find_iter(&body).any(|field| field.as_str().contains(&write.unique));
     let was_typed = write.sent.body.contains(&write.unique);
-    was_typed && body.contains("<form") && (!is_shown || (is_in_a_field && write.sent.is_a_form))
+    let says_yes = SUCCESS.is_match(&body) && !COMPLAINT.is_match(&body);
+    was_typed && body.contains("<form") && !says_yes && (!is_shown || (is_in_a_field && write.sent.is_a_form))
 }
 
 /// Whether the answer is a list without the text that was sent, as a search's is when it finds nothing.

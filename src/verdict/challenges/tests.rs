@@ -12,11 +12,11 @@ fn write(call: &str, body: &str, status: u16, answer: &str) -> Write {
     let headers =
         Headers(vec![("Content-Type".into(), if is_a_form { "text/html" } else { "application/json" }.into())]);
     let answer = Answer { status, headers, body: answer.replace('U', UNIQUE).into() };
-    Write { step: 1, is_unprompted: false, endpoint: sent.endpoint(UNIQUE), sent, answer, unique: UNIQUE.into() }
+    Write { endpoint: sent.endpoint(UNIQUE), sent, answer, unique: UNIQUE.into(), ..Write::default() }
 }
 
 fn purposes(writes: &[Write]) -> Vec<Purpose> {
-    purpose::sort(&writes.iter().collect::<Vec<_>>()).iter().map(|sorted| sorted.purpose).collect()
+    purpose::sort(&writes.iter().collect::<Vec<_>>(), |_| false).iter().map(|sorted| sorted.purpose).collect()
 }
 
 #[test]
@@ -31,6 +31,13 @@ fn each_write_that_stores_nothing_is_told_from_the_nearest_that_does() {
         ("POST /cards", "text=U", 200, r#"{"results":[]}"#, Reads),
         ("POST /cards", "text=U", 200, "<p>Saved U</p><form><input></form>", Stores),
         ("POST /cards", "text=U", 200, "<p>U is taken</p><form><input value='U'></form>", WasRejected),
+        ("POST /cards", "text=U", 200, "<p>Saved</p><form><input></form>", Stores),
+        ("POST /cards", "text=U", 200, "<p>Not saved</p><form><input></form>", WasRejected),
+        ("POST /cards", "text=U", 201, "[]", Stores),
+        ("POST /search", "text=U", 201, "[]", Reads),
+        ("POST /orders/7/track", "", 200, "{}", Changes),
+        ("POST /api/events", "tab=2", 200, "{}", Reads),
+        ("POST /api/events", "title=U", 200, "{}", Stores),
         ("POST /cards/U", "", 200, "{}", Stores),
         ("POST /cards/7/like", "", 201, "{}", Changes),
         ("POST /cards/7", "_method=delete", 302, "", Stores),

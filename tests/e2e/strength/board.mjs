@@ -25,6 +25,12 @@ const buttons = {
   Keep: () => draw([(localStorage.card = card.value)]),
   Find: async () => draw(await (await send("POST", "/q", { text: card.value })).json()),
   Like: async () => ((toast.textContent = "Liked"), (await (await send("POST", "/like")).json()).count.toFixed()),
+  Fail: () => (send("POST", "/cards", { text: card.value.repeat(9) }), (toast.textContent = "Saved")),
+  Count: async () => (await send("POST", "/cards", { text: card.value }), (toast.textContent = "Count " + (await (await fetch("/counted")).json()))),
+  Stream: async () => {
+    const reader = (await send("POST", "/stream")).body.getReader();
+    toast.textContent = new TextDecoder().decode((await reader.read()).value);
+  },
   Sort: () => (navigator.sendBeacon("/sorted"), send("POST", "/api/track"), (toast.textContent = "Sorted")),
   Dark: async () => (await send("PUT", "/theme", "dark")).ok && (theme.textContent = "Theme dark"),
   Mutate: async () => show(await send("POST", "/graphql", { query: "mutation Add { add }", text: card.value })),
@@ -38,6 +44,9 @@ fetch("/cards").then(async (answer) => {
   theme.textContent = "Theme " + name;
 });
 </script>`;
+
+let message = "";
+let counted = 0;
 
 createServer(async (request, response) => {
   const body = await text(request);
@@ -63,10 +72,15 @@ createServer(async (request, response) => {
     case "POST /form": {
       const note = new URLSearchParams(body).get("note");
       if (note.length > 30) return html("<p>Too long</p><form method=post><input name=note></form>");
-      return add(note), response.writeHead(303, { location: "/thanks" }).end();
+      return add(note), (message = "Noted"), response.writeHead(303, { location: "/thanks" }).end();
     }
     case "GET /thanks":
-      return html("<h1>Thanks</h1>");
+      html(`<h1>Thanks</h1><p>${message}</p><p>${board.cards.at(-1)}</p>`);
+      return void (message = "");
+    case "GET /counted":
+      return json(200, (counted += 1));
+    case "POST /stream":
+      return response.writeHead(200, { "content-type": "text/plain", "x-content-type-options": "nosniff" }).write("Working");
     default:
       return request.method === "GET" ? html(PAGE) : json(200, { count: 1 });
   }

@@ -13,7 +13,7 @@ const IN_EVERY_BROWSER: &[Case] = &[
     ("only-reports", "{ open = '/' }, { click = 'Sort' }, { see = 'Sorted' }", "idle 2 caught"),
     (
         "believes-the-redirect",
-        "{ open = '/' }, { fill = 'Note', with = '{{unique}}' }, { click = 'Send' }, { see = 'Thanks' }",
+        "{ open = '/' }, { fill = 'Note', with = '{{unique}}' }, { click = 'Send' }, { see = 'Thanks' }, { see = 'Noted' }",
         "idle 3 caught, refused 3 caught, lost 3 missed",
     ),
     (
@@ -25,6 +25,22 @@ const IN_EVERY_BROWSER: &[Case] = &[
 
 const IN_ONE_BROWSER: &[Case] = &[
     ("was-there-before", "{ open = '/' }, { click = 'Sort' }, { see = 'Welcome' }", "idle 2 missed"),
+    (
+        "reads-the-next-page",
+        "{ open = '/' }, { fill = 'Note', with = '{{unique}}' }, { click = 'Send' }, { see = 'Noted' }, SEE",
+        "idle 3 caught, refused 3 caught, lost 3 caught",
+    ),
+    (
+        "says-yes-to-a-no",
+        "{ open = '/' }, { fill = 'Card', with = '{{unique}}' }, { click = 'Fail' }, { see = 'Saved' }",
+        "idle 3 caught, refused 3 missed",
+    ),
+    (
+        "fails-any-second-walk",
+        "{ open = '/' }, { fill = 'Card', with = '{{unique}}' }, { click = 'Count' }, { see = 'Count 1', timeout = 2 }",
+        "idle 3 caught, refused 3 missed, lost 3 missed",
+    ),
+    ("reads-a-stream", "{ open = '/' }, { click = 'Stream' }, { see = 'Working' }", "idle 2 caught, refused 2 caught"),
     ("only-reads", "{ open = '/' }, { see = 'Board' }", ""),
     ("only-queries", "{ open = '/' }, { click = 'Query' }, { see = 'Refreshed' }", "idle 2 caught"),
     (
@@ -35,7 +51,7 @@ const IN_ONE_BROWSER: &[Case] = &[
     (
         "is-refused",
         "{ open = '/' }, { fill = 'Card', with = '{{unique}} is far too long for a card' }, { click = 'Add' }, { see = 'Not saved' }",
-        "idle 3 caught",
+        "idle 3 caught, refused 3 caught",
     ),
     (
         "is-sent-back",
@@ -72,21 +88,13 @@ const WITHOUT_A_BROWSER: &[Case] = &[
         "{ post = '/drafts', json = { text = '{{unique}}' } }, POST, { get = '/cards', contains = '{{unique}}' }",
         "idle 2 caught, lost 1 caught",
     ),
-    (
-        "command-reads-back",
-        "{ run = 'cp board.mjs {{tmp}}/copy' }, { run = 'ls {{tmp}}', stdout = 'copy' }",
-        "idle 1 caught",
-    ),
-    (
-        "command-was-there",
-        "{ run = 'cp board.mjs {{tmp}}/copy' }, { run = 'ls', stdout = 'board.mjs' }",
-        "idle 1 missed",
-    ),
+    ("command-reads-back", "{ run = 'touch {{tmp}}/copy' }, { run = 'ls {{tmp}}', stdout = 'copy' }", "idle 1 caught"),
+    ("command-was-there", "{ run = 'touch {{tmp}}/copy' }, { run = 'ls', stdout = 'board.mjs' }", "idle 1 missed"),
     ("command-tidies-first", "{ run = 'rm -f out' }, { run = 'ls', stdout = 'board.mjs' }", ""),
     ("command-asks-twice", "{ run = 'ls', stdout = 'board.mjs' }, { run = 'ls', stdout = 'features.toml' }", ""),
     (
         "command-cannot-be-repeated",
-        "{ run = 'mkdir $OUTSIDE/once' }, { run = 'cp board.mjs {{tmp}}/copy' }, { run = 'ls {{tmp}}', stdout = 'copy' }",
+        "{ run = 'mkdir $OUTSIDE/once' }, { run = 'touch {{tmp}}/copy' }, { run = 'ls {{tmp}}', stdout = 'copy' }",
         "idle 2 inconclusive",
     ),
 ];
@@ -147,6 +155,8 @@ fn a_flows_write_needs_catching_once_wherever_that_is() {
     let reads_it = path("reads-it", "", "[{ flow = 'add' }, { get = '/cards', contains = '{{unique}}' }]");
     let alone = written_later(&format!("{BOARD}{flow}{uses_it}")).gate(&[]).exits(1);
     assert_eq!(findings(&alone, "uses-it"), "idle 2 caught, lost 1 missed, lost 2 caught");
+    let both = written_later(&format!("{BOARD}{flow}{uses_it}{reads_it}"));
+    assert_eq!(findings(&both.gate(&["--only", "uses-it"]).exits(0), "uses-it"), "idle 2 caught, lost 2 caught");
     let together = written_later(&format!("{BOARD}{flow}{uses_it}{reads_it}")).gate(&[]).exits(0);
     assert_eq!(findings(&together, "uses-it"), "idle 2 caught, lost 2 caught");
 }
@@ -164,4 +174,24 @@ fn a_path_that_needs_approval_or_another_server_is_walked_no_more_than_asked() {
     let echo = "[{ post = '/cards', json = { text = '{{unique}}' }, contains = '{{unique}}' }]";
     let foreign = format!("{own}[service.web]\nurl = '{{{{other.url}}}}'\n{}", path("it", "", echo));
     assert_eq!(findings(&written_later(&foreign).gate(&[]).exits(0).says("already running"), "it"), "");
+}
+
+#[test]
+fn a_challenge_leaves_a_persons_files_where_the_path_would() {
+    let steps = "[{ run = 'mv notes.ignored aside.ignored' }, { run = 'touch {{tmp}}/card' },
+        { run = 'ls {{tmp}}', stdout = 'card' }, { run = 'mv aside.ignored notes.ignored' }, { file = 'board.mjs', contains = 'Board' }]";
+    let project = written_later(&path("it", "", steps));
+    assert_eq!(findings(&project.write("notes.ignored", "mine").gate(&[]).exits(0), "it"), "idle 2 caught");
+    assert_eq!(project.read("notes.ignored"), "mine");
+}
+
+#[test]
+fn a_servers_own_not_found_proves_only_that_something_went() {
+    let service = "[service.web]\nrun = 'python3 -m http.server -b 127.0.0.1 -d {{tmp}} $PORT'\n";
+    let gone = "{ get = '/card', status = 404, contains = 'File not found' }";
+    let deleted =
+        format!("[{{ run = 'touch {{{{web.tmp}}}}/card' }}, {{ run = 'unlink {{{{web.tmp}}}}/card' }}, {gone}]");
+    let manifest = [service, &path("unbuilt", "", &format!("[{gone}]")), &path("deleted", "", &deleted)].concat();
+    let run = written_later(&manifest).gate(&[]).exits(1).says("so it passes with no code at all");
+    assert_eq!(run.feature("deleted")["status"], "passed");
 }

@@ -7,7 +7,8 @@ use crate::harness::path;
 
 const TWO: &str = "criteria = ['A card is added', 'A card is removed']";
 const ADDS: &str = "{ run = 'touch {{tmp}}/card' }, { run = 'ls {{tmp}}', stdout = 'card', proves = 1 }";
-const REMOVES: &str = "{ run = 'mv {{tmp}}/card {{tmp}}/gone' }, { run = 'ls {{tmp}}', stdout = 'gone', proves = 2 }";
+const REMOVES: &str =
+    "{ run = 'unlink {{tmp}}/card; touch {{tmp}}/gone' }, { run = 'ls {{tmp}}', stdout = 'gone', proves = 2 }";
 
 #[test]
 fn an_unclaimed_criterion_is_named() {

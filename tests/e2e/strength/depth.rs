@@ -15,12 +15,14 @@ fn agreed(manifest: &str) -> Project {
 
 fn the_browsers_own_copy_does_not_count(browser: &str) {
     let stored = path("stored", "", &format!("[ADD, {RESTART}]"));
-    let kept = path("kept", "", &format!("[{KEEP}, {RESTART}]"));
+    // The service does send another text with the same unique part.
+    let milk = |steps: &str| steps.replace("SEE", super::SEE).replace("{{unique}}", "Milk {{unique}}");
+    let kept = path("kept", "", &format!("[ADD, {}, {}]", milk(KEEP), milk(RESTART)));
     let project = agreed(&format!("[settings]\nrequire = ['browser', 'stored']\n{BOARD}{stored}{kept}"));
     let run = with_a_browser(&project, &["--browser", browser]).exits(1);
     assert_eq!(run.feature("stored")["status"], "passed");
     assert_eq!(run.feature("kept")["status"], "unproven");
-    run.says("no service sent the text that step 6 saw after the restart");
+    run.says("no service sent the text that step 9 saw after the restart");
 }
 
 #[test]

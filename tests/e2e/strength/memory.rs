@@ -24,10 +24,10 @@ fn project(manifest: &str) -> Project {
 fn a_sound_path_is_challenged_once_whatever_becomes_of_the_code() {
     let project = project(&sound());
     project.gate(&[]).exits(0);
-    assert_eq!(project.count("walks"), 2);
+    assert_eq!(project.count("walks"), 3);
     project.write("notes.md", "tidy").commit();
     assert_eq!(findings(&project.gate(&[]).exits(0), "it"), "idle 2 caught");
-    assert_eq!(project.count("walks"), 3);
+    assert_eq!(project.count("walks"), 4);
 }
 
 #[test]
@@ -36,9 +36,9 @@ fn a_miss_stands_until_the_code_changes() {
     project.write("add.sh", "touch $OUTSIDE/card").write("features.toml", sound().replace("{{tmp}}", "$OUTSIDE"));
     project.gate(&[]).exits(1).says("missed `idle`");
     project.gate(&[]).exits(1).says("missed `idle`");
-    assert_eq!(project.count("walks"), 3);
+    assert_eq!(project.count("walks"), 4);
     project.write("notes.md", "tidy").gate(&[]).exits(1).says("missed `idle`");
-    assert_eq!(project.count("walks"), 5);
+    assert_eq!(project.count("walks"), 7);
 }
 
 #[test]
@@ -92,4 +92,14 @@ fn only_a_person_waives_a_challenge_of_an_agreed_feature() {
         .exits(1)
         .says("missed `idle`")
         .never_says("`waive` changed");
+}
+
+#[test]
+fn pushing_to_the_default_branch_hides_nothing_either() {
+    let project = project(&sound());
+    project.commit();
+    project.sh("git init -q --bare $OUTSIDE/origin; git remote add origin $OUTSIDE/origin; git push -q origin main");
+    project.gate(&[]).exits(0);
+    rewrite(&project, &(sound() + &weak("").replace("\"it\"", "\"ours\""))).commit();
+    assert_eq!(findings(&project.sh("git push -q origin main").gate(&[]).exits(1), "ours"), "idle 2 missed");
 }

@@ -57,10 +57,10 @@ fn an_acceptance_grants_nothing_and_a_failing_path_is_not_read() {
 #[test]
 fn no_answer_is_an_error_and_so_is_a_reviewer_that_edits() {
     reviewed_by("echo 'rate limit reached' >&2; exit 4").gate(&[]).exits(2).says("status 4").says("rate limit reached");
-    reviewed_by(&format!("echo more >> .gitignore; {ACCEPT}"))
-        .gate(&[])
-        .exits(2)
-        .says("while the reviewer read it: .gitignore");
+    reviewed_by(&format!("{ACCEPT}; exit 1")).gate(&[]).exits(2).says("did not end well");
+    let edits = reviewed_by(&format!("echo more >> .gitignore; {ACCEPT}"));
+    edits.gate(&[]).exits(2).says("while the reviewer read it: .gitignore");
+    answer_with(&edits, REFUSE).gate(&[]).exits(1).says("no card is ever added");
 }
 
 #[test]
@@ -91,7 +91,9 @@ fn the_dossier_has_what_the_page_showed_and_asked_for_and_no_secret() {
     let project = reviewed_by(ACCEPT).env("TOKEN", "hunter2-token");
     let steps = "[{ open = '/' }, { fill = 'Card', with = '{{env.TOKEN}}' }, { click = 'Add' }, { see = 'Saved' }]";
     rewrite(&project, &format!("{SETTINGS}{BOARD}{}", path("it", WISH, steps)));
-    project.write("board.mjs", include_str!("board.mjs")).write("config.js", "const token = 'hunter2-token';\n");
+    project
+        .write("board.mjs", include_str!("board.mjs"))
+        .write("config.js", "const token = 'hunter2-token';\nconnect('postgres://app:swordfish@db');\n");
     project.write("prod.env", "PASSWORD=swordfish\n").write("large.js", "const filler = 1;\n".repeat(20_000));
     with_a_browser(&project, &[]).exits(0);
     let dossier = project.mark("dossier");

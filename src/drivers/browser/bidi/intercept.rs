@@ -56,10 +56,15 @@ impl Interception {
             return drop(is_held.then(|| send(socket, "network.continueRequest", json!({ "request": id }))));
         };
         let is_unprompted = !watch.is_some_and(|watch| watch.state().has_had_input());
+        let is_a_form_in_chromium = request["goog:resourceType"] == "Document";
         let socket = socket.clone();
         let key = id.clone();
+        // Chromium sends the body along, and cannot be asked for a form's.
+        let attached = request["goog:postData"].as_str().map(str::to_owned);
         let deciding = async move {
-            if !sent.only_reads() {
+            if let Some(attached) = attached {
+                sent.body = attached;
+            } else if !sent.only_reads() && !is_a_form_in_chromium {
                 sent.body = String::from_utf8_lossy(&body(&socket, &id, "request").await).into_owned();
             }
             match interceptor.decide(sent, is_unprompted) {
@@ -85,7 +90,7 @@ impl Interception {
             if interceptor::has_a_readable_body(&answer) {
                 answer.body = body(&socket, &id, "response").await;
             }
-            interceptor.note(*followed, answer);
+            interceptor.note(&followed, answer);
         });
     }
 }
@@ -108,7 +113,9 @@ fn headers(listed: &Value) -> Headers {
 
 fn provided(request: &str, Answer { status, headers, body }: Answer) -> Value {
     let header = |(name, value)| json!({ "name": name, "value": { "type": "string", "value": value } });
-    let headers: Value = headers.0.into_iter().map(header).collect();
+    // Chromium never shows these, and so cannot give them again. A path must fare alike in both browsers.
+    let is_no_cookie = |(name, _): &(String, String)| !name.eq_ignore_ascii_case("set-cookie");
+    let headers: Value = headers.0.into_iter().filter(is_no_cookie).map(header).collect();
     let body = json!({ "type": "base64", "value": BASE64.encode(body) });
     json!({ "request": request, "statusCode": status, "headers": headers, "body": body })
 }

@@ -10,6 +10,7 @@ use super::{auto_attach, intercept, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
 use crate::drivers::browser::transport::{PageEvent, Resource, WORLD};
+use crate::drivers::interceptor::MAX_BODY_BYTES;
 
 #[derive(Default)]
 pub struct Routes {
@@ -115,10 +116,11 @@ impl Routes {
             command("Fetch.enable", intercept::patterns());
         }
         if kind != "service_worker" {
-            // Bodies are never read, so the browser need not keep them.
+            // Only an interceptor reads bodies, so otherwise the browser need not keep them.
+            let kept = if context.interception.is_some() { MAX_BODY_BYTES } else { 0 };
             command(
                 "Network.enable",
-                json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 }),
+                json!({ "maxTotalBufferSize": 4 * kept, "maxResourceBufferSize": kept, "maxPostDataSize": 0 }),
             );
             command("Target.setAutoAttach", auto_attach());
         }
@@ -176,6 +178,11 @@ impl Session {
             "Runtime.executionContextsCleared" => worlds.borrow_mut().retain(|_, world| world.session != id),
             "Page.frameNavigated" => drop(self.context.committed.borrow_mut().insert(string(&params["frame"]["id"]))),
             "Page.frameAttached" => drop(sessions.borrow_mut().insert(string(&params["frameId"]), id.to_owned())),
+            "Network.loadingFinished" => {
+                if let Some(interception) = &self.context.interception {
+                    interception.finish(socket, id, params);
+                }
+            }
             "Fetch.requestPaused" => {
                 if let Some(interception) = &self.context.interception {
                     interception.resume(socket, id, &self.context.watch(), params);

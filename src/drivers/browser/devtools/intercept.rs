@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::send;
 use crate::drivers::browser::socket::{Socket, string};
+use crate::drivers::browser::transport::Reply;
 use crate::drivers::browser::watch::Watch;
 use crate::drivers::interceptor::{self, Fate, Followed, Interceptor};
 use crate::model::write::{Answer, Headers, Sent};
@@ -18,6 +19,8 @@ use crate::model::write::{Answer, Headers, Sent};
 pub struct Interception {
     interceptor: Rc<Interceptor>,
     followed: RefCell<HashMap<String, Box<Followed>>>,
+    /// Those whose bodies may be streams, by the `Network` domain's id.
+    flowing: RefCell<HashMap<String, (Box<Followed>, Answer)>>,
 }
 
 /// The parameters of `Fetch.enable`. Beacons are left alone, and so are scripts and pictures, which are many.
@@ -27,14 +30,14 @@ pub fn patterns() -> Value {
 
 impl Interception {
     pub fn new(interceptor: Rc<Interceptor>) -> Self {
-        Self { interceptor, followed: RefCell::default() }
+        Self { interceptor, followed: RefCell::default(), flowing: RefCell::default() }
     }
 
     /// For `Fetch.requestPaused`, which a followed request has a second time, with its answer.
     pub fn resume(&self, socket: &Rc<Socket>, session: &str, watch: &Watch, paused: &Value) {
         let id = string(&paused["requestId"]);
         if paused.get("responseStatusCode").or(paused.get("responseErrorReason")).is_some() {
-            return self.read_answer(socket, session, id, paused);
+            return self.read_answer(socket, session, &id, paused);
         }
         let is_unprompted = !watch.state().has_had_input();
         let (method, params) = match self.interceptor.decide(sent(paused), is_unprompted) {
@@ -55,24 +58,51 @@ impl Interception {
         drop(send(socket, session, method, params));
     }
 
-    fn read_answer(&self, socket: &Rc<Socket>, session: &str, id: String, paused: &Value) {
-        let followed = self.followed.borrow_mut().remove(&id).zip(answer(paused));
-        let interceptor = self.interceptor.clone();
+    /// A body that is surely finite is read before the page gets it, since the page may leave and take it along.
+    fn read_answer(&self, socket: &Rc<Socket>, session: &str, id: &str, paused: &Value) {
+        let request = json!({ "requestId": id });
+        let Some((followed, answer)) = self.followed.borrow_mut().remove(id).zip(answer(paused)) else {
+            return drop(send(socket, session, "Fetch.continueRequest", request));
+        };
+        let is_json = answer.headers.get("content-type").is_some_and(|kind| kind.contains("json"));
+        let is_a_forms = paused["resourceType"] == "Document" && paused["request"]["method"] == "POST";
+        let is_finite = answer.headers.get("content-length").is_some() || is_json || is_a_forms;
+        let is_readable = interceptor::has_a_readable_body(&answer);
+        if !is_readable || !is_finite {
+            self.interceptor.note(&followed, answer.clone());
+            self.flowing.borrow_mut().extend(is_readable.then(|| (string(&paused["networkId"]), (followed, answer))));
+            return drop(send(socket, session, "Fetch.continueRequest", request));
+        }
+        let reading = self.note_body(send(socket, session, "Fetch.getResponseBody", request.clone()), followed, answer);
         let socket = socket.clone();
         let session = session.to_owned();
         tokio::task::spawn_local(async move {
-            let request = json!({ "requestId": id });
-            if let Some((followed, mut answer)) = followed {
-                if interceptor::has_a_readable_body(&answer) {
-                    let reply =
-                        send(&socket, &session, "Fetch.getResponseBody", request.clone()).await.unwrap_or_default();
-                    let body = string(&reply["body"]);
-                    answer.body = if reply["base64Encoded"] == true { decode(&body) } else { body.into_bytes() };
-                }
-                interceptor.note(*followed, answer);
-            }
+            reading.await;
             drop(send(&socket, &session, "Fetch.continueRequest", request));
         });
+    }
+
+    /// For `Network.loadingFinished`.
+    pub fn finish(&self, socket: &Socket, session: &str, finished: &Value) {
+        if let Some((followed, answer)) = self.flowing.borrow_mut().remove(&string(&finished["requestId"])) {
+            let reply = send(socket, session, "Network.getResponseBody", json!({ "requestId": finished["requestId"] }));
+            self.interceptor.expect(self.note_body(reply, followed, answer));
+        }
+    }
+
+    fn note_body<R: Future<Output = Reply<Value>>>(
+        &self,
+        reply: R,
+        followed: Box<Followed>,
+        answer: Answer,
+    ) -> impl Future<Output = ()> + use<R> {
+        let interceptor = self.interceptor.clone();
+        async move {
+            let reply = reply.await.unwrap_or_default();
+            let text = string(&reply["body"]);
+            let body = if reply["base64Encoded"] == true { decode(&text) } else { text.into_bytes() };
+            interceptor.note(&followed, Answer { body, ..answer });
+        }
     }
 }
 
