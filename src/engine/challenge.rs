@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::session::Next;
 use super::walk::{Notes, Walk};
 use super::{World, service};
-use crate::drivers::interceptor::Duty;
+use crate::drivers::interceptor::Duties;
 use crate::model::challenge::{Break, Challenge, Finding, Kind};
 use crate::model::event::Event;
 use crate::plan::path::BoundStep;
@@ -76,6 +76,7 @@ async fn rehearse<T>(
         if walk.session.start_services().await?.is_some() {
             return Ok(None);
         }
+        walk.session.intercept(Duties::default());
         let result = world.setup.interrupt.run_until_cancelled(work(&mut walk)).await;
         walk.session.wait_at_most(None);
         walk.put_things_back().await?;
@@ -105,8 +106,13 @@ async fn passing_messages(walk: &mut Walk<'_>, trial: &Trial<'_>) -> Result<Opti
 async fn take_broken(walk: &mut Walk<'_>, trial: &Trial<'_>, messages: &[usize]) -> Result<(Finding, usize)> {
     let broken = trial.broken;
     let steps = &walk.feature.steps;
-    let interceptor = (broken.kind != Kind::Idle).then(|| walk.session.intercept(Duty::Break(broken.clone())));
-    let is_broken_by = |number| interceptor.as_ref().map_or(number > broken.step, |it| it.has_stopped_a_write());
+    let breaking = Duties { broken: Some(broken.clone()), ..Duties::default() };
+    let needs_none = broken.kind == Kind::Idle && !walk.feature.watches_requests();
+    let interceptor = walk.session.intercept(if needs_none { Duties::default() } else { breaking });
+    let is_broken_by = |number| match broken.kind {
+        Kind::Idle => number > broken.step,
+        Kind::Refused | Kind::Lost => interceptor.as_ref().is_some_and(|it| it.has_stopped_a_write()),
+    };
     for (step, number) in steps.iter().zip(1..=broken.until) {
         walk.session.wait_at_most(trial.patience_at(number));
         let next =

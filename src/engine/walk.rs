@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::World;
 use super::session::{Glimpse, Next, Session};
-use crate::drivers::interceptor::Duty;
+use crate::drivers::interceptor::Duties;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject};
 use crate::model::failure::Failure;
 use crate::model::page::Scene;
@@ -67,9 +67,7 @@ impl<'a> Walk<'a> {
             return Ok((Outcome::Blocked(Subject::Task(service)), Scene::default()));
         }
         let signatures = depth::to_be_served(self.feature, &self.world.plan.services);
-        if self.notes.writes || !signatures.is_empty() {
-            self.session.intercept(Duty::Note { signatures });
-        }
+        self.session.intercept(Duties { notes_writes: self.notes.writes, signatures, ..Duties::default() });
         let outcome = self.world.setup.interrupt.run_until_cancelled(self.take_path()).await;
         let outcome = outcome.unwrap_or_else(|| Ok(Outcome::failed(Failure::Interrupted, vec![])));
         let scene = match (keep, &outcome) {

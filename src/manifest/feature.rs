@@ -8,7 +8,7 @@ use super::shapes::{self, NAME, STRING, TEXT};
 use super::table::{Shape, Table};
 use super::verbs::{ENTRY, Entry};
 use super::{read_table_name, schema};
-use crate::model::challenge;
+use crate::model::challenge::Waiver;
 use crate::model::command_step::Place;
 use crate::model::span::Named;
 use crate::model::text::Text;
@@ -27,8 +27,7 @@ const TAG: Shape<String> = Shape { read: read_tag, schema: schema::string };
 
 const TITLE: Shape<String> = Shape { read: |node| node.str().map(str::to_owned), schema: schema::string };
 
-const CHALLENGE: Shape<challenge::Kind> =
-    Shape { read: |node| node.choice(&challenges()), schema: || schema::choice(&challenges()) };
+const WAIVER: Shape<Waiver> = Shape { read: |node| node.choice(&waivers()), schema: || schema::choice(&waivers()) };
 
 pub struct Flow {
     pub name: Named,
@@ -50,7 +49,7 @@ pub struct Feature {
     pub allow: Vec<String>,
     pub never: Vec<Text>,
     pub require: Option<BTreeSet<Requirement>>,
-    pub waive: BTreeSet<challenge::Kind>,
+    pub waive: BTreeSet<Waiver>,
     /// Those in `dir`, `env` and `never`.
     pub variables: Vec<Named>,
 }
@@ -82,12 +81,7 @@ impl Feature {
             allow: table.key("allow").about("Page faults to tolerate, as substrings").list(&STRING),
             never: table.key("never").about("Texts that must not show at any moment").list(&TEXT),
             require: read_require(table),
-            waive: table
-                .key("waive")
-                .about("Challenges that this path is excused from")
-                .list(&CHALLENGE)
-                .into_iter()
-                .collect(),
+            waive: table.key("waive").about("Rules that this path is excused from").list(&WAIVER).into_iter().collect(),
             variables: table.variables(&["dir", "env", "never"]),
             id: id?,
         })
@@ -111,6 +105,6 @@ fn read_tag(node: Node) -> Option<String> {
     }
 }
 
-fn challenges() -> [(&'static str, challenge::Kind); 3] {
-    challenge::Kind::ALL.map(|kind| (kind.name(), kind))
+fn waivers() -> [(&'static str, Waiver); 4] {
+    Waiver::ALL.map(|kind| (kind.name(), kind))
 }

@@ -17,6 +17,17 @@ pub enum Kind {
     Lost,
 }
 
+/// What a feature can be excused from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Waiver {
+    Idle,
+    Refused,
+    Lost,
+    /// The rule that no stub may fake a success of the product's own.
+    Stub,
+}
+
 /// One way to break one action.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Break {
@@ -68,12 +79,29 @@ pub struct Opinion {
 impl Kind {
     pub const ALL: [Self; 3] = [Self::Idle, Self::Refused, Self::Lost];
 
+    pub fn waiver(self) -> Waiver {
+        match self {
+            Self::Idle => Waiver::Idle,
+            Self::Refused => Waiver::Refused,
+            Self::Lost => Waiver::Lost,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.waiver().name()
+    }
+}
+
+impl Waiver {
+    pub const ALL: [Self; 4] = [Self::Idle, Self::Refused, Self::Lost, Self::Stub];
+
     /// As `waive` spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Idle => "idle",
             Self::Refused => "refused",
             Self::Lost => "lost",
+            Self::Stub => "stub",
         }
     }
 }

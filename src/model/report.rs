@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::challenge::{self, Challenge, Opinion};
+use super::challenge::{Challenge, Opinion, Waiver};
 use super::event::LogEnd;
 use super::failure::Failure;
 use crate::sys::text;
@@ -89,7 +89,7 @@ pub struct FeatureReport {
     #[serde(default)]
     pub challenges: Vec<Challenge>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub waived: Vec<challenge::Kind>,
+    pub waived: Vec<Waiver>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review: Option<Opinion>,
     /// Present if its path or criteria are new since the base.

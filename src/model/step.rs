@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::browser_step::{Assertion, BrowserStep};
 use super::command_step::{FileStep, RunStep};
 use super::http_step::HttpStep;
+use super::network_step::{RequestStep, StubStep};
 use super::span::{Named, Span};
 use super::template::{self, Template};
 use super::text::Text;
@@ -31,6 +32,8 @@ pub enum Kind {
     Http(Box<HttpStep>),
     Run(Box<RunStep>),
     File(FileStep),
+    Stub(Box<StubStep>),
+    Request(Box<RequestStep>),
     Restart(Named),
     Totp(TotpStep),
     As { person: Template, headers: Vec<(HeaderName, Template)> },
@@ -57,7 +60,8 @@ impl Step {
             Kind::Http(request) => request.output.expectations().collect(),
             Kind::Run(run) => run.stdout.expectations().chain(&run.stderr).collect(),
             Kind::File(file) => file.content.expectations().collect(),
-            Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => vec![],
+            Kind::Request(request) => request.sent.expectations().collect(),
+            Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => vec![],
         }
     }
 }

@@ -44,10 +44,12 @@ pub struct Activity {
     /// Those that `allow` tolerates too.
     pub faults: Vec<Fault>,
     pub waits: Vec<Wait>,
-    /// These two are known only on a walk whose requests are intercepted.
+    /// The rest is known only on a walk whose requests are intercepted.
     pub writes: Vec<Write>,
     /// The texts that `require` is about, and that a service sent.
     pub served: Vec<Signature>,
+    /// The steps whose stubs have faked a success of the product's own.
+    pub fakes: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,6 +109,7 @@ impl Activity {
         self.faults.extend(more.faults);
         self.writes.extend(more.writes);
         self.served.extend(more.served);
+        self.fakes.extend(more.fakes);
         more.waits.into_iter().for_each(|wait| self.add_wait(wait));
     }
 

@@ -30,7 +30,9 @@ pub struct Sent {
     pub method: String,
     pub url: String,
     /// Its answer becomes the page.
-    pub is_a_form: bool,
+    pub is_a_page: bool,
+    /// It is for a page or by a script, and is no beacon, picture or piece of code.
+    pub is_data: bool,
     #[serde(skip)]
     pub headers: Headers,
     #[serde(skip)]
@@ -86,11 +88,17 @@ impl Sent {
 
     /// The body with a form's encoding undone.
     pub fn text(&self) -> String {
-        if !self.headers.get("content-type").is_some_and(|kind| kind.contains("urlencoded")) {
-            return self.body.clone();
-        }
-        let fields = url::form_urlencoded::parse(self.body.as_bytes());
+        let Some(fields) = self.fields() else { return self.body.clone() };
         fields.map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join("&")
+    }
+
+    pub fn form_as_json(&self) -> Option<String> {
+        Some(self.fields()?.collect::<Value>().to_string())
+    }
+
+    fn fields(&self) -> Option<url::form_urlencoded::Parse<'_>> {
+        let is_encoded = self.headers.get("content-type").is_some_and(|kind| kind.contains("urlencoded"));
+        is_encoded.then(|| url::form_urlencoded::parse(self.body.as_bytes()))
     }
 
     /// Its body, its query and its cookies. Its path only names a thing.

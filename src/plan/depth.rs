@@ -86,7 +86,8 @@ pub fn is_shared(feature: &Feature) -> bool {
 
 /// The texts with `{{unique}}` in them that a step hands to the product.
 pub fn given(bound: &BoundStep) -> Vec<String> {
-    let texts = unique_texts(bound, &GIVING);
+    // What a stub answers, the product has not been given to keep.
+    let texts = if matches!(bound.step.kind, Kind::Stub(_)) { vec![] } else { unique_texts(bound, &GIVING) };
     if !matches!(bound.step.kind, Kind::Run(_)) {
         return texts;
     }
@@ -97,7 +98,7 @@ pub fn given(bound: &BoundStep) -> Vec<String> {
 
 /// What the step's expectations have in common with `given` texts, where one holds the other.
 fn recognised(bound: &BoundStep, given: &[String]) -> Vec<String> {
-    if !proof::asserts_content(&bound.step) {
+    if !proof::asserts_content(&bound.step) || matches!(bound.step.kind, Kind::Request(_)) {
         return vec![];
     }
     // A pattern spells its text in another way, and only `{{unique}}` itself can be told in it.
@@ -108,7 +109,10 @@ fn recognised(bound: &BoundStep, given: &[String]) -> Vec<String> {
         _ => has_a_pattern.then(|| UNIQUE.to_owned()),
     };
     let asked = unique_texts(bound, &ASKING);
-    asked.iter().flat_map(|asked| given.iter().filter_map(|given| common(asked, given))).collect()
+    asked
+        .iter()
+        .filter_map(|asked| given.iter().filter_map(|given| common(asked, given)).max_by_key(String::len))
+        .collect()
 }
 
 fn unique_texts(bound: &BoundStep, keys: &[&str]) -> Vec<String> {

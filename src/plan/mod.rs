@@ -30,7 +30,7 @@ use self::verifier::Verifier;
 use crate::manifest::settings::{Autonomy, Requirement, Settings};
 use crate::manifest::source::{Problems, Source};
 use crate::manifest::{self, Manifest};
-use crate::model::challenge;
+use crate::model::challenge::Waiver;
 use crate::model::command_step::Place;
 use crate::model::event::Task;
 use crate::model::step::Kind;
@@ -111,7 +111,7 @@ pub struct Feature {
     pub allow: Vec<String>,
     pub never: Vec<Text>,
     pub require: BTreeSet<Requirement>,
-    pub waive: BTreeSet<challenge::Kind>,
+    pub waive: BTreeSet<Waiver>,
     pub proof: Proof,
 }
 
@@ -257,6 +257,11 @@ impl Feature {
     /// As a trace counts it.
     pub fn step(&self, number: usize) -> Option<&BoundStep> {
         self.all_steps().nth(number.checked_sub(1)?)
+    }
+
+    /// Whether a step of its path answers or asserts the requests of a page.
+    pub fn watches_requests(&self) -> bool {
+        self.all_steps().any(|bound| matches!(bound.step.kind, Kind::Stub(_) | Kind::Request(_)))
     }
 
     pub fn uses_browser(&self) -> bool {

@@ -63,12 +63,12 @@ pub fn asserts(step: &Step) -> bool {
     match &step.kind {
         Kind::Browser(BrowserStep::Act { action, status, .. }) => status.is_some() || action.names_a_file(),
         Kind::Browser(BrowserStep::Assert { is_fleeting, .. }) => !is_fleeting,
-        Kind::File(_) => true,
+        Kind::File(_) | Kind::Request(_) => true,
         Kind::Http(request) => {
             request.status.is_some() || !request.output.is_empty() || !request.expect_headers.is_empty()
         }
         Kind::Run(run) => run.exit.is_some() || !run.stdout.is_empty() || !run.stderr.is_empty(),
-        Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
+        Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
     }
 }
 
@@ -88,7 +88,8 @@ pub fn asserts_content(step: &Step) -> bool {
                 && (run.stdout.asks_for_content() || run.stderr.iter().any(|text| !text.asks_for_nothing()))
         }
         Kind::File(file) => file.content.asks_for_content(),
-        Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
+        Kind::Request(request) => request.sent.asks_for_content(),
+        Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
     }
 }
 
@@ -97,8 +98,8 @@ pub fn only_looks(step: &Step) -> bool {
     match &step.kind {
         Kind::Browser(step) => step.assertion().is_some(),
         Kind::Http(request) => request.method.is_safe(),
-        Kind::File(_) => true,
-        Kind::Run(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
+        Kind::File(_) | Kind::Request(_) => true,
+        Kind::Run(_) | Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
     }
 }
 

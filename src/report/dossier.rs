@@ -124,7 +124,7 @@ impl Dossier<'_> {
                 };
                 format!("Step {step} {broken}: {found}")
             });
-        let waived = self.feature.waive.iter().map(|kind| format!("The challenge `{}` is waived", kind.name()));
+        let waived = self.feature.waive.iter().map(|kind| format!("The rule `{}` is waived", kind.name()));
         let lines: Vec<_> = tried.chain(waived).collect();
         if lines.is_empty() { "Nothing in this path was broken".into() } else { lines.join("\n") }
     }

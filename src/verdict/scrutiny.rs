@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::manifest::settings::Requirement;
-use crate::model::challenge::{Challenge, Finding, Kind, Opinion};
+use crate::model::challenge::{Challenge, Finding, Kind, Opinion, Waiver};
 use crate::model::report::PathChange;
+use crate::model::step;
 use crate::model::trace::StepTrace;
 use crate::plan::{Feature, Plan, criteria, depth, proof};
+use crate::sys::text::plural;
 
 /// What is known of one feature's path, beyond its walks.
 #[derive(Clone, Default)]
@@ -29,6 +31,8 @@ pub enum Weakness<'a> {
     OnlyInTheBrowser(usize),
     /// All that it asserts is what a server says of an address that it does not know.
     OnlyNotFound,
+    /// The stub at this step faked a success of the product's own.
+    Faked(usize),
     Missed(&'a Challenge),
     Refused(&'a str),
 }
@@ -46,6 +50,8 @@ impl Scrutiny {
         let refusal = self.review.iter().filter(|opinion| !opinion.accept);
         let mut found: Vec<_> = unclaimed.map(Weakness::Unclaimed).into_iter().collect();
         found.extend(walk.and_then(|walk| only_in_the_browser(plan, feature, walk)).map(Weakness::OnlyInTheBrowser));
+        let faked = walk.into_iter().flatten().flat_map(|trace| &trace.activity.fakes).min();
+        found.extend(faked.filter(|_| !feature.waive.contains(&Waiver::Stub)).copied().map(Weakness::Faked));
         let has_caught = self.challenges.iter().any(|challenge| challenge.result == Finding::Caught);
         found.extend(
             (self.change.is_some() && !has_caught && only_finds_nothing(feature)).then_some(Weakness::OnlyNotFound),
@@ -57,18 +63,19 @@ impl Scrutiny {
 
     /// For the evidence line, such as `caught idle + lost`.
     pub fn summary(&self, feature: &Feature) -> Vec<String> {
-        let with =
-            |result: Finding| move |kind: Kind| self.challenges.iter().any(|it| it.kind == kind && it.result == result);
-        let list = |word: &str, has: &dyn Fn(Kind) -> bool| {
-            let kinds: Vec<_> = Kind::ALL.into_iter().filter(|kind| has(*kind)).map(Kind::name).collect();
-            (!kinds.is_empty()).then(|| format!("{word} {}", kinds.join(" + ")))
+        let found = |result: Finding| {
+            let has = move |kind: &Kind| self.challenges.iter().any(|it| it.kind == *kind && it.result == result);
+            Kind::ALL.into_iter().filter(has).map(Kind::name).collect()
         };
+        let list = |word: &str, names: Vec<&str>| (!names.is_empty()).then(|| format!("{word} {}", names.join(" + ")));
+        let stubs = feature.steps.iter().filter(|bound| matches!(bound.step.kind, step::Kind::Stub(_))).count();
+        let is_unchallenged = self.change.is_some() && self.challenges.is_empty() && feature.waive.is_empty();
         let parts = [
-            list("caught", &with(Finding::Caught)),
-            list("inconclusive on", &with(Finding::Inconclusive)),
-            list("waived", &|kind| feature.waive.contains(&kind)),
-            (self.change.is_some() && self.challenges.is_empty() && feature.waive.is_empty())
-                .then(|| "not challenged".to_owned()),
+            (stubs > 0).then(|| plural(stubs, "stub")),
+            list("caught", found(Finding::Caught)),
+            list("inconclusive on", found(Finding::Inconclusive)),
+            list("waived", feature.waive.iter().map(|waiver| waiver.name()).collect()),
+            is_unchallenged.then(|| "not challenged".to_owned()),
             self.review.as_ref().map(|_| "reviewed".to_owned()),
         ];
         parts.into_iter().flatten().collect()

@@ -11,6 +11,7 @@ use super::{App, Run, only_checks};
 use crate::engine::{World, paths, tasks};
 use crate::model::browser_step::{Action, BrowserStep};
 use crate::model::http_step::{Body, FormPart};
+use crate::model::network_step::{StubBody, StubReply};
 use crate::model::step::Kind;
 use crate::model::template::Template;
 use crate::plan::proof::Proof;
@@ -97,6 +98,11 @@ fn lend_uploads(plan: &Plan, from: &Path, to: &Path) -> std::io::Result<()> {
     for bound in plan.features.iter().flat_map(Feature::all_steps) {
         match &bound.step.kind {
             Kind::Browser(BrowserStep::Act { action: Action::Upload(_, uploads), .. }) => files.extend(uploads),
+            Kind::Stub(stub) => {
+                if let StubReply::Har(file) | StubReply::Given { body: StubBody::File(file), .. } = &stub.reply {
+                    files.push(file);
+                }
+            }
             Kind::Http(request) => {
                 let Some(Body::Multipart(parts)) = &request.body else { continue };
                 files.extend(

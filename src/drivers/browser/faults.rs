@@ -144,9 +144,7 @@ fn judge_unloaded(state: &mut State, url: String) {
 }
 
 pub fn add(state: &mut State, fault: Fault) {
-    // What a refusal does to a page is not the path's own noticing. A dialog tells the person, though.
-    let is_provoked =
-        state.rules.interceptor.as_ref().is_some_and(|it| it.is_refusing()) && !matches!(fault, Fault::Dialog { .. });
+    let is_provoked = state.rules.interceptor.as_ref().is_some_and(|it| it.has_provoked(&fault));
     if !state.is_forgiving && !is_provoked && !state.rules.allows(&fault.to_string()) {
         state.fail(fault.clone());
     }

@@ -33,10 +33,10 @@ pub async fn send(
     let (client, request) = request.build_split();
     let request = request.map_err(no_answer)?;
     let url = request.url().clone();
-    let followed = match context.interceptor.map(|it| it.decide(sent(&request, step, context), false)) {
+    let followed = match context.interceptor.map(|it| it.decide_for_a_step(sent(&request, step, context))) {
         Some(Fate::IsAnswered(answer)) => return Ok(Received::from_a_stand_in(url, answer)),
         Some(Fate::IsFollowed(followed)) => Some(followed),
-        Some(Fate::Arrives) | None => None,
+        Some(Fate::Arrives | Fate::IsDropped) | None => None,
     };
     let mut response = client.execute(request).await.map_err(no_answer)?;
     let headers = std::mem::take(response.headers_mut());
@@ -74,7 +74,14 @@ fn sent(request: &Request, step: &HttpStep, context: &StepContext) -> Sent {
         _ => String::new(),
     };
     let method = request.method().to_string();
-    Sent { method, url: request.url().to_string(), is_a_form: false, headers: listed(request.headers()), body }
+    Sent {
+        method,
+        url: request.url().to_string(),
+        is_a_page: false,
+        is_data: true,
+        headers: listed(request.headers()),
+        body,
+    }
 }
 
 fn listed(headers: &HeaderMap) -> Headers {

@@ -10,7 +10,7 @@ const OUTDATED_HEADERS: [&str; 5] =
     ["content-length", "content-encoding", "transfer-encoding", "connection", "keep-alive"];
 
 pub fn unavailable(sent: &Sent) -> Answer {
-    if sent.is_a_form {
+    if sent.is_a_page {
         made_up(sent, 503, "text/html", "<h1>Service Unavailable</h1>")
     } else {
         made_up(sent, 503, "application/json", r#"{"error":"Service Unavailable"}"#)
@@ -21,14 +21,39 @@ pub fn accepted(sent: &Sent) -> Answer {
     made_up(sent, 200, "application/json", "{}")
 }
 
+/// For the question that a browser asks ahead of a request to another origin.
+pub fn allowing(sent: &Sent) -> Answer {
+    let allow =
+        |what: &str, asked: &str| Some((format!("Access-Control-Allow-{what}"), sent.headers.get(asked)?.to_owned()));
+    let headers =
+        [allow("Methods", "access-control-request-method"), allow("Headers", "access-control-request-headers")];
+    for_any_origin(
+        Answer { status: 204, headers: Headers(headers.into_iter().flatten().collect()), body: vec![] },
+        sent,
+    )
+}
+
 fn made_up(sent: &Sent, status: u16, kind: &str, body: &str) -> Answer {
-    let mut headers = vec![("Content-Type".to_owned(), kind.to_owned())];
-    // Or a page on another port would see a failed connection, and no answer.
-    if let Some(origin) = sent.headers.get("origin") {
-        headers.push(("Access-Control-Allow-Origin".into(), origin.into()));
-        headers.push(("Access-Control-Allow-Credentials".into(), "true".into()));
+    let headers = Headers(vec![("Content-Type".to_owned(), kind.to_owned())]);
+    for_any_origin(Answer { status, headers, body: body.into() }, sent)
+}
+
+/// Or a page on another port would see a failed connection, and no answer.
+pub fn for_any_origin(mut answer: Answer, sent: &Sent) -> Answer {
+    if let Some(origin) =
+        sent.headers.get("origin").filter(|_| answer.headers.get("access-control-allow-origin").is_none())
+    {
+        let names = answer.headers.0.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ");
+        answer.headers.0.push(("Access-Control-Allow-Origin".into(), origin.into()));
+        answer.headers.0.push(("Access-Control-Allow-Credentials".into(), "true".into()));
+        answer.headers.0.push(("Access-Control-Expose-Headers".into(), names));
     }
-    Answer { status, headers: Headers(headers), body: body.into() }
+    answer
+}
+
+/// Whether a header is still true of an answer that is given again.
+pub fn still_holds(name: &str) -> bool {
+    !OUTDATED_HEADERS.contains(&&*name.to_lowercase()) && !name.starts_with(':')
 }
 
 /// The answer that `first` got, about this walk's text, ids and ports. A page could tell it from a real one by those.
@@ -43,7 +68,7 @@ pub fn as_before(first: &Write, sent: &Sent, unique: &str) -> Answer {
     pairs.retain(|(old, new)| !old.is_empty() && old != new);
 
     let swap = replacer(&pairs);
-    let kept = first.answer.headers.0.iter().filter(|(name, _)| !OUTDATED_HEADERS.contains(&&*name.to_lowercase()));
+    let kept = first.answer.headers.0.iter().filter(|(name, _)| still_holds(name));
     let header =
         |(name, value): &(String, String)| (name.clone(), String::from_utf8_lossy(&swap(value.as_bytes())).into());
     Answer { status: first.answer.status, headers: Headers(kept.map(header).collect()), body: swap(&first.answer.body) }

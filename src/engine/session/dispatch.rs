@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
 
+use anyhow::Context;
 use serde_json::Value;
 use url::Url;
 
@@ -55,8 +56,13 @@ impl Dispatch<'_, '_> {
         if let Some(sequel) = sequel_before(kind, next) {
             self.let_page_finish(sequel).await?;
         }
-        if let Some(interceptor) = self.interceptor.filter(|_| may_write(kind)) {
-            interceptor.begin_action(self.context.number);
+        if let Some(interceptor) = self.interceptor {
+            if may_write(kind) {
+                interceptor.begin_writing(self.context.number);
+            }
+            if matches!(kind, Kind::Browser(BrowserStep::Act { .. })) {
+                interceptor.requests.begin_action();
+            }
         }
         let saved = Box::pin(self.drive(kind)).await?;
         for (slot, value) in bound.saves.iter().zip(saved) {
@@ -77,6 +83,12 @@ impl Dispatch<'_, '_> {
         }
         self.people.check_pages(Some((Sequel::End, self.context.usual_limit))).await?;
         self.look_for_scopes().await?;
+        if let Some(interceptor) = self.interceptor {
+            interceptor.requests.end_row()?;
+            if self.context.number == self.feature.steps.len() {
+                interceptor.refuse_an_unused_stub()?;
+            }
+        }
         self.scopes.refuse_any(self.variables)
     }
 
@@ -99,6 +111,7 @@ impl Dispatch<'_, '_> {
 
     async fn let_page_finish(&mut self, sequel: Sequel) -> Result<(), RunError> {
         self.people.current.let_page_finish(sequel, self.context.usual_limit).await?;
+        self.interceptor.map_or(Ok(()), |interceptor| interceptor.requests.end_row())?;
         self.look_for_scopes().await
     }
 
@@ -120,6 +133,13 @@ impl Dispatch<'_, '_> {
                 self.glimpse_text(&[text.as_bytes()]);
             }
             Kind::Totp(step) => return Ok(vec![totp::code(step, context.values).await?]),
+            Kind::Stub(step) => self.interceptor()?.add_stub(step, context)?,
+            Kind::Request(step) => {
+                let interceptor = self.interceptor()?;
+                let person = &self.people.current;
+                person.page.as_ref().ok_or_else(|| PageFailure::NoPage { person: person.name.clone() })?;
+                self.waiting_for(Awaited::Target, interceptor.requests.check(step, context)).await?;
+            }
             Kind::Restart(service) => self.restart(&service.name).await?,
             Kind::As { person, headers } => {
                 let name = context.values.string(person)?;
@@ -203,6 +223,10 @@ impl Dispatch<'_, '_> {
         result
     }
 
+    fn interceptor(&self) -> anyhow::Result<Rc<Interceptor>> {
+        self.interceptor.cloned().context("this walk does not intercept its requests")
+    }
+
     /// The feature's own `dir` and `env`.
     fn surroundings(&self) -> Result<Surroundings, Failure> {
         let values = self.variables.bound_by(&self.feature.bindings);
@@ -223,9 +247,9 @@ impl Dispatch<'_, '_> {
 /// What becomes of the page, if a step of this kind ends the row of assertions about it.
 fn sequel_before(kind: &Kind, next: Next) -> Option<Sequel> {
     match kind {
-        Kind::Browser(BrowserStep::Assert { .. }) => None,
+        Kind::Browser(BrowserStep::Assert { .. }) | Kind::Request(_) => None,
         Kind::Browser(BrowserStep::Act { action, .. }) if action.leaves() => Some(Sequel::Departure),
-        Kind::Browser(BrowserStep::Act { .. }) | Kind::As { .. } => Some(Sequel::Input),
+        Kind::Browser(BrowserStep::Act { .. }) | Kind::As { .. } | Kind::Stub(_) => Some(Sequel::Input),
         _ if matches!(next, Next::Input | Next::Pause) => Some(Sequel::Input),
         _ => Some(Sequel::Departure),
     }

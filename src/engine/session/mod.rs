@@ -18,7 +18,7 @@ use super::service::{self, Instance};
 use super::variables::{AllValues, OwnValues};
 use crate::drivers::StepContext;
 use crate::drivers::browser::{self, Sequel};
-use crate::drivers::interceptor::{Duty, Interceptor};
+use crate::drivers::interceptor::{Duties, Interceptor};
 use crate::model::browser_step::BrowserStep;
 use crate::model::event::{FailureDetails, LogEnd, Outcome, Task};
 use crate::model::failure::{Failure, RunError};
@@ -129,9 +129,11 @@ impl<'a> Session<'a> {
     }
 
     /// Before the first step, and once its services have their addresses.
-    pub fn intercept(&mut self, duty: Duty) -> Rc<Interceptor> {
-        let started = self.started_instances().flat_map(|instance| instance.urls()).collect();
-        self.interceptor.insert(Rc::new(Interceptor::new(duty, &self.own.unique, started))).clone()
+    pub fn intercept(&mut self, duties: Duties) -> Option<Rc<Interceptor>> {
+        let duties = Duties { sees_all: self.feature.watches_requests(), ..duties };
+        let services = self.instances.iter().flat_map(|instance| instance.urls()).collect();
+        self.interceptor = (!duties.are_none()).then(|| Rc::new(Interceptor::new(duties, &self.own.unique, services)));
+        self.interceptor.clone()
     }
 
     pub fn wait_at_most(&mut self, patience: Option<Duration>) {
@@ -193,9 +195,9 @@ impl<'a> Session<'a> {
     fn limit_for(&self, bound: &BoundStep) -> Option<Duration> {
         let only_waits = match &bound.step.kind {
             Kind::Browser(BrowserStep::Act { action, .. }) => !action.leaves(),
-            Kind::Browser(BrowserStep::Assert { .. }) | Kind::File(_) => true,
+            Kind::Browser(BrowserStep::Assert { .. }) | Kind::File(_) | Kind::Request(_) => true,
             Kind::Http(request) => request.poll,
-            Kind::Run(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
+            Kind::Run(_) | Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
         };
         let usual = bound.timeout.unwrap_or(self.world.plan.settings.timeout);
         self.patience.filter(|_| only_waits).map(|patience| patience.min(usual)).or(bound.timeout)
@@ -252,13 +254,10 @@ impl<'a> Session<'a> {
         Some(self.world.output.log_end(&name, &log, since, SHOWN_LINES))
     }
 
-    fn started_instances(&self) -> impl Iterator<Item = &Rc<Instance>> {
-        let services = self.instances.iter().zip(&self.world.plan.services);
-        services.filter(|(_, service)| service.is_started_here()).map(|(instance, _)| instance)
-    }
-
     fn is_this_code(&self, url: &Url) -> bool {
-        let is_a_service = self.started_instances().flat_map(|it| it.urls()).any(|own| net::same_server(&own, url));
+        let services = self.instances.iter().zip(&self.world.plan.services);
+        let started = services.filter(|(_, service)| service.is_started_here());
+        let is_a_service = started.flat_map(|(instance, _)| instance.urls()).any(|own| net::same_server(&own, url));
         let is_a_file =
             url.scheme() == "file" && url.to_file_path().is_ok_and(|path| path.starts_with(self.world.setup.root));
         // What a command left running may be a server.

@@ -40,7 +40,7 @@ pub const VERBS: &[Verb] = &[
     }),
 ];
 
-const HEADER: Shape<(HeaderName, Template)> =
+pub const HEADER: Shape<(HeaderName, Template)> =
     Shape { read: |entry| Some((header_name(entry, entry.key)?, entry.template()?)), schema: schema::scalar };
 
 const EXPECTED_HEADER: Shape<(HeaderName, Option<Text>)> = Shape {

@@ -5,6 +5,7 @@ mod command;
 mod content;
 mod expected;
 mod http;
+mod network;
 mod see;
 mod totp;
 
@@ -79,7 +80,13 @@ enum Read {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Verb> {
-    browser::VERBS.iter().chain(http::VERBS).chain(command::VERBS).chain(totp::VERBS).chain([&FLOW])
+    browser::VERBS
+        .iter()
+        .chain(network::VERBS)
+        .chain(http::VERBS)
+        .chain(command::VERBS)
+        .chain(totp::VERBS)
+        .chain([&FLOW])
 }
 
 /// The verbs among a step's keys. A key that an earlier verb takes is none, as `file` beside `upload`.

@@ -4,6 +4,7 @@
 
 mod content;
 mod fault;
+mod network;
 mod page;
 mod process;
 mod request;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::content::{ContentFailure, Json, JsonKind, JsonWish, Stream};
 pub use self::fault::{Fault, Position};
+pub use self::network::NetworkFailure;
 pub use self::page::{Ender, Hindrance, PageFailure, Unmet};
 pub use self::process::{CheckFailure, CommandFailure, FileFailure, ServiceFailure, Unready};
 pub use self::request::{RequestFailure, ResponseFailure};
@@ -28,6 +30,7 @@ pub enum Failure {
     Request(Box<RequestFailure>),
     /// Only inside a `Request`, which says what was asked.
     Response(Box<ResponseFailure>),
+    Network(Box<NetworkFailure>),
     Content(Box<ContentFailure>),
     Command(CommandFailure),
     File(FileFailure),
@@ -72,6 +75,11 @@ pub enum RunError {
 impl Failure {
     /// The step that it is about, if that is earlier than the one at which it came to light.
     pub fn earlier_step(&self) -> Option<usize> {
+        if let Self::Network(failure) = self
+            && let NetworkFailure::NeverHit { step, .. } | NetworkFailure::WrongCount { step, .. } = **failure
+        {
+            return Some(step);
+        }
         let Self::Page(failure) = self else { return None };
         match **failure {
             PageFailure::Lapsed { step, .. } | PageFailure::NeverInScope { step, .. } => Some(step),
@@ -128,6 +136,7 @@ kinds_of_failure!(
     Fault(Fault),
     Request(RequestFailure),
     Response(ResponseFailure),
+    Network(NetworkFailure),
     Content(ContentFailure),
     Command(CommandFailure),
     File(FileFailure),

@@ -1,6 +1,7 @@
 //! The words for every failure. Each says what failed, and where it can, what was expected and what was seen.
 
 mod content;
+mod network;
 mod outline;
 mod page;
 mod process;
@@ -29,6 +30,7 @@ impl Display for Failure {
             Self::Fault(fault) => format!("page fault: {}", excerpt(&fault.to_string(), 500)),
             Self::Request(failure) => content::request(failure),
             Self::Response(failure) => content::response(failure),
+            Self::Network(failure) => network::failure(failure),
             Self::Content(failure) => content::failure(failure),
             Self::Command(failure) => process::command(failure),
             Self::File(failure) => process::file(failure),

@@ -44,6 +44,8 @@ fn opening(verb: &str, value: &Value) -> String {
         "run" => format!("Run `{plain}`"),
         "file" => format!("Find the file {plain}"),
         "totp" => "Make a one-time code".into(),
+        "stub" => format!("Stand in for {plain}"),
+        "request" => format!("The page asks {plain}"),
         "restart" => format!("Restart the service {plain}"),
         "as" => format!("Go on as {plain}"),
         _ => {
@@ -57,6 +59,7 @@ fn clause(verb: &str, key: &str, value: &Value) -> String {
     let is_on = value == true;
     match key {
         "with" | "to" => format!(" {key} {}", thing(value)),
+        "file" | "har" if verb == "stub" => format!(" with the file {}", thing(value)),
         "option" | "file" => format!(", choose {}", thing(value)),
         "count" if value == 1 => " once".into(),
         "count" => format!(" {value} times"),

@@ -232,6 +232,19 @@ fn requests() -> Vec<Failure> {
     all(responses.map(|cause| request(None, cause)).into_iter().chain([polled]))
 }
 
+fn network() -> Vec<Failure> {
+    use NetworkFailure::*;
+    let pattern = || "POST /api/pay".to_owned();
+    let lacks = ContentFailure::Lacks { stream: Stream::Body, expected: plain("Milk"), seen: "{}".into() };
+    all([
+        NeverHit { step: 1, pattern: pattern(), others: vec!["POST /api/v2/pay".into(), "GET /".into()] },
+        WrongCount { step: 3, pattern: pattern(), expected: None, seen: 0, others: vec![] },
+        WrongCount { step: 3, pattern: pattern(), expected: Some(1), seen: 2, others: vec![] },
+        WrongStatus { pattern: pattern(), expected: 201, seen: None },
+        WrongBody { pattern: pattern(), cause: lacks.into() },
+    ])
+}
+
 fn content() -> Vec<Failure> {
     use ContentFailure::*;
     let wrong = |expected, seen| WrongValue { query: "$.id".into(), expected, seen: Json::from(&seen) };
@@ -296,7 +309,7 @@ fn services() -> Vec<Failure> {
     ])
 }
 
-fn samples() -> [(&'static str, Vec<Failure>); 9] {
+fn samples() -> [(&'static str, Vec<Failure>); 10] {
     [
         ("input", input()),
         ("actions", actions()),
@@ -304,6 +317,7 @@ fn samples() -> [(&'static str, Vec<Failure>); 9] {
         ("pages", pages()),
         ("faults", faults()),
         ("requests", requests()),
+        ("network", network()),
         ("content", content()),
         ("commands", commands()),
         ("services", services()),

@@ -28,6 +28,10 @@ pub fn advise(feature: &Feature, weakness: &Weakness) -> String {
         Weakness::OnlyNotFound => {
             "it only asserts what any server says of an unknown address, so it passes with no code at all".into()
         }
+        Weakness::Faked(step) => format!(
+            "the stub of step {step} stands in for the product's own service with a success, or with data, so the path \
+             would pass with no back end. Let the service answer; a stub may fake its errors, and other hosts"
+        ),
         Weakness::Missed(challenge) => format!("missed `{}`: {}", challenge.kind.name(), miss(feature, challenge)),
         Weakness::Refused("") => "the reviewer refused it, and gave no reason".into(),
         Weakness::Refused(why) => format!("the reviewer refused it: {why}"),

@@ -81,7 +81,7 @@ impl Choice {
         let mut breaks: Vec<_> = left_out.map(|(step, until)| Break::new(Kind::Idle, *step, *until, vec![])).collect();
         breaks.extend(path.clone().filter_map(|step| writes::refused(feature, step, &writes)));
         breaks.extend(path.filter_map(|step| writes::lost(feature, step, &writes)));
-        breaks.retain(|broken| !feature.waive.contains(&broken.kind));
+        breaks.retain(|broken| !feature.waive.contains(&broken.kind.waiver()));
         Self { breaks, times: walk.iter().map(|trace| trace.took).collect(), decisive: decisive.into_keys().collect() }
     }
 

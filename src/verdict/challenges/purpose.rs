@@ -133,7 +133,7 @@ fn was_rejected(write: &Write) -> bool {
     let is_in_a_field = FIELD.find_iter(&body).any(|field| field.as_str().contains(&write.unique));
     let was_typed = write.sent.body.contains(&write.unique);
     let says_yes = SUCCESS.is_match(&body) && !COMPLAINT.is_match(&body);
-    was_typed && body.contains("<form") && !says_yes && (!is_shown || (is_in_a_field && write.sent.is_a_form))
+    was_typed && body.contains("<form") && !says_yes && (!is_shown || (is_in_a_field && write.sent.is_a_page))
 }
 
 /// Whether the answer is a list without the text that was sent, as a search's is when it finds nothing.

@@ -6,11 +6,11 @@ const UNIQUE: &str = "x7k2m9qa1b";
 /// `call` is a method and a path. `U` stands for the unique text, and an answer that starts with `<` is a form's.
 fn write(call: &str, body: &str, status: u16, answer: &str) -> Write {
     let (method, path) = call.split_once(' ').unwrap();
-    let is_a_form = answer.starts_with('<');
+    let is_a_page = answer.starts_with('<');
     let url = format!("http://localhost{}", path.replace('U', UNIQUE));
-    let sent = Sent { method: method.into(), url, body: body.replace('U', UNIQUE), is_a_form, ..Sent::default() };
+    let sent = Sent { method: method.into(), url, body: body.replace('U', UNIQUE), is_a_page, ..Sent::default() };
     let headers =
-        Headers(vec![("Content-Type".into(), if is_a_form { "text/html" } else { "application/json" }.into())]);
+        Headers(vec![("Content-Type".into(), if is_a_page { "text/html" } else { "application/json" }.into())]);
     let answer = Answer { status, headers, body: answer.replace('U', UNIQUE).into() };
     Write { endpoint: sent.endpoint(UNIQUE), sent, answer, unique: UNIQUE.into(), ..Write::default() }
 }

@@ -17,13 +17,13 @@ pub fn refused(feature: &Feature, step: usize, all: &[Sorted]) -> Option<Break> 
     let was_turned_down = accepted.is_empty();
     // A form's answer is the page, which cannot say anything else than its server does.
     let writes = if was_turned_down {
-        own(|it| it.purpose == Purpose::WasRejected && !it.write.sent.is_a_form)
+        own(|it| it.purpose == Purpose::WasRejected && !it.write.sent.is_a_page)
     } else {
         accepted
     };
     // A refused form leaves an error page, on which any absence holds.
     let mut row = row_after(feature, step);
-    let asks_an_error_page = writes.iter().any(|it| it.sent.is_a_form)
+    let asks_an_error_page = writes.iter().any(|it| it.sent.is_a_page)
         && !row.is_empty()
         && !row.any(|number| proof::asserts_content(&feature.steps[number - 1].step));
     let can_miss = is_on_a_page(feature, step) && !writes.is_empty() && !asks_an_error_page;
@@ -40,7 +40,7 @@ pub fn lost(feature: &Feature, step: usize, all: &[Sorted]) -> Option<Break> {
         reach.contains(&it.write.step) && may_keep_something(it) && own.iter().any(goes_with)
     };
     let writes: Vec<_> = all.iter().filter(is_lost).map(|it| it.write.clone()).collect();
-    let leads_on = own.iter().any(|it| it.write.sent.is_a_form && (300..400).contains(&it.write.answer.status));
+    let leads_on = own.iter().any(|it| it.write.sent.is_a_page && (300..400).contains(&it.write.answer.status));
     let on_the_next_page = if leads_on { row_after(feature, step) } else { 0..0 };
     (!writes.is_empty())
         .then(|| Break { on_the_next_page, ..Break::new(Kind::Lost, step, feature.steps.len(), writes) })
@@ -67,5 +67,5 @@ fn row_after(feature: &Feature, step: usize) -> Range<usize> {
 }
 
 fn is_on_a_page(feature: &Feature, number: usize) -> bool {
-    matches!(feature.steps[number - 1].step.kind, step::Kind::Browser(_))
+    matches!(feature.steps[number - 1].step.kind, step::Kind::Browser(_) | step::Kind::Request(_))
 }

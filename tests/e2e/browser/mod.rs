@@ -30,6 +30,7 @@ mod gestures;
 mod large_pages;
 mod lasting;
 mod navigation;
+mod network;
 mod pointer;
 mod readable;
 mod reading;

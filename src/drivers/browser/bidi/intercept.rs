@@ -13,12 +13,12 @@ use super::send;
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::transport::Reply;
 use crate::drivers::browser::watch::Watch;
-use crate::drivers::interceptor::{self, Fate, Followed, Interceptor, MAX_BODY_BYTES};
+use crate::drivers::interceptor::{Fate, Followed, Interceptor, MAX_BODY_BYTES, hold_back};
 use crate::model::write::{Answer, Headers, Sent};
 
 /// The requests of all profiles that an interceptor is deciding on, or following.
 #[derive(Default)]
-pub struct Interception(RefCell<HashMap<String, JoinHandle<Option<Box<Followed>>>>>);
+pub struct Interception(RefCell<HashMap<String, JoinHandle<Option<Followed>>>>);
 
 /// Gives the commands that end it again.
 pub async fn begin(
@@ -29,7 +29,7 @@ pub async fn begin(
 ) -> Reply<Vec<(&'static str, Value)>> {
     let bodies = json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": MAX_BODY_BYTES, "userContexts": [profile] });
     let mut endings = vec![("network.removeDataCollector", send(socket, "network.addDataCollector", bodies).await?)];
-    if interceptor.breaks() {
+    if interceptor.duties.may_answer() {
         let requests = json!({ "phases": ["beforeRequestSent"], "contexts": [tab] });
         endings.push(("network.removeIntercept", send(socket, "network.addIntercept", requests).await?));
     }
@@ -42,21 +42,21 @@ impl Interception {
         let request = &event["request"];
         let id = string(&request["request"]);
         let is_held = event["isBlocked"] == true;
-        let is_a_form = event["navigation"].is_string();
+        let is_a_page = event["navigation"].is_string();
         let mut sent =
-            Sent { method: string(&request["method"]), url: string(&request["url"]), is_a_form, ..Sent::default() };
+            Sent { method: string(&request["method"]), url: string(&request["url"]), is_a_page, ..Sent::default() };
         sent.headers = headers(&request["headers"]);
         // Neither browser gives a beacon the `initiatorType` that the standard has for it.
         let is_a_beacon =
             request["goog:resourceType"] == "Ping" || sent.headers.get("sec-fetch-mode") == Some("no-cors");
-        let is_data = is_a_form || matches!(request["destination"].as_str(), None | Some("" | "iframe"));
-        let interceptor =
-            watch.and_then(Watch::interceptor).filter(|it| is_data && !is_a_beacon && it.cares_for(&sent));
+        sent.is_data =
+            !is_a_beacon && (is_a_page || matches!(request["destination"].as_str(), None | Some("" | "iframe")));
+        let interceptor = watch.and_then(Watch::interceptor).filter(|it| it.cares_for(&sent));
         let Some(interceptor) = interceptor else {
             return drop(is_held.then(|| send(socket, "network.continueRequest", json!({ "request": id }))));
         };
         let is_unprompted = !watch.is_some_and(|watch| watch.state().has_had_input());
-        let is_a_form_in_chromium = request["goog:resourceType"] == "Document";
+        let is_a_page_in_chromium = request["goog:resourceType"] == "Document";
         let socket = socket.clone();
         let key = id.clone();
         // Chromium sends the body along, and cannot be asked for a form's.
@@ -64,15 +64,19 @@ impl Interception {
         let deciding = async move {
             if let Some(attached) = attached {
                 sent.body = attached;
-            } else if !sent.only_reads() && !is_a_form_in_chromium {
+            } else if !sent.only_reads() && !is_a_page_in_chromium {
                 sent.body = String::from_utf8_lossy(&body(&socket, &id, "request").await).into_owned();
             }
-            match interceptor.decide(sent, is_unprompted) {
-                Fate::IsFollowed(followed) => return Some(followed),
-                Fate::Arrives => drop(send(&socket, "network.continueRequest", json!({ "request": id }))),
-                Fate::IsAnswered(answer) => drop(send(&socket, "network.provideResponse", provided(&id, answer))),
-            }
-            None
+            let (fate, delay) = interceptor.decide(sent, is_unprompted);
+            hold_back(delay).await;
+            let (method, params, followed) = match fate {
+                Fate::Arrives => ("network.continueRequest", json!({ "request": id }), None),
+                Fate::IsFollowed(followed) => ("network.continueRequest", json!({ "request": id }), Some(followed)),
+                Fate::IsAnswered(answer) => ("network.provideResponse", provided(&id, answer), None),
+                Fate::IsDropped => ("network.failRequest", json!({ "request": id }), None),
+            };
+            drop(is_held.then(|| send(&socket, method, params)));
+            followed
         };
         self.0.borrow_mut().insert(key, tokio::task::spawn_local(deciding));
     }
@@ -84,10 +88,12 @@ impl Interception {
         let Some((deciding, interceptor)) = deciding.zip(watch.and_then(Watch::interceptor)) else { return };
         let status = event["response"]["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
         let mut answer = Answer { status, headers: headers(&event["response"]["headers"]), body: vec![] };
+        // Over DevTools these are not shown, and so not given again. A path must fare alike in every browser.
+        answer.headers.0.retain(|(name, _)| !name.eq_ignore_ascii_case("set-cookie"));
         let socket = socket.clone();
         interceptor.clone().expect(async move {
             let Ok(Some(followed)) = deciding.await else { return };
-            if interceptor::has_a_readable_body(&answer) {
+            if followed.wants_body_of(&answer) {
                 answer.body = body(&socket, &id, "response").await;
             }
             interceptor.note(&followed, answer);
@@ -113,9 +119,7 @@ fn headers(listed: &Value) -> Headers {
 
 fn provided(request: &str, Answer { status, headers, body }: Answer) -> Value {
     let header = |(name, value)| json!({ "name": name, "value": { "type": "string", "value": value } });
-    // Chromium never shows these, and so cannot give them again. A path must fare alike in both browsers.
-    let is_no_cookie = |(name, _): &(String, String)| !name.eq_ignore_ascii_case("set-cookie");
-    let headers: Value = headers.0.into_iter().filter(is_no_cookie).map(header).collect();
+    let headers: Value = headers.0.into_iter().map(header).collect();
     let body = json!({ "type": "base64", "value": BASE64.encode(body) });
     json!({ "request": request, "statusCode": status, "headers": headers, "body": body })
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::context::{Context, World};
-use super::{auto_attach, intercept, send};
+use super::{auto_attach, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
 use crate::drivers::browser::transport::{PageEvent, Resource, WORLD};
@@ -112,8 +112,8 @@ impl Routes {
         }
         command("Runtime.enable", json!({}));
         command("Network.setUserAgentOverride", self.user_agent.clone());
-        if context.interception.is_some() {
-            command("Fetch.enable", intercept::patterns());
+        if let Some(interception) = &context.interception {
+            command("Fetch.enable", interception.patterns());
         }
         if kind != "service_worker" {
             // Only an interceptor reads bodies, so otherwise the browser need not keep them.

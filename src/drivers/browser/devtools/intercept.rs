@@ -12,25 +12,28 @@ use super::send;
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::transport::Reply;
 use crate::drivers::browser::watch::Watch;
-use crate::drivers::interceptor::{self, Fate, Followed, Interceptor};
+use crate::drivers::interceptor::{Fate, Followed, Interceptor, hold_back};
 use crate::model::write::{Answer, Headers, Sent};
 
 /// One browser context's requests whose answers are still to come.
 pub struct Interception {
     interceptor: Rc<Interceptor>,
-    followed: RefCell<HashMap<String, Box<Followed>>>,
+    followed: RefCell<HashMap<String, Followed>>,
     /// Those whose bodies may be streams, by the `Network` domain's id.
-    flowing: RefCell<HashMap<String, (Box<Followed>, Answer)>>,
+    flowing: RefCell<HashMap<String, (Followed, Answer)>>,
 }
 
-/// The parameters of `Fetch.enable`. Beacons are left alone, and so are scripts and pictures, which are many.
-pub fn patterns() -> Value {
-    json!({ "patterns": (["Document", "XHR", "Fetch"].map(|kind| json!({ "resourceType": kind }))) })
-}
+const DATA: [&str; 3] = ["Document", "XHR", "Fetch"];
 
 impl Interception {
     pub fn new(interceptor: Rc<Interceptor>) -> Self {
         Self { interceptor, followed: RefCell::default(), flowing: RefCell::default() }
+    }
+
+    /// The parameters of `Fetch.enable`. Scripts and pictures are many, so they are left alone where they can be.
+    pub fn patterns(&self) -> Value {
+        let data = DATA.map(|kind| json!({ "resourceType": kind }));
+        if self.interceptor.duties.sees_all { json!({}) } else { json!({ "patterns": data }) }
     }
 
     /// For `Fetch.requestPaused`, which a followed request has a second time, with its answer.
@@ -40,7 +43,9 @@ impl Interception {
             return self.read_answer(socket, session, &id, paused);
         }
         let is_unprompted = !watch.state().has_had_input();
-        let (method, params) = match self.interceptor.decide(sent(paused), is_unprompted) {
+        let (fate, delay) = self.interceptor.decide(sent(paused), is_unprompted);
+        let (method, params) = match fate {
+            Fate::IsDropped => ("Fetch.failRequest", json!({ "requestId": id, "errorReason": "ConnectionReset" })),
             Fate::Arrives => ("Fetch.continueRequest", json!({ "requestId": id })),
             Fate::IsFollowed(followed) => {
                 self.followed.borrow_mut().insert(id.clone(), followed);
@@ -55,7 +60,12 @@ impl Interception {
                 ("Fetch.fulfillRequest", answer)
             }
         };
-        drop(send(socket, session, method, params));
+        let socket = socket.clone();
+        let session = session.to_owned();
+        tokio::task::spawn_local(async move {
+            hold_back(delay).await;
+            drop(send(&socket, &session, method, params));
+        });
     }
 
     /// A body that is surely finite is read before the page gets it, since the page may leave and take it along.
@@ -67,7 +77,7 @@ impl Interception {
         let is_json = answer.headers.get("content-type").is_some_and(|kind| kind.contains("json"));
         let is_a_forms = paused["resourceType"] == "Document" && paused["request"]["method"] == "POST";
         let is_finite = answer.headers.get("content-length").is_some() || is_json || is_a_forms;
-        let is_readable = interceptor::has_a_readable_body(&answer);
+        let is_readable = followed.wants_body_of(&answer);
         if !is_readable || !is_finite {
             self.interceptor.note(&followed, answer.clone());
             self.flowing.borrow_mut().extend(is_readable.then(|| (string(&paused["networkId"]), (followed, answer))));
@@ -93,7 +103,7 @@ impl Interception {
     fn note_body<R: Future<Output = Reply<Value>>>(
         &self,
         reply: R,
-        followed: Box<Followed>,
+        followed: Followed,
         answer: Answer,
     ) -> impl Future<Output = ()> + use<R> {
         let interceptor = self.interceptor.clone();
@@ -115,7 +125,8 @@ fn sent(paused: &Value) -> Sent {
     Sent {
         method: string(&request["method"]),
         url: string(&request["url"]),
-        is_a_form: paused["resourceType"] == "Document",
+        is_a_page: paused["resourceType"] == "Document",
+        is_data: DATA.iter().any(|kind| paused["resourceType"] == *kind),
         headers: Headers(headers.map(|(name, value)| (name.clone(), string(value))).collect()),
         body: String::from_utf8_lossy(&body).into_owned(),
     }
