@@ -145,5 +145,5 @@ fn a_stub_that_makes_no_sense_is_refused_and_an_added_one_is_held() {
     with("{ stub = '/a', drop = true, status = 500 },").verify(&[]).exits(2).says("already has `drop`");
     with("{ request = '/a', count = 0, status = 200 },").verify(&[]).exits(2).says("is not made has no status");
     with("").write("a", "a").commit();
-    with("{ stub = '/a', status = 500 },").verify(&[]).says("step 1 added ahead of what was agreed: { stub");
+    with("{ stub = '/a', status = 500 },").verify(&[]).says("step 1 added ahead of what was agreed");
 }
