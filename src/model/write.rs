@@ -75,6 +75,12 @@ impl Sent {
         ["GET", "HEAD", "OPTIONS"].contains(&&*self.method)
     }
 
+    /// Of the page that sent it. Chromium's BiDi shows a held request before it has that header.
+    pub fn origin(&self) -> Option<String> {
+        let of_the_referrer = || Some(Url::parse(self.headers.get("referer")?).ok()?.origin().ascii_serialization());
+        self.headers.get("origin").map(str::to_owned).or_else(of_the_referrer)
+    }
+
     pub fn path(&self) -> String {
         Url::parse(&self.url).map(|url| url.path().to_owned()).unwrap_or_default()
     }

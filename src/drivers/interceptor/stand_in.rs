@@ -40,11 +40,9 @@ fn made_up(sent: &Sent, status: u16, kind: &str, body: &str) -> Answer {
 
 /// Or a page on another port would see a failed connection, and no answer.
 pub fn for_any_origin(mut answer: Answer, sent: &Sent) -> Answer {
-    if let Some(origin) =
-        sent.headers.get("origin").filter(|_| answer.headers.get("access-control-allow-origin").is_none())
-    {
+    if let Some(origin) = sent.origin().filter(|_| answer.headers.get("access-control-allow-origin").is_none()) {
         let names = answer.headers.0.iter().map(|(name, _)| &**name).collect::<Vec<_>>().join(", ");
-        answer.headers.0.push(("Access-Control-Allow-Origin".into(), origin.into()));
+        answer.headers.0.push(("Access-Control-Allow-Origin".into(), origin));
         answer.headers.0.push(("Access-Control-Allow-Credentials".into(), "true".into()));
         answer.headers.0.push(("Access-Control-Expose-Headers".into(), names));
     }
@@ -61,7 +59,7 @@ pub fn as_before(first: &Write, sent: &Sent, unique: &str) -> Answer {
     let mut pairs =
         vec![(first.unique.clone(), unique.to_owned()), (first.unique.to_uppercase(), unique.to_uppercase())];
     let host = |url: &str| Url::parse(url).map(|url| url.authority().to_owned()).unwrap_or_default();
-    let origin = |sent: &Sent| sent.headers.get("origin").map(host).unwrap_or_default();
+    let origin = |sent: &Sent| sent.origin().as_deref().map(host).unwrap_or_default();
     pairs.extend([(host(&first.sent.url), host(&sent.url)), (origin(&first.sent), origin(sent))]);
     let old_path = first.sent.path();
     pairs.extend(old_path.split('/').map(str::to_owned).zip(sent.path().split('/').map(str::to_owned)));
