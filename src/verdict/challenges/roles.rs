@@ -13,7 +13,7 @@ const SEARCHING: [&str; 4] = ["search", "searchbox", "find", "filter"];
 pub enum Role {
     NoAction,
     Action,
-    /// It checks its own outcome, which is that nothing else changes: a refusal, a dismissed dialog, a download.
+    /// It checks its own outcome, which is that nothing else changes: a refusal, or a dismissed dialog.
     Complete,
 }
 
@@ -34,9 +34,8 @@ pub fn of(feature: &Feature, writes: &[Sorted]) -> Vec<Role> {
                     Role::NoAction
                 }
                 _ if is_an_error(status) || dialog.as_ref().is_some_and(|dialog| !dialog.accept) => Role::Complete,
-                // It is a way of looking, and must not stand in for the action whose result it looks for.
-                Action::Scroll(_) => Role::NoAction,
-                Action::Download { .. } => Role::Complete,
+                // They are ways of looking, and must not stand in for the action whose result they look for.
+                Action::Scroll(_) | Action::Download { .. } => Role::NoAction,
                 _ => Role::Action,
             },
             Kind::Http(_) => match writes.iter().find(|it| it.write.step == number).map(|it| it.purpose) {

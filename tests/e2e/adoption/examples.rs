@@ -41,3 +41,21 @@ fn broken_notes_fail_while_their_unit_tests_pass() {
     assert_eq!(run.feature("add-note")["status"], "failed");
     assert_eq!(run.feature("delete-note")["status"], "blocked");
 }
+
+#[test]
+fn the_readmes_weak_path_is_caught_in_its_words_and_its_mended_one_stands() {
+    let readme = std::fs::read_to_string(in_repository("README.md")).unwrap();
+    let block = |kind: &str| readme.split(&format!("```{kind}\n")).nth(1).unwrap().split("```").next().unwrap();
+    let project = copy_of("notes").env("NOTES_FILE", "notes.ignored");
+    project.sh("git rm -q features.toml; git commit -q --amend -m code");
+    let mut run = project.write("features.toml", block("toml")).verify(&[]).exits(1);
+    for line in block("console").lines().skip(1) {
+        run = run.says(line.trim_end_matches('…'));
+    }
+    let mended = block("toml").replace(r#"{ see = "Notes" }"#, r#"{ reload = true }, { see = "Milk {{unique}}" }"#);
+    project
+        .write("features.toml", mended)
+        .verify(&[])
+        .exits(0)
+        .says("E2E: browser, 5 steps, caught idle + refused + lost");
+}
