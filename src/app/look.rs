@@ -62,7 +62,7 @@ fn add_visit(plan: &mut Plan, index: usize, address: Option<&str>) -> Result<()>
     let feature = &plan.features[index];
     ensure!(feature.approval.is_none(), "that feature needs a person's approval for each walk");
     ensure!(
-        !plan.services.is_empty() || address.is_some_and(|it| it.contains("://")),
+        plan.services.iter().any(|service| !service.catches_mail()) || address.is_some_and(|it| it.contains("://")),
         "the manifest has no service to look at; add a `[service.web]` whose `run` listens on $PORT"
     );
     let Some(address) = address.or((!feature.uses_browser()).then_some("/")) else { return Ok(()) };

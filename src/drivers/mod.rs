@@ -7,6 +7,7 @@ mod content;
 pub mod file;
 pub mod http;
 pub mod interceptor;
+pub mod mail;
 pub mod totp;
 pub mod values;
 

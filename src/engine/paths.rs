@@ -10,7 +10,7 @@ use super::tasks::{Readiness, unknowns};
 use super::{Notes, World, service, walk};
 use crate::model::event::{Ending, Event, Outcome, Subject};
 use crate::model::step::Kind;
-use crate::plan::{Feature, Plan};
+use crate::plan::{Feature, Plan, mail};
 
 /// A path that only makes requests mostly waits, so this many of them fit in the room of one other.
 const REQUESTS_PER_JOB: u32 = 4;
@@ -130,7 +130,7 @@ impl Room {
             services().any(|it| if it.fresh { it.written.port.is_some() } else { restarts(it.name()) });
         let starts_processes =
             services().any(|it| it.fresh) || kinds().any(|kind| matches!(kind, Kind::Browser(_) | Kind::Run(_)));
-        if disturbs_others {
+        if disturbs_others || mail::could_take_anothers(feature, &plan.services) {
             self.whole
         } else if starts_processes {
             self.usual

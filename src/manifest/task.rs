@@ -21,6 +21,9 @@ pub const SERVICE: Shape<Service> = Shape {
 
 const SCHEMES: [(&str, bool); 2] = [("http", false), ("https", true)];
 const SCHEME: Shape<bool> = Shape { read: |node| node.choice(&SCHEMES), schema: || schema::choice(&SCHEMES) };
+const PROTOCOLS: [(&str, ()); 1] = [("smtp", ())];
+const PROTOCOL: Shape<()> = Shape { read: |node| node.choice(&PROTOCOLS), schema: || schema::choice(&PROTOCOLS) };
+const CATCHER_KEYS: [&str; 3] = ["catch", "port", "fresh"];
 
 #[derive(Clone)]
 pub struct Check {
@@ -59,6 +62,8 @@ pub enum Start {
     Run(Template),
     /// It is already running there.
     Url(Template),
+    /// `verify` itself listens, for SMTP.
+    CatchMail,
 }
 
 fn read_needs(table: &Table) -> Option<Vec<Named>> {
@@ -109,7 +114,8 @@ impl Service {
                 == Some(true),
             setup: table.key("setup").about("A command to run first").one(&TEMPLATE),
             stop: table.key("stop").one(&TEMPLATE),
-            needs: read_needs(table),
+            // A catcher waits for nothing, so that it is there for a service that sends mail as it starts.
+            needs: read_needs(table).or_else(|| table.node.has("catch").then(Vec::new)),
             place: shapes::read_place(table),
             timeout: table.key("timeout").one(&DURATION).unwrap_or(Duration::from_mins(1)),
             fresh: table.key("fresh").about("Its own instance for each path").one(&FLAG).unwrap_or(false),
@@ -127,6 +133,10 @@ impl Start {
     fn read(table: &Table) -> Option<Self> {
         let run = table.key("run").about("A command that listens on $PORT").one(&TEMPLATE);
         let url = table.key("url").about("For a service that is already running").one(&TEMPLATE);
+        let catch = table.key("catch").about("Makes it a built-in mail catcher").one(&PROTOCOL);
+        if table.node.has("catch") {
+            return catch.and_then(|()| Self::read_catcher(table));
+        }
         if table.node.has("run") == table.node.has("url") {
             return table.node.refuse("a service has either `run`, or `url` if it is already running", None);
         }
@@ -144,5 +154,14 @@ impl Start {
             return table.refuse("url", "`url` must start with http:// or https://", None);
         }
         Some(Self::Url(url))
+    }
+
+    fn read_catcher(table: &Table) -> Option<Self> {
+        let entries = table.node.entries();
+        let Some(unused) = entries.iter().find(|entry| !CATCHER_KEYS.contains(&entry.key)) else {
+            return Some(Self::CatchMail);
+        };
+        let help = "it is built in, listens on this machine alone, and takes only `port` and `fresh`";
+        unused.refuse(format!("a mail catcher has no `{}`", unused.key), Some(help))
     }
 }

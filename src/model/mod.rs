@@ -9,6 +9,7 @@ pub mod failure;
 pub mod http_step;
 pub mod json_path;
 pub mod keys;
+pub mod mail_step;
 pub mod network_step;
 pub mod page;
 pub mod report;

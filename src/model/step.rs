@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::browser_step::{Assertion, BrowserStep};
 use super::command_step::{FileStep, RunStep};
 use super::http_step::HttpStep;
+use super::mail_step::MailStep;
 use super::network_step::{RequestStep, StubStep};
 use super::span::{Named, Span};
 use super::template::{self, Template};
@@ -34,6 +35,7 @@ pub enum Kind {
     File(FileStep),
     Stub(Box<StubStep>),
     Request(Box<RequestStep>),
+    Mail(Box<MailStep>),
     Restart(Named),
     Totp(TotpStep),
     As { person: Template, headers: Vec<(HeaderName, Template)> },
@@ -47,6 +49,7 @@ impl Step {
                 return see.save.iter().map(String::as_str).collect();
             }
             Kind::Totp(totp) => return vec![&totp.save],
+            Kind::Mail(mail) => return mail.save.iter().map(|(name, _)| name.as_str()).collect(),
             Kind::Http(request) => &request.save[..],
             Kind::Run(run) => &run.save[..],
             _ => &[],
@@ -59,6 +62,7 @@ impl Step {
             Kind::Browser(step) => step.expectations(),
             Kind::Http(request) => request.output.expectations().collect(),
             Kind::Run(run) => run.stdout.expectations().chain(&run.stderr).collect(),
+            Kind::Mail(mail) => mail.expectations().collect(),
             Kind::File(file) => file.content.expectations().collect(),
             Kind::Request(request) => request.sent.expectations().collect(),
             Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => vec![],

@@ -103,6 +103,15 @@ fn is_unseen(character: char) -> bool {
 }
 
 impl Wanted {
+    /// With its white space folded, for a text of which the same is true.
+    pub fn folded(&self) -> Self {
+        match self {
+            Self::Plain(text) => Self::Plain(words::fold(text)),
+            Self::Equals(text) => Self::Equals(words::fold(text)),
+            Self::Matches(_) => self.clone(),
+        }
+    }
+
     /// The part of `output` that satisfies this: a pattern's first group, if it has one.
     pub fn find<'a>(&self, output: &'a str) -> Option<&'a str> {
         // A command's last line break is not part of what it says.

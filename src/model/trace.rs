@@ -101,6 +101,7 @@ pub enum Awaited {
     Command,
     File,
     Restart,
+    Mail,
 }
 
 impl Activity {

@@ -34,7 +34,7 @@ pub fn readings_back(feature: &Feature, services: &[Service]) -> Vec<ReadingBack
         // With no service, each command is a new start of the product.
         let is_a_new_start = match &bound.step.kind {
             Kind::Restart(service) => serves(feature, services, &service.name),
-            Kind::Run(_) | Kind::File(_) => feature.services.is_empty(),
+            Kind::Run(_) | Kind::File(_) => feature.services.iter().all(|it| services[*it].catches_mail()),
             _ => false,
         };
         if is_a_new_start {
@@ -98,7 +98,8 @@ pub fn given(bound: &BoundStep) -> Vec<String> {
 
 /// What the step's expectations have in common with `given` texts, where one holds the other.
 fn recognised(bound: &BoundStep, given: &[String]) -> Vec<String> {
-    if !proof::asserts_content(&bound.step) || matches!(bound.step.kind, Kind::Request(_)) {
+    // A mail may have left before the restart, and reads the same whoever the path goes on as.
+    if !proof::asserts_content(&bound.step) || matches!(bound.step.kind, Kind::Mail(_) | Kind::Request(_)) {
         return vec![];
     }
     // A pattern spells its text in another way, and only `{{unique}}` itself can be told in it.
@@ -115,7 +116,7 @@ fn recognised(bound: &BoundStep, given: &[String]) -> Vec<String> {
         .collect()
 }
 
-fn unique_texts(bound: &BoundStep, keys: &[&str]) -> Vec<String> {
+pub(super) fn unique_texts(bound: &BoundStep, keys: &[&str]) -> Vec<String> {
     fn collect(value: &Value, texts: &mut Vec<String>) {
         match value {
             Value::String(text) if text.contains(UNIQUE) => texts.push(text.clone()),
@@ -140,7 +141,7 @@ fn serves(feature: &Feature, services: &[Service], name: &str) -> bool {
     let named = feature.steps.iter().flat_map(|bound| bound.bindings.services());
     let visited = feature.service.into_iter().chain(named).chain(feature.bindings.services());
     let mut behind = visited.flat_map(|service| services[service].leans_on.iter().copied().chain([service]));
-    behind.any(|service| services[service].name() == name)
+    behind.any(|service| services[service].name() == name && !services[service].catches_mail())
 }
 
 fn loads_a_page(bound: &BoundStep) -> bool {

@@ -6,7 +6,7 @@ use super::path::{BoundStep, Expander};
 use super::proof::{self, Proof};
 use super::scope::{Scope, ServiceNames};
 use super::tasks::Tasks;
-use super::{Feature, Resolving, Service, criteria, order};
+use super::{Feature, Resolving, Service, criteria, default_service, mail, order};
 use crate::manifest::settings::Settings;
 use crate::manifest::verbs::Entry;
 use crate::manifest::{self, Flow, Start};
@@ -69,8 +69,8 @@ pub fn resolve(
         let mut feature = Feature {
             line: source.line(id.span.start),
             proof: Proof::default(),
-            service: service.as_ref().and_then(find_service).or(names.len().checked_sub(1)),
             bindings: Scope::for_path(&service_names).bind(&variables, problems),
+            service: service.as_ref().and_then(find_service).or(default_service(&tasks.services)),
             services: vec![],
             id: id.name,
             title,
@@ -87,6 +87,7 @@ pub fn resolve(
             require,
             waive,
         };
+        mail::check(&feature, service.as_ref(), &tasks.services, problems);
         criteria::check(&feature, problems);
         check_steps(context, feature.all_steps(), feature.service, &tasks.services);
         feature.services = services_of(&feature, service.is_some(), &tasks.services, &tasks.order);
@@ -166,6 +167,7 @@ fn services_of(feature: &Feature, names_its_service: bool, services: &[Service],
     let mut used: BTreeSet<_> =
         feature.service.filter(|service| visits || services[*service].fresh).into_iter().collect();
     used.extend(feature.bindings.services());
+    used.extend(mail::catchers(feature, services));
     for bound in feature.all_steps() {
         used.extend(bound.bindings.services());
         if let Kind::Restart(name) = &bound.step.kind {

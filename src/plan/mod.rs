@@ -5,6 +5,7 @@ pub mod depth;
 pub mod environment;
 mod features;
 pub mod files;
+pub mod mail;
 mod order;
 pub mod path;
 pub mod project;
@@ -159,7 +160,7 @@ impl Plan {
         let index = self.features.len();
         self.features.push(Feature {
             id: id.to_owned(),
-            service: self.services.len().checked_sub(1),
+            service: default_service(&self.services),
             ..Feature::default()
         });
         self.walk_order.push(index);
@@ -245,8 +246,17 @@ impl Service {
     }
 
     pub fn is_started_here(&self) -> bool {
-        matches!(self.written.start, manifest::Start::Run(_))
+        matches!(self.written.start, manifest::Start::Run(_) | manifest::Start::CatchMail)
     }
+
+    pub fn catches_mail(&self) -> bool {
+        self.written.start == manifest::Start::CatchMail
+    }
+}
+
+/// Where relative addresses point, unless a feature says.
+fn default_service(services: &[Service]) -> Option<usize> {
+    services.iter().rposition(|service| !service.catches_mail())
 }
 
 impl Feature {

@@ -63,7 +63,7 @@ pub fn asserts(step: &Step) -> bool {
     match &step.kind {
         Kind::Browser(BrowserStep::Act { action, status, .. }) => status.is_some() || action.names_a_file(),
         Kind::Browser(BrowserStep::Assert { is_fleeting, .. }) => !is_fleeting,
-        Kind::File(_) | Kind::Request(_) => true,
+        Kind::File(_) | Kind::Mail(_) | Kind::Request(_) => true,
         Kind::Http(request) => {
             request.status.is_some() || !request.output.is_empty() || !request.expect_headers.is_empty()
         }
@@ -87,6 +87,7 @@ pub fn asserts_content(step: &Step) -> bool {
             !only_echoes(step)
                 && (run.stdout.asks_for_content() || run.stderr.iter().any(|text| !text.asks_for_nothing()))
         }
+        Kind::Mail(mail) => mail.asks_for_content(),
         Kind::File(file) => file.content.asks_for_content(),
         Kind::Request(request) => request.sent.asks_for_content(),
         Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
@@ -99,7 +100,7 @@ pub fn only_looks(step: &Step) -> bool {
         Kind::Browser(step) => step.assertion().is_some(),
         Kind::Http(request) => request.method.is_safe(),
         Kind::File(_) | Kind::Request(_) => true,
-        Kind::Run(_) | Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
+        Kind::Run(_) | Kind::Mail(_) | Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
     }
 }
 

@@ -233,15 +233,17 @@ fn wire(services: &mut [Service]) {
         }
         reached
     };
-    // Without `needs` it may well use those above it, at a fixed port or through a shared file.
-    let above: Vec<_> =
-        services.iter().enumerate().map(|(index, it)| if it.needs.is_none() { 0..index } else { 0..0 }).collect();
+    // Without `needs` it may well use those above it and any mail catcher, at a fixed port or through a shared file.
+    let may_use = |index: usize, other: usize| {
+        services[index].needs.is_none() && (other < index || services[other].catches_mail())
+    };
+    let all = || 0..services.len();
+    let implied: Vec<Vec<_>> = all().map(|index| all().filter(|other| may_use(index, *other)).collect()).collect();
     let written_fresh: Vec<_> = services.iter().map(|service| service.written.fresh).collect();
     for (index, service) in services.iter_mut().enumerate() {
         let can_be_fresh = matches!(service.written.start, Start::Run(_));
         service.fresh |=
             can_be_fresh && reach(index, &|it| wired_to[it].clone()).iter().any(|other| written_fresh[*other]);
-        service.leans_on =
-            reach(index, &|it| above[it].clone().chain(wired_to[it].iter().copied()).collect()).into_iter().collect();
+        service.leans_on = reach(index, &|it| [&implied[it][..], &wired_to[it][..]].concat()).into_iter().collect();
     }
 }

@@ -5,7 +5,7 @@ use crate::manifest::Start;
 use crate::model::event::{FailureDetails, Subject, Task};
 use crate::model::report::FailureReport;
 use crate::model::step;
-use crate::plan::{Feature, Plan};
+use crate::plan::{Feature, Plan, Service};
 use crate::sys::text;
 
 pub fn describe(plan: &Plan, subject: Subject, details: &FailureDetails) -> FailureReport {
@@ -32,8 +32,11 @@ fn place_of_task(plan: &Plan, task: Task) -> (String, String) {
     let (line, command) = match task {
         Task::Check(check) => (plan.checks[check].line, &plan.checks[check].run),
         Task::Service(service) => {
-            let (Start::Run(source) | Start::Url(source)) = &plan.services[service].written.start;
-            (plan.services[service].line, source)
+            let Service { line, written, .. } = &plan.services[service];
+            match &written.start {
+                Start::Run(source) | Start::Url(source) => (*line, source),
+                Start::CatchMail => return (plan.location(*line), String::new()),
+            }
         }
     };
     (plan.location(line), command.as_str().to_owned())

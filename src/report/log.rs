@@ -87,6 +87,7 @@ fn wait(Wait { awaited, took, gave_up }: &Wait) -> String {
         Awaited::Download => "the download".into(),
         Awaited::Command => "the command".into(),
         Awaited::File => "the file".into(),
+        Awaited::Mail => "the mail".into(),
         Awaited::Restart => "the service to restart".into(),
     };
     match (gave_up, took.is_zero()) {

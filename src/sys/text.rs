@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::sys::secrets;
+use crate::sys::{secrets, words};
 
 /// Masks first, so that cutting the text afterwards cannot leave half a secret.
 pub fn clean(text: &str) -> String {
@@ -19,7 +19,7 @@ fn clean_start(text: &str) -> String {
 
 /// At most `limit` characters of the cleaned text, on one line.
 pub fn excerpt(text: &str, limit: usize) -> String {
-    cut(&clean_start(text).split_whitespace().collect::<Vec<_>>().join(" "), limit)
+    cut(&words::fold(&clean_start(text)), limit)
 }
 
 /// As much of the cleaned text as `quote` shows.

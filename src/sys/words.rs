@@ -24,6 +24,11 @@ pub fn contains(text: &str, wanted: &str) -> bool {
     false
 }
 
+/// With one space between its words, and none around them.
+pub fn fold(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Whether cutting `text` at `at` would split a number or a word.
 fn splits(text: &str, at: usize) -> bool {
     let before = &text[text.ceil_char_boundary(at.saturating_sub(CONTEXT))..at];

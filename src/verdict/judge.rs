@@ -226,6 +226,7 @@ impl Judge<'_> {
             ("browser", has(|kind| matches!(kind, Kind::Browser(_)))),
             ("http", has(|kind| matches!(kind, Kind::Http(_)))),
             ("command", has(|kind| matches!(kind, Kind::Run(_) | Kind::File(_)))),
+            ("mail", has(|kind| matches!(kind, Kind::Mail(_)))),
         ];
         let kinds: Vec<_> = kinds.into_iter().filter_map(|(name, is_used)| is_used.then_some(name)).collect();
         let tree: String = self.case.fingerprint.chars().take(8).collect();

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow, ensure};
 use url::Url;
 
+use crate::drivers::mail::{Catcher, Mailbox};
 use crate::engine::variables::{AllValues, OwnValues};
 use crate::manifest::Start;
 use crate::plan::{Plan, Service};
@@ -28,6 +29,9 @@ pub struct Instance {
     /// Kept for what `setup` left running.
     pub(super) setup: RefCell<Option<Job>>,
     pub(super) job: RefCell<Option<Rc<Job>>>,
+    pub(super) catcher: RefCell<Option<Catcher>>,
+    /// What it has caught, if it catches mail.
+    pub mailbox: Mailbox,
     pub(super) has_failed: Cell<bool>,
 }
 
@@ -45,6 +49,9 @@ impl Instance {
             let filled = variables.bound_by(&service.bindings).url(written, None);
             url = filled.with_context(|| format!("the `url` of service `{}`", service.name()))?;
         }
+        if service.catches_mail() {
+            url = Url::parse(&format!("smtp://{}:{port}", LOOPBACK[0]))?;
+        }
         own.port = url.port_or_known_default();
         refuse_a_taken_port(service, service.written.port).await?;
         let mut instance = Self {
@@ -55,6 +62,8 @@ impl Instance {
             log: None.into(),
             setup: None.into(),
             job: None.into(),
+            catcher: None.into(),
+            mailbox: Mailbox::default(),
             has_failed: false.into(),
         };
         if service.written.is_https {
@@ -90,6 +99,9 @@ impl Instance {
         if let Some(job) = self.job.take() {
             job.stop().await;
         }
+        if let Some(catcher) = self.catcher.take() {
+            catcher.stop().await;
+        }
     }
 }
 
@@ -116,7 +128,7 @@ pub async fn name_for(service: &Service, host: String, port: u16) -> String {
 }
 
 pub async fn refuse_a_taken_port(service: &Service, port: Option<u16>) -> Result<()> {
-    let Some(port) = port.filter(|_| matches!(service.written.start, Start::Run(_))) else { return Ok(()) };
+    let Some(port) = port.filter(|_| service.is_started_here()) else { return Ok(()) };
     ensure!(
         answering_host(service, port).await.is_none(),
         "port {port} of service `{}` is already taken, and what answers there is not this code\n\

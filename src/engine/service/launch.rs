@@ -4,9 +4,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
+use anyhow::Context;
 use tokio::time::timeout;
 
 use super::instance::{self, Instance};
+use crate::drivers::mail::Catcher;
 use crate::engine::World;
 use crate::engine::variables::AllValues;
 use crate::manifest::Start;
@@ -44,7 +46,7 @@ impl<'a> Launch<'a> {
         let instance = &*instances[index];
         let silent = match service.written.start {
             Start::Url(_) => Unready::NothingAt { url: instance.url().into() },
-            Start::Run(_) => Unready::NothingListens {
+            Start::Run(_) | Start::CatchMail => Unready::NothingListens {
                 port: instance.own.port.unwrap_or_default(),
                 is_fixed: service.written.port.is_some(),
             },
@@ -86,6 +88,7 @@ impl<'a> Launch<'a> {
         let job = match &self.service.written.start {
             Start::Run(script) => Some(Rc::new(self.start_job(script, Stdin::Open, log)?)),
             Start::Url(_) => None,
+            Start::CatchMail => return Ok(self.catch_mail(log).await?),
         };
         self.instance.job.replace(job.clone());
         let in_time = tokio::select! {
@@ -124,6 +127,14 @@ impl<'a> Launch<'a> {
             },
         };
         Some(ServiceFailure::Died { exit, left_the_foreground: job.lingers() })
+    }
+
+    async fn catch_mail(&self, log: &Log) -> anyhow::Result<()> {
+        let catcher = Catcher::start(self.port(), &self.instance.mailbox, log).await;
+        let catcher = catcher
+            .with_context(|| format!("service `{}` cannot listen on port {}", self.service.name(), self.port()))?;
+        self.instance.catcher.replace(Some(catcher));
+        Ok(())
     }
 
     fn start_job(&self, script: &Template, stdin: Stdin, log: &Log) -> Result<Job, RunError> {

@@ -14,6 +14,7 @@ use super::{Commands, Glimpse, Next, SHOWN_LINES};
 use crate::drivers::browser::{self, Page, Rules, Sequel};
 use crate::drivers::command::{self, Ran};
 use crate::drivers::interceptor::Interceptor;
+use crate::drivers::mail::Inbox;
 use crate::drivers::values::Surroundings;
 use crate::drivers::{StepContext, file, http, totp};
 use crate::engine::variables::AllValues;
@@ -22,6 +23,7 @@ use crate::model::browser_step::{Action, BrowserStep};
 use crate::model::command_step::RunStep;
 use crate::model::failure::{Failure, PageFailure, RunError};
 use crate::model::http_step::HttpStep;
+use crate::model::mail_step::MailStep;
 use crate::model::step::Kind;
 use crate::model::trace::{Activity, Awaited, Shown, Wait};
 use crate::plan::Feature;
@@ -39,6 +41,7 @@ pub struct Dispatch<'a, 'path> {
     pub people: &'a mut People,
     pub scopes: &'a mut UnseenScopes<'path>,
     pub commands: &'a mut Commands,
+    pub inbox: &'a mut Inbox,
     pub interceptor: Option<&'a Rc<Interceptor>>,
     /// What is to be kept of the step, and what has been.
     pub glimpse: Glimpse,
@@ -127,6 +130,7 @@ impl Dispatch<'_, '_> {
             Kind::Browser(step) => return Box::pin(self.browse(step)).await,
             Kind::Http(step) => return self.request(step).await,
             Kind::Run(step) => return self.run_command(step).await,
+            Kind::Mail(step) => return self.read_mail(step).await,
             Kind::File(step) => {
                 let dir = self.surroundings()?.dir;
                 let text = self.waiting_for(Awaited::File, file::check(step, context, &dir)).await?;
@@ -207,6 +211,14 @@ impl Dispatch<'_, '_> {
         Ok(())
     }
 
+    async fn read_mail(&mut self, step: &MailStep) -> Result<Vec<Value>, RunError> {
+        let mailboxes: Vec<_> = self.variables.instances.iter().map(|instance| &instance.mailbox).collect();
+        let taking = self.inbox.take(step, self.context, &mailboxes);
+        let read = timed(&mut self.activity, Awaited::Mail, taking).await?;
+        self.shown = self.glimpse.shown.then(|| Shown::Text(beginning(read.shown.as_bytes())));
+        Ok(read.saved)
+    }
+
     async fn restart(&mut self, name: &str) -> Result<(), RunError> {
         self.people.pages().for_each(|page| page.forgive(true));
         let restarting = service::restart(self.world, name, self.variables.instances, self.context.own_limit);
@@ -217,10 +229,7 @@ impl Dispatch<'_, '_> {
     }
 
     async fn waiting_for<T>(&mut self, awaited: Awaited, work: impl Future<Output = T>) -> T {
-        let started = Instant::now();
-        let result = work.await;
-        self.activity.add_wait(Wait { awaited, took: started.elapsed(), gave_up: false });
-        result
+        timed(&mut self.activity, awaited, work).await
     }
 
     fn interceptor(&self) -> anyhow::Result<Rc<Interceptor>> {
@@ -242,6 +251,13 @@ impl Dispatch<'_, '_> {
             never: self.feature.never.iter().map(|text| values.wanted(text)).collect::<Result<_, _>>()?,
         })
     }
+}
+
+async fn timed<T>(activity: &mut Activity, awaited: Awaited, work: impl Future<Output = T>) -> T {
+    let started = Instant::now();
+    let result = work.await;
+    activity.add_wait(Wait { awaited, took: started.elapsed(), gave_up: false });
+    result
 }
 
 /// What becomes of the page, if a step of this kind ends the row of assertions about it.

@@ -19,6 +19,7 @@ use super::variables::{AllValues, OwnValues};
 use crate::drivers::StepContext;
 use crate::drivers::browser::{self, Sequel};
 use crate::drivers::interceptor::{Duties, Interceptor};
+use crate::drivers::mail::Inbox;
 use crate::model::browser_step::BrowserStep;
 use crate::model::event::{FailureDetails, LogEnd, Outcome, Task};
 use crate::model::failure::{Failure, RunError};
@@ -43,6 +44,7 @@ pub struct Session<'a> {
     people: People,
     scopes: UnseenScopes<'a>,
     commands: Commands,
+    inbox: Inbox,
     /// How long each service's log was before the first step.
     log_lengths: Vec<usize>,
     interceptor: Option<Rc<Interceptor>>,
@@ -104,6 +106,7 @@ impl<'a> Session<'a> {
             people: People::new(),
             scopes: UnseenScopes::of(&feature.steps),
             commands: Commands::default(),
+            inbox: Inbox::begin(),
             log_lengths: vec![],
             interceptor: None,
             patience: None,
@@ -168,6 +171,7 @@ impl<'a> Session<'a> {
             people: &mut self.people,
             scopes: &mut self.scopes,
             commands: &mut self.commands,
+            inbox: &mut self.inbox,
             interceptor: self.interceptor.as_ref(),
             glimpse,
             shown: None,
@@ -195,7 +199,7 @@ impl<'a> Session<'a> {
     fn limit_for(&self, bound: &BoundStep) -> Option<Duration> {
         let only_waits = match &bound.step.kind {
             Kind::Browser(BrowserStep::Act { action, .. }) => !action.leaves(),
-            Kind::Browser(BrowserStep::Assert { .. }) | Kind::File(_) | Kind::Request(_) => true,
+            Kind::Browser(BrowserStep::Assert { .. }) | Kind::File(_) | Kind::Mail(_) | Kind::Request(_) => true,
             Kind::Http(request) => request.poll,
             Kind::Run(_) | Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
         };

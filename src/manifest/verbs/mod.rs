@@ -5,6 +5,7 @@ mod command;
 mod content;
 mod expected;
 mod http;
+mod mail;
 mod network;
 mod see;
 mod totp;
@@ -86,6 +87,7 @@ pub fn all() -> impl Iterator<Item = &'static Verb> {
         .chain(http::VERBS)
         .chain(command::VERBS)
         .chain(totp::VERBS)
+        .chain(mail::VERBS)
         .chain([&FLOW])
 }
 

@@ -4,6 +4,7 @@
 
 mod content;
 mod fault;
+mod mail;
 mod network;
 mod page;
 mod process;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::content::{ContentFailure, Json, JsonKind, JsonWish, Stream};
 pub use self::fault::{Fault, Position};
+pub use self::mail::{Arrival, MailFailure, Unfit};
 pub use self::network::NetworkFailure;
 pub use self::page::{Ender, Hindrance, PageFailure, Unmet};
 pub use self::process::{CheckFailure, CommandFailure, FileFailure, ServiceFailure, Unready};
@@ -37,6 +39,7 @@ pub enum Failure {
     Check(CheckFailure),
     Service(ServiceFailure),
     Interrupted,
+    Mail(Box<MailFailure>),
 }
 
 /// With its variables filled in, a step, check or service makes no sense.
@@ -140,6 +143,7 @@ kinds_of_failure!(
     Content(ContentFailure),
     Command(CommandFailure),
     File(FileFailure),
+    Mail(MailFailure),
     Check(CheckFailure),
     Service(ServiceFailure)
 );

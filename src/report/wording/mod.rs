@@ -1,6 +1,7 @@
 //! The words for every failure. Each says what failed, and where it can, what was expected and what was seen.
 
 mod content;
+mod mail;
 mod network;
 mod outline;
 mod page;
@@ -34,6 +35,7 @@ impl Display for Failure {
             Self::Content(failure) => content::failure(failure),
             Self::Command(failure) => process::command(failure),
             Self::File(failure) => process::file(failure),
+            Self::Mail(failure) => mail::failure(failure),
             Self::Check(failure) => process::check(failure),
             Self::Service(failure) => process::service(failure),
             Self::Interrupted => "the run was interrupted".into(),

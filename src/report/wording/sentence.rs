@@ -46,6 +46,7 @@ fn opening(verb: &str, value: &Value) -> String {
         "totp" => "Make a one-time code".into(),
         "stub" => format!("Stand in for {plain}"),
         "request" => format!("The page asks {plain}"),
+        "mail" => format!("A mail arrives for {plain}"),
         "restart" => format!("Restart the service {plain}"),
         "as" => format!("Go on as {plain}"),
         _ => {
@@ -81,6 +82,7 @@ fn clause(verb: &str, key: &str, value: &Value) -> String {
         "stdout" | "stderr" => format!("; it prints {}", thing(value)),
         "contains" | "expect" => format!("; {} has {}", subject(verb), thing(value)),
         "not_contains" => format!("; {} lacks {}", subject(verb), thing(value)),
+        "subject" => format!(" with the subject {}", thing(value)),
         "absent" if is_on => " gone".into(),
         "save" => format!("; keep {}", inline(value)),
         _ => format!("; {key} = {}", inline(value)),
@@ -90,7 +92,7 @@ fn clause(verb: &str, key: &str, value: &Value) -> String {
 fn subject(verb: &str) -> &'static str {
     match verb {
         "run" => "its output",
-        "file" => "it",
+        "file" | "mail" => "it",
         _ => "the body",
     }
 }

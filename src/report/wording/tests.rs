@@ -309,7 +309,27 @@ fn services() -> Vec<Failure> {
     ])
 }
 
-fn samples() -> [(&'static str, Vec<Failure>); 10] {
+fn mails() -> Vec<Failure> {
+    use MailFailure::*;
+    let to = || "ann@example.com".to_owned();
+    let reasons = [
+        Unfit::Taken { step: 3 },
+        Unfit::Subject,
+        Unfit::Lacks { expected: pattern(), seen: "Hello Ann".into() },
+        Unfit::NoLink { expected: plain("Confirm"), seen: vec!["Help".into(), "Unsubscribe".into()] },
+        Unfit::NoLink { expected: plain("Confirm"), seen: vec![] },
+        Unfit::Recipient,
+    ];
+    let arrived = reasons.map(|unfit| Arrival { to: to(), subject: "Welcome".into(), unfit }).into();
+    all([
+        Missing { to: to(), subject: None, limit: LIMIT, arrived: vec![], count: 0 },
+        Missing { to: to(), subject: Some(plain("Welcome")), limit: LIMIT, arrived, count: 9 },
+        Holds { to: to(), forbidden: plain("undefined"), line: "Hello undefined".into() },
+        SeveralLinks { link: plain("Read"), addresses: vec!["/a".into(), "/b".into()] },
+    ])
+}
+
+fn samples() -> [(&'static str, Vec<Failure>); 11] {
     [
         ("input", input()),
         ("actions", actions()),
@@ -320,6 +340,7 @@ fn samples() -> [(&'static str, Vec<Failure>); 10] {
         ("network", network()),
         ("content", content()),
         ("commands", commands()),
+        ("mails", mails()),
         ("services", services()),
     ]
 }

@@ -228,6 +228,8 @@ pub fn service_terms(plan: &Plan, service: &Service) -> Value {
     let (run, url) = match start {
         Start::Run(run) => (Some(run), None),
         Start::Url(url) => (None, Some(url)),
+        // Having neither tells it from any other service.
+        Start::CatchMail => (None, None),
     };
     let keys = json!({
         "run": text(run),

@@ -7,6 +7,7 @@ mod env_file;
 mod flows;
 mod http;
 mod https;
+mod mail;
 mod manifest;
 mod processes;
 mod proof;

@@ -4,6 +4,7 @@ mod challenges;
 mod criteria;
 mod depth;
 mod disguise;
+mod mail;
 mod memory;
 mod review_report;
 mod reviewer;
