@@ -9,6 +9,7 @@ use crate::manifest::settings::Requirement;
 use crate::model::command_step::Place;
 use crate::model::step::Kind;
 use crate::model::template::Template;
+use crate::model::terminal_step::TerminalStep;
 use crate::plan::Plan;
 use crate::plan::project::Project;
 use crate::plan::proof::Proof;
@@ -85,8 +86,10 @@ fn commands<'a>(project: &Project, plan: &'a Plan) -> Vec<(&'a str, std::path::P
         );
     }
     let steps = plan.features.iter().flat_map(crate::plan::Feature::all_steps);
-    commands.extend(steps.filter_map(|bound| {
-        if let Kind::Run(run) = &bound.step.kind { Some((run.command.as_str(), folder(&run.place))) } else { None }
+    commands.extend(steps.filter_map(|bound| match &bound.step.kind {
+        Kind::Run(run) => Some((run.command.as_str(), folder(&run.place))),
+        Kind::Terminal(TerminalStep::Start { command, place, .. }) => Some((command.as_str(), folder(place))),
+        _ => None,
     }));
     commands
 }

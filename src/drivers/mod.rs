@@ -8,6 +8,7 @@ pub mod file;
 pub mod http;
 pub mod interceptor;
 pub mod mail;
+pub mod terminal;
 pub mod totp;
 pub mod values;
 

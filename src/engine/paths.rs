@@ -128,8 +128,8 @@ impl Room {
         let restarts = |name: &str| kinds().any(|kind| matches!(kind, Kind::Restart(service) if service.name == name));
         let disturbs_others =
             services().any(|it| if it.fresh { it.written.port.is_some() } else { restarts(it.name()) });
-        let starts_processes =
-            services().any(|it| it.fresh) || kinds().any(|kind| matches!(kind, Kind::Browser(_) | Kind::Run(_)));
+        let starts_processes = services().any(|it| it.fresh)
+            || kinds().any(|kind| matches!(kind, Kind::Browser(_) | Kind::Run(_) | Kind::Terminal(_)));
         if disturbs_others || mail::could_take_anothers(feature, &plan.services) {
             self.whole
         } else if starts_processes {

@@ -24,7 +24,7 @@ use crate::manifest;
 use crate::model::report::Report;
 use crate::plan::project::Project;
 use crate::report::progress::Progress;
-use crate::sys::process::keeper;
+use crate::sys::process::{keeper, terminal};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -146,6 +146,11 @@ pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|first| first == keeper::ARGUMENT) {
         return keeper::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
+    if arguments.get(1).is_some_and(|first| first == terminal::ARGUMENT) {
+        let Err(error) = terminal::enter(&arguments[2..]);
+        print_error(&format!("cannot start a program on a terminal: {error}"));
+        return ExitCode::FAILURE;
     }
     let has = |word: &str| arguments.iter().take_while(|argument| *argument != "--").any(|argument| argument == word);
     let fail = |message: &str| {

@@ -18,6 +18,8 @@ pub mod span;
 pub mod step;
 pub mod target;
 pub mod template;
+pub mod terminal_keys;
+pub mod terminal_step;
 pub mod text;
 pub mod totp;
 pub mod trace;

@@ -12,6 +12,7 @@ use super::mail_step::MailStep;
 use super::network_step::{RequestStep, StubStep};
 use super::span::{Named, Span};
 use super::template::{self, Template};
+use super::terminal_step::TerminalStep;
 use super::text::Text;
 use super::totp::TotpStep;
 
@@ -36,12 +37,24 @@ pub enum Kind {
     Stub(Box<StubStep>),
     Request(Box<RequestStep>),
     Mail(Box<MailStep>),
+    Terminal(TerminalStep),
     Restart(Named),
     Totp(TotpStep),
     As { person: Template, headers: Vec<(HeaderName, Template)> },
 }
 
 impl Step {
+    /// The same words, with another meaning.
+    pub fn with_kind(&self, kind: Kind) -> Self {
+        Self {
+            kind,
+            span: self.span.clone(),
+            variables: self.variables.clone(),
+            written: self.written.clone(),
+            ..*self
+        }
+    }
+
     /// The names that this step saves.
     pub fn saves(&self) -> Vec<&str> {
         let captures = match &self.kind {
@@ -49,6 +62,7 @@ impl Step {
                 return see.save.iter().map(String::as_str).collect();
             }
             Kind::Totp(totp) => return vec![&totp.save],
+            Kind::Terminal(TerminalStep::See(sight)) => return sight.save.iter().map(String::as_str).collect(),
             Kind::Mail(mail) => return mail.save.iter().map(|(name, _)| name.as_str()).collect(),
             Kind::Http(request) => &request.save[..],
             Kind::Run(run) => &run.save[..],
@@ -62,6 +76,7 @@ impl Step {
             Kind::Browser(step) => step.expectations(),
             Kind::Http(request) => request.output.expectations().collect(),
             Kind::Run(run) => run.stdout.expectations().chain(&run.stderr).collect(),
+            Kind::Terminal(step) => step.expectation().into_iter().collect(),
             Kind::Mail(mail) => mail.expectations().collect(),
             Kind::File(file) => file.content.expectations().collect(),
             Kind::Request(request) => request.sent.expectations().collect(),

@@ -102,6 +102,7 @@ pub enum Awaited {
     File,
     Restart,
     Mail,
+    Terminal,
 }
 
 impl Activity {

@@ -8,11 +8,12 @@ use crate::manifest::settings::Requirement;
 use crate::model::browser_step::{Action, BrowserStep};
 use crate::model::signature::{Signature, UNIQUE};
 use crate::model::step::Kind;
+use crate::model::terminal_step::TerminalStep;
 use crate::model::text::Text;
 
 /// The keys that hand the product a text, and those that ask for one.
-const GIVING: [&str; 12] =
-    ["with", "type", "answer", "post", "put", "patch", "json", "form", "multipart", "body", "run", "stdin"];
+const GIVING: [&str; 13] =
+    ["with", "type", "answer", "post", "put", "patch", "json", "form", "multipart", "body", "run", "stdin", "terminal"];
 const ASKING: [&str; 8] = ["see", "text", "texts", "attributes", "value", "contains", "expect", "stdout"];
 
 /// An assertion of a text that was given before a restart.
@@ -30,22 +31,32 @@ pub fn readings_back(feature: &Feature, services: &[Service]) -> Vec<ReadingBack
     let mut before_the_restart = 0;
     let mut restart = 0;
     let mut is_page_stale = false;
+    let mut is_screen_stale = false;
     for (bound, number) in feature.steps.iter().zip(1..) {
         // With no service, each command is a new start of the product.
         let is_a_new_start = match &bound.step.kind {
             Kind::Restart(service) => serves(feature, services, &service.name),
-            Kind::Run(_) | Kind::File(_) => feature.services.iter().all(|it| services[*it].catches_mail()),
+            Kind::Run(_) | Kind::File(_) | Kind::Terminal(TerminalStep::Start { .. }) => {
+                feature.services.iter().all(|it| services[*it].catches_mail())
+            }
             _ => false,
         };
         if is_a_new_start {
             before_the_restart = given_so_far.len();
             restart = number;
             is_page_stale = true;
+            is_screen_stale = true;
         }
         is_page_stale &= !loads_a_page(bound);
+        is_screen_stale &= !starts_a_terminal(bound);
         let is_in_a_browser = matches!(bound.step.kind, Kind::Browser(_));
-        let earlier = &given_so_far[..before_the_restart];
-        let looks_anew = !is_in_a_browser || !is_page_stale;
+        let (earlier, since) = given_so_far.split_at(before_the_restart);
+        let looks_anew = match bound.step.kind {
+            Kind::Browser(_) => !is_page_stale,
+            // A program shows what it has just been given, stored or not.
+            Kind::Terminal(_) => !is_screen_stale && recognised(bound, since).is_empty(),
+            _ => true,
+        };
         for text in recognised(bound, earlier).iter().filter(|_| looks_anew) {
             readings.push(ReadingBack {
                 restart,
@@ -88,7 +99,16 @@ pub fn is_shared(feature: &Feature) -> bool {
 pub fn given(bound: &BoundStep) -> Vec<String> {
     // What a stub answers, the product has not been given to keep.
     let texts = if matches!(bound.step.kind, Kind::Stub(_)) { vec![] } else { unique_texts(bound, &GIVING) };
-    if !matches!(bound.step.kind, Kind::Run(_)) {
+    if matches!(bound.step.kind, Kind::Terminal(TerminalStep::Type(_))) {
+        // A line break is the Enter key, and never shows.
+        return texts
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter(|line| line.contains(UNIQUE))
+            .map(str::to_owned)
+            .collect();
+    }
+    if !matches!(bound.step.kind, Kind::Run(_)) && !starts_a_terminal(bound) {
         return texts;
     }
     // A command line has much else on it.
@@ -144,6 +164,10 @@ fn serves(feature: &Feature, services: &[Service], name: &str) -> bool {
     behind.any(|service| services[service].name() == name && !services[service].catches_mail())
 }
 
+fn starts_a_terminal(bound: &BoundStep) -> bool {
+    matches!(bound.step.kind, Kind::Terminal(TerminalStep::Start { .. }))
+}
+
 fn loads_a_page(bound: &BoundStep) -> bool {
     matches!(&bound.step.kind, Kind::Browser(BrowserStep::Act { action: Action::Open(_) | Action::Reload, .. }))
 }
@@ -171,6 +195,7 @@ mod tests {
             "ADD, { restart = 'web' }, { get = '/', contains = '{{unique}}' }",
             "ADD, { restart = 'web' }, { open = '/' }, { see = { role = 'row', text = '1. Milk {{unique}}' } }",
             "{ run = \"todo add '{{unique}}'\" }, { run = 'todo list', stdout = '[ ] {{unique}}' }",
+            "{ terminal = 'run' }, { type = \"{{unique}}\\n\" }, { terminal = 'run' }, SEE",
         ] {
             assert_eq!(proof("stored", sound), Proof::Sound, "{sound}");
         }
@@ -183,6 +208,8 @@ mod tests {
             "ADD, SEE, { restart = 'web' }, { reload = true }, { see = 'Board' }",
             "ADD, SEE, { restart = 'web' }, { reload = true }, { not_see = 'Milk {{unique}}' }",
             "{ run = 'todo add {{unique}}', stdout = '{{unique}}' }",
+            "{ terminal = 'run' }, { type = '{{unique}}' }, { run = 'true' }, SEE",
+            "{ run = 'add {{unique}}' }, { terminal = 'run' }, { type = '{{unique}}' }, SEE",
         ] {
             assert_eq!(proof("stored", shallow), Proof::Lacking(Lack::Stored), "{shallow}");
         }

@@ -6,7 +6,7 @@ use super::path::{BoundStep, Expander};
 use super::proof::{self, Proof};
 use super::scope::{Scope, ServiceNames};
 use super::tasks::Tasks;
-use super::{Feature, Resolving, Service, criteria, default_service, mail, order};
+use super::{Feature, Resolving, Service, criteria, default_service, mail, order, surface};
 use crate::manifest::settings::Settings;
 use crate::manifest::verbs::Entry;
 use crate::manifest::{self, Flow, Start};
@@ -87,6 +87,7 @@ pub fn resolve(
             require,
             waive,
         };
+        surface::resolve(feature.steps.iter_mut().chain(&mut feature.cleanup), problems);
         mail::check(&feature, service.as_ref(), &tasks.services, problems);
         criteria::check(&feature, problems);
         check_steps(context, feature.all_steps(), feature.service, &tasks.services);
@@ -105,6 +106,7 @@ pub fn extend(context: Resolving, feature: &mut Feature, entries: &[Entry], serv
     check_steps(context, steps.iter(), feature.service, services);
     let uses_its_service = feature.service.is_some_and(|service| feature.services.contains(&service));
     feature.steps.extend(steps);
+    surface::resolve(feature.steps.iter_mut(), context.problems);
     feature.services = services_of(feature, uses_its_service, services, order);
 }
 

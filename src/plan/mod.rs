@@ -13,6 +13,7 @@ pub mod proof;
 pub mod scope;
 pub mod scripts;
 pub mod selection;
+mod surface;
 mod tasks;
 pub mod verifier;
 

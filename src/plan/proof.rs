@@ -6,6 +6,7 @@ use super::{Feature, Service, depth};
 use crate::manifest::settings::Requirement;
 use crate::model::browser_step::{Assertion, BrowserStep};
 use crate::model::step::{Kind, Step};
+use crate::model::terminal_step::TerminalStep;
 use crate::sys::shell;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -64,6 +65,7 @@ pub fn asserts(step: &Step) -> bool {
         Kind::Browser(BrowserStep::Act { action, status, .. }) => status.is_some() || action.names_a_file(),
         Kind::Browser(BrowserStep::Assert { is_fleeting, .. }) => !is_fleeting,
         Kind::File(_) | Kind::Mail(_) | Kind::Request(_) => true,
+        Kind::Terminal(step) => step.asserts(),
         Kind::Http(request) => {
             request.status.is_some() || !request.output.is_empty() || !request.expect_headers.is_empty()
         }
@@ -87,6 +89,7 @@ pub fn asserts_content(step: &Step) -> bool {
             !only_echoes(step)
                 && (run.stdout.asks_for_content() || run.stderr.iter().any(|text| !text.asks_for_nothing()))
         }
+        Kind::Terminal(step) => matches!(step, TerminalStep::See(sight) if !sight.is_planted),
         Kind::Mail(mail) => mail.asks_for_content(),
         Kind::File(file) => file.content.asks_for_content(),
         Kind::Request(request) => request.sent.asks_for_content(),
@@ -101,6 +104,7 @@ pub fn only_looks(step: &Step) -> bool {
         Kind::Http(request) => request.method.is_safe(),
         Kind::File(_) | Kind::Request(_) => true,
         Kind::Run(_) | Kind::Mail(_) | Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
+        Kind::Terminal(step) => step.asserts(),
     }
 }
 

@@ -88,6 +88,7 @@ fn wait(Wait { awaited, took, gave_up }: &Wait) -> String {
         Awaited::Command => "the command".into(),
         Awaited::File => "the file".into(),
         Awaited::Mail => "the mail".into(),
+        Awaited::Terminal => "the terminal".into(),
         Awaited::Restart => "the service to restart".into(),
     };
     match (gave_up, took.is_zero()) {

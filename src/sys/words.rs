@@ -2,6 +2,7 @@
 //!
 //! The page's script has the same rule for the text of a page.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -14,14 +15,23 @@ fn pattern(text: &str) -> Regex {
 }
 
 pub fn contains(text: &str, wanted: &str) -> bool {
+    find_all(text, wanted).next().is_some()
+}
+
+/// Each place where it stands, with none overlapping.
+pub fn find_all(text: &str, wanted: &str) -> impl Iterator<Item = Range<usize>> {
     let mut from = 0;
-    while let Some(start) = text[from..].find(wanted).map(|at| from + at) {
-        if !splits(text, start) && !splits(text, start + wanted.len()) && !drops_sign(&text[..start], wanted) {
-            return true;
+    std::iter::from_fn(move || {
+        loop {
+            let start = from + text.get(from..)?.find(wanted)?;
+            let end = start + wanted.len();
+            from = start + text[start..].chars().next().map_or(1, char::len_utf8);
+            if !splits(text, start) && !splits(text, end) && !drops_sign(&text[..start], wanted) {
+                from = from.max(end);
+                return Some(start..end);
+            }
         }
-        from = text.ceil_char_boundary(start + 1);
-    }
-    false
+    })
 }
 
 /// With one space between its words, and none around them.

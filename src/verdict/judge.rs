@@ -224,6 +224,7 @@ impl Judge<'_> {
         let has = |is_it: fn(&Kind) -> bool| feature.steps.iter().any(|bound| is_it(&bound.step.kind));
         let kinds = [
             ("browser", has(|kind| matches!(kind, Kind::Browser(_)))),
+            ("terminal", has(|kind| matches!(kind, Kind::Terminal(_)))),
             ("http", has(|kind| matches!(kind, Kind::Http(_)))),
             ("command", has(|kind| matches!(kind, Kind::Run(_) | Kind::File(_)))),
             ("mail", has(|kind| matches!(kind, Kind::Mail(_)))),

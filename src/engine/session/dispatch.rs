@@ -10,6 +10,7 @@ use url::Url;
 
 use super::people::People;
 use super::scopes::UnseenScopes;
+use super::terminals::{Setting, Terminals};
 use super::{Commands, Glimpse, Next, SHOWN_LINES};
 use crate::drivers::browser::{self, Page, Rules, Sequel};
 use crate::drivers::command::{self, Ran};
@@ -25,6 +26,8 @@ use crate::model::failure::{Failure, PageFailure, RunError};
 use crate::model::http_step::HttpStep;
 use crate::model::mail_step::MailStep;
 use crate::model::step::Kind;
+use crate::model::terminal_step::TerminalStep;
+use crate::model::text::Wanted;
 use crate::model::trace::{Activity, Awaited, Shown, Wait};
 use crate::plan::Feature;
 use crate::plan::path::BoundStep;
@@ -42,6 +45,7 @@ pub struct Dispatch<'a, 'path> {
     pub scopes: &'a mut UnseenScopes<'path>,
     pub commands: &'a mut Commands,
     pub inbox: &'a mut Inbox,
+    pub terminals: &'a mut Terminals,
     pub interceptor: Option<&'a Rc<Interceptor>>,
     /// What is to be kept of the step, and what has been.
     pub glimpse: Glimpse,
@@ -58,6 +62,9 @@ impl Dispatch<'_, '_> {
         let kind = &bound.step.kind;
         if let Some(sequel) = sequel_before(kind, next) {
             self.let_page_finish(sequel).await?;
+        }
+        if !matches!(kind, Kind::Terminal(_)) {
+            self.terminals.leave().await?;
         }
         if let Some(interceptor) = self.interceptor {
             if may_write(kind) {
@@ -84,6 +91,7 @@ impl Dispatch<'_, '_> {
         if next != Next::End {
             return self.people.check_pages(None).await;
         }
+        self.terminals.finish().await?;
         self.people.check_pages(Some((Sequel::End, self.context.usual_limit))).await?;
         self.look_for_scopes().await?;
         if let Some(interceptor) = self.interceptor {
@@ -131,6 +139,7 @@ impl Dispatch<'_, '_> {
             Kind::Http(step) => return self.request(step).await,
             Kind::Run(step) => return self.run_command(step).await,
             Kind::Mail(step) => return self.read_mail(step).await,
+            Kind::Terminal(step) => return Box::pin(self.use_terminal(step)).await,
             Kind::File(step) => {
                 let dir = self.surroundings()?.dir;
                 let text = self.waiting_for(Awaited::File, file::check(step, context, &dir)).await?;
@@ -215,8 +224,17 @@ impl Dispatch<'_, '_> {
         let mailboxes: Vec<_> = self.variables.instances.iter().map(|instance| &instance.mailbox).collect();
         let taking = self.inbox.take(step, self.context, &mailboxes);
         let read = timed(&mut self.activity, Awaited::Mail, taking).await?;
-        self.shown = self.glimpse.shown.then(|| Shown::Text(beginning(read.shown.as_bytes())));
+        self.glimpse_text(&[read.shown.as_bytes()]);
         Ok(read.saved)
+    }
+
+    async fn use_terminal(&mut self, step: &TerminalStep) -> Result<Vec<Value>, RunError> {
+        let setting = Setting { surroundings: self.surroundings()?, never: self.never()? };
+        let person = &self.people.current.name;
+        let taking = self.terminals.take(person, step, self.context, setting);
+        let saved = timed(&mut self.activity, Awaited::Terminal, taking).await?;
+        self.shown = self.glimpse.shown.then(|| self.terminals.show(person)).flatten().map(Shown::Text);
+        Ok(saved)
     }
 
     async fn restart(&mut self, name: &str) -> Result<(), RunError> {
@@ -242,13 +260,17 @@ impl Dispatch<'_, '_> {
         values.surroundings(&self.feature.place, &self.world.surroundings())
     }
 
-    fn rules(&self) -> Result<Rules, Failure> {
+    fn never(&self) -> Result<Vec<Wanted>, Failure> {
         let values = self.variables.bound_by(&self.feature.bindings);
+        self.feature.never.iter().map(|text| values.wanted(text)).collect()
+    }
+
+    fn rules(&self) -> Result<Rules, Failure> {
         Ok(Rules {
             services: self.variables.instances.iter().flat_map(|instance| instance.urls()).collect(),
             allow: self.feature.allow.clone(),
             interceptor: self.interceptor.cloned(),
-            never: self.feature.never.iter().map(|text| values.wanted(text)).collect::<Result<_, _>>()?,
+            never: self.never()?,
         })
     }
 }

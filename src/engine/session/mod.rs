@@ -3,6 +3,7 @@
 mod dispatch;
 mod people;
 mod scopes;
+mod terminals;
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use url::Url;
 use self::dispatch::Dispatch;
 use self::people::People;
 use self::scopes::UnseenScopes;
+use self::terminals::Terminals;
 use super::World;
 use super::service::{self, Instance};
 use super::variables::{AllValues, OwnValues};
@@ -25,6 +27,7 @@ use crate::model::event::{FailureDetails, LogEnd, Outcome, Task};
 use crate::model::failure::{Failure, RunError};
 use crate::model::page::Scene;
 use crate::model::step::Kind;
+use crate::model::terminal_step::TerminalStep;
 use crate::model::trace::{Activity, StepTrace};
 use crate::plan::Feature;
 use crate::plan::path::BoundStep;
@@ -45,6 +48,7 @@ pub struct Session<'a> {
     scopes: UnseenScopes<'a>,
     commands: Commands,
     inbox: Inbox,
+    terminals: Terminals,
     /// How long each service's log was before the first step.
     log_lengths: Vec<usize>,
     interceptor: Option<Rc<Interceptor>>,
@@ -107,6 +111,7 @@ impl<'a> Session<'a> {
             scopes: UnseenScopes::of(&feature.steps),
             commands: Commands::default(),
             inbox: Inbox::begin(),
+            terminals: Terminals::default(),
             log_lengths: vec![],
             interceptor: None,
             patience: None,
@@ -172,6 +177,7 @@ impl<'a> Session<'a> {
             scopes: &mut self.scopes,
             commands: &mut self.commands,
             inbox: &mut self.inbox,
+            terminals: &mut self.terminals,
             interceptor: self.interceptor.as_ref(),
             glimpse,
             shown: None,
@@ -200,6 +206,7 @@ impl<'a> Session<'a> {
         let only_waits = match &bound.step.kind {
             Kind::Browser(BrowserStep::Act { action, .. }) => !action.leaves(),
             Kind::Browser(BrowserStep::Assert { .. }) | Kind::File(_) | Kind::Mail(_) | Kind::Request(_) => true,
+            Kind::Terminal(step) => !matches!(step, TerminalStep::Start { .. }),
             Kind::Http(request) => request.poll,
             Kind::Run(_) | Kind::Stub(_) | Kind::Restart(_) | Kind::Totp(_) | Kind::As { .. } => false,
         };
@@ -232,7 +239,8 @@ impl<'a> Session<'a> {
     }
 
     /// A service that has died may be why it `has_failed`.
-    pub async fn close(self, has_failed: bool) {
+    pub async fn close(mut self, has_failed: bool) {
+        self.terminals.close().await;
         for page in self.people.pages() {
             page.close().await;
         }
@@ -265,7 +273,8 @@ impl<'a> Session<'a> {
         let is_a_file =
             url.scheme() == "file" && url.to_file_path().is_ok_and(|path| path.starts_with(self.world.setup.root));
         // What a command left running may be a server.
-        let may_be_a_command = !self.commands.running.is_empty() && net::is_loopback(url);
+        let may_be_a_command =
+            (!self.commands.running.is_empty() || !self.terminals.is_empty()) && net::is_loopback(url);
         is_a_service || is_a_file || may_be_a_command
     }
 }

@@ -8,6 +8,7 @@ mod http;
 mod mail;
 mod network;
 mod see;
+mod terminal;
 mod totp;
 
 use std::collections::HashMap;
@@ -88,6 +89,7 @@ pub fn all() -> impl Iterator<Item = &'static Verb> {
         .chain(command::VERBS)
         .chain(totp::VERBS)
         .chain(mail::VERBS)
+        .chain(terminal::VERBS)
         .chain([&FLOW])
 }
 

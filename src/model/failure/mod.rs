@@ -9,6 +9,7 @@ mod network;
 mod page;
 mod process;
 mod request;
+mod terminal;
 
 use std::path::PathBuf;
 
@@ -21,6 +22,7 @@ pub use self::network::NetworkFailure;
 pub use self::page::{Ender, Hindrance, PageFailure, Unmet};
 pub use self::process::{CheckFailure, CommandFailure, FileFailure, ServiceFailure, Unready};
 pub use self::request::{RequestFailure, ResponseFailure};
+pub use self::terminal::{ScreenProblem, TerminalFailure};
 use super::text::TextFlaw;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +42,7 @@ pub enum Failure {
     Service(ServiceFailure),
     Interrupted,
     Mail(Box<MailFailure>),
+    Terminal(Box<TerminalFailure>),
 }
 
 /// With its variables filled in, a step, check or service makes no sense.
@@ -80,6 +83,11 @@ impl Failure {
     pub fn earlier_step(&self) -> Option<usize> {
         if let Self::Network(failure) = self
             && let NetworkFailure::NeverHit { step, .. } | NetworkFailure::WrongCount { step, .. } = **failure
+        {
+            return Some(step);
+        }
+        if let Self::Terminal(failure) = self
+            && let ScreenProblem::Appeared { step, .. } = failure.problem
         {
             return Some(step);
         }
@@ -144,6 +152,7 @@ kinds_of_failure!(
     Command(CommandFailure),
     File(FileFailure),
     Mail(MailFailure),
+    Terminal(TerminalFailure),
     Check(CheckFailure),
     Service(ServiceFailure)
 );

@@ -7,6 +7,7 @@ mod outline;
 mod page;
 mod process;
 mod sentence;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod weakness;
@@ -35,6 +36,7 @@ impl Display for Failure {
             Self::Content(failure) => content::failure(failure),
             Self::Command(failure) => process::command(failure),
             Self::File(failure) => process::file(failure),
+            Self::Terminal(failure) => terminal::failure(failure),
             Self::Mail(failure) => mail::failure(failure),
             Self::Check(failure) => process::check(failure),
             Self::Service(failure) => process::service(failure),

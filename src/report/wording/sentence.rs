@@ -46,6 +46,8 @@ fn opening(verb: &str, value: &Value) -> String {
         "totp" => "Make a one-time code".into(),
         "stub" => format!("Stand in for {plain}"),
         "request" => format!("The page asks {plain}"),
+        "terminal" => format!("Start `{plain}` on a terminal"),
+        "exited" => format!("The program exits with {value}"),
         "mail" => format!("A mail arrives for {plain}"),
         "restart" => format!("Restart the service {plain}"),
         "as" => format!("Go on as {plain}"),

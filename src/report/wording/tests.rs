@@ -329,7 +329,28 @@ fn mails() -> Vec<Failure> {
     ])
 }
 
-fn samples() -> [(&'static str, Vec<Failure>); 11] {
+fn terminals() -> Vec<Failure> {
+    use ScreenProblem::*;
+    let problems = [
+        Unseen { expected: plain("Saved"), count: None, seen: 0, limit: LIMIT, exit: Some(Exit::Code(1)) },
+        Unseen { expected: pattern(), count: Some(2), seen: 1, limit: LIMIT, exit: None },
+        NotShownByTheProgram { expected: plain("Milk") },
+        StillShown { forbidden: plain("Milk"), limit: LIMIT },
+        Appeared { forbidden: plain("Milk"), step: 2 },
+        Never { forbidden: plain("Milk") },
+        Over(Exit::Code(0)),
+        Over(Exit::Signal(11)),
+        TakesNoInput { limit: LIMIT },
+        StillRunning { expected: 0, limit: LIMIT },
+        OtherExit { expected: 0, seen: Exit::Code(1) },
+        NoTerminal,
+    ];
+    let blank = TerminalFailure { problem: Blank { limit: LIMIT }, screen: vec![] };
+    let on_a_screen = |problem| TerminalFailure { problem, screen: vec!["To do".into(), "  > Milk".into()] };
+    all(problems.map(on_a_screen).into_iter().chain([blank]))
+}
+
+fn samples() -> [(&'static str, Vec<Failure>); 12] {
     [
         ("input", input()),
         ("actions", actions()),
@@ -341,6 +362,7 @@ fn samples() -> [(&'static str, Vec<Failure>); 11] {
         ("content", content()),
         ("commands", commands()),
         ("mails", mails()),
+        ("terminals", terminals()),
         ("services", services()),
     ]
 }

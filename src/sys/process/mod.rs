@@ -8,6 +8,7 @@
 pub mod keeper;
 pub mod log;
 mod pump;
+pub mod terminal;
 
 mod tree;
 

@@ -103,6 +103,10 @@ impl Term {
     pub fn is_harmless_among(&self, agreed: &[Self]) -> bool {
         match self.definition().map_or(Addition::Held, |verb| verb.addition) {
             Addition::Free => true,
+            // On a terminal, keys can be a command that plants anything.
+            Addition::InTheBrowser if self.has_any(&["type", "press"]) => {
+                agreed.iter().all(|step| step.verb() != "terminal")
+            }
             Addition::InTheBrowser => self.site().is_empty() || agreed.iter().any(|step| step.site() == self.site()),
             Addition::IfItAsserts => self.has_any(&["status", "contains", "not_contains", "expect", "expect_headers"]),
             Addition::IfItOnlyReads => {

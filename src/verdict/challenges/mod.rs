@@ -70,7 +70,7 @@ impl Choice {
         // By action, the first assertion that has to depend on it.
         let mut decisive = BTreeMap::new();
         let assertions = path.clone().filter(|number| feature.steps[number - 1].step.proves.is_some());
-        for assertion in assertions.chain([feature.steps.len()]) {
+        for assertion in assertions.chain(roles::last_sight(feature)).chain([feature.steps.len()]) {
             let action = roles[..assertion].iter().rposition(|role| *role != Role::NoAction);
             decisive.extend(
                 action.map(|index| index + 1).filter(|it| !decisive.contains_key(it)).map(|it| (it, assertion)),

@@ -3,6 +3,7 @@
 use super::purpose::{Purpose, Sorted};
 use crate::model::browser_step::{Action, BrowserStep};
 use crate::model::step::Kind;
+use crate::model::terminal_step::TerminalStep;
 use crate::plan::path::BoundStep;
 use crate::plan::{Feature, depth, proof};
 
@@ -43,6 +44,7 @@ pub fn of(feature: &Feature, writes: &[Sorted]) -> Vec<Role> {
                 Some(Purpose::WasRejected) => Role::Complete,
                 Some(Purpose::SignsInOrOut | Purpose::Changes | Purpose::Stores) => Role::Action,
             },
+            Kind::Terminal(step) if step.is_input() => Role::Action,
             Kind::Run(run) if run.exit.is_some_and(|code| code != 0) => Role::Complete,
             Kind::Run(run) if proof::is_housekeeping(&bound.step) => Role::NoAction,
             Kind::Run(run) if gives_a_new_text || (run.stdout.is_empty() && run.stderr.is_empty()) => Role::Action,
@@ -66,4 +68,11 @@ fn typing_before(feature: &Feature, number: usize) -> Option<&BoundStep> {
         matches!(bound.step.kind, Kind::Browser(BrowserStep::Act { action: Action::Fill(..) | Action::Type(_), .. }))
     };
     feature.step(number.checked_sub(1)?).filter(types)
+}
+
+/// A terminal's path often ends by quitting, and is about what was seen before that.
+pub fn last_sight(feature: &Feature) -> Option<usize> {
+    let has_quit = |bound: &BoundStep| matches!(bound.step.kind, Kind::Terminal(TerminalStep::Exited(_)));
+    let (_, before) = feature.steps.split_last().filter(|(last, _)| has_quit(last))?;
+    before.iter().rposition(|bound| proof::asserts(&bound.step) && !has_quit(bound)).map(|index| index + 1)
 }

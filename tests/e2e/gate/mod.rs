@@ -17,6 +17,7 @@ mod selection;
 mod services;
 mod streams;
 mod surroundings;
+mod terminal;
 mod time;
 mod verdict;
 mod verifiers;

@@ -8,6 +8,7 @@ mod mail;
 mod memory;
 mod review_report;
 mod reviewer;
+mod terminal;
 
 use crate::browser::site::alone;
 use crate::harness::{Project, Run};
