@@ -28,7 +28,12 @@ runs:
 
     - if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/verify"
+      # In the project's folder, its `rust-toolchain` file and its Cargo settings would apply.
+      working-directory: ${{ runner.temp }}
+      run: |
+        toolchain=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml")
+        rustup toolchain install "$toolchain" --profile minimal --no-self-update
+        rustup run "$toolchain" cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/verify"
 
     - shell: bash
       env:
@@ -42,4 +47,10 @@ runs:
         # `verify` refuses a second `--base`.
         if [[ $IS_ACCEPTED == true ]]; then ARGUMENTS="$(sed -E 's/--base[= ]+[^ ]+//' <<< "$ARGUMENTS") --base HEAD"; fi
         read -r -d '' -a arguments <<< "$ARGUMENTS" || true
-        "$RUNNER_TEMP/verify/bin/verify" --features "$FEATURES" ${arguments[@]+"${arguments[@]}"}
+        verify=$RUNNER_TEMP/verify/bin/verify
+        # `doctor` gives this advice only if the manifest needs Chromium and the runner has none that works.
+        if [[ $ARGUMENTS != *--webdriver* && $("$verify" --features "$FEATURES" doctor 2>&1) == *'run `verify install`'* ]]; then
+          # If that fails, the run below says what is missing, in its reports too.
+          "$verify" install || true
+        fi
+        "$verify" --features "$FEATURES" ${arguments[@]+"${arguments[@]}"}

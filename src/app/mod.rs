@@ -4,6 +4,7 @@ pub mod adopt;
 mod challenge;
 pub mod doctor;
 pub mod gate;
+pub mod install;
 pub mod look;
 pub mod prove;
 

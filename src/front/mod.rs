@@ -3,6 +3,7 @@
 mod adopt;
 mod autonomy;
 mod hook;
+mod install;
 mod judge;
 mod logging;
 mod output;
@@ -77,6 +78,13 @@ enum Command {
     Look(adopt::LookArguments),
     /// Say what is missing for this manifest, and how to install it
     Doctor(Running),
+    /// Fetch a headless Chrome and its driver into this user's cache
+    #[command(after_help = "VERIFY_DOWNLOAD_URL names a mirror of Chrome for Testing.")]
+    Install {
+        /// Such as 152.0.7977.54 [default: the stable one]
+        #[arg(value_name = "VERSION")]
+        release: Option<String>,
+    },
     /// Run nothing, and exit as the last full run of this code did
     Status,
     /// At a terminal: accept contract changes, release a hold, or allow one walk
@@ -199,6 +207,7 @@ fn dispatch(Cli { features, json, verbose, judge, command }: Cli) -> Result<u8> 
         Command::Import { file } => adopt::import(manifest, &file),
         Command::Look(arguments) => adopt::look(&project()?, &arguments, json),
         Command::Doctor(running) => adopt::doctor(&project()?, &running),
+        Command::Install { release } => install::run(release.as_deref(), json),
         Command::Status => trust::status(&project()?, json),
         Command::Approve { id } => trust::approve(&project()?, id.as_deref()),
         Command::Hold { id, why } => trust::hold(&project()?, &id, &why),

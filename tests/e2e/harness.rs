@@ -111,6 +111,8 @@ impl Project {
         command.args(arguments).current_dir(&self.root).env("OUTSIDE", &self.outside).env("PATH", search_path);
         command
             .env("XDG_STATE_HOME", self.outside.join("state"))
+            // No test may reach the real download hosts.
+            .env("VERIFY_DOWNLOAD_URL", "none")
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .envs(self.env.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 
 use super::Options;
+use super::downloaded::{self, Downloaded};
 use crate::manifest::settings::BrowserKind;
 use crate::sys::files;
 use crate::sys::net::{self, Backoff};
@@ -26,7 +27,17 @@ const CHROMIUMS: [&str; 6] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
 ];
-const FIREFOXES: [&str; 3] = ["firefox", "firefox-esr", "/Applications/Firefox.app/Contents/MacOS/firefox"];
+const FIREFOXES: [&str; 4] = [
+    "firefox",
+    "firefox-esr",
+    // The driver does not take a snap's launcher for Firefox.
+    "/snap/firefox/current/usr/lib/firefox/firefox",
+    "/Applications/Firefox.app/Contents/MacOS/firefox",
+];
+
+/// For a machine that Chrome for Testing has no build for.
+pub const FROM_THE_SYSTEM: &str = "take Chromium and its driver from the system: `apt-get install chromium-headless-shell \
+    chromium-driver` on Debian, `snap install chromium` on Ubuntu, `apk add chromium chromium-chromedriver` on Alpine";
 
 pub struct Installation {
     pub driver: PathBuf,
@@ -34,22 +45,29 @@ pub struct Installation {
     pub browsers: Vec<PathBuf>,
 }
 
-pub fn how_to_install(kind: BrowserKind) -> &'static str {
-    match (kind, cfg!(target_os = "macos")) {
-        (BrowserKind::Chromium, false) => {
-            "on Debian, `apt-get install chromium-headless-shell chromium-driver`; anywhere, `npx @puppeteer/browsers \
-             install` gives `chrome-headless-shell@stable` and `chromedriver@stable`"
+fn how_to_install(kind: BrowserKind, headed: bool) -> &'static str {
+    match kind {
+        BrowserKind::Chromium if headed => {
+            "install Google Chrome; `verify install` fetches a driver for its stable version, and no browser with a window"
         }
-        (BrowserKind::Chromium, true) => "`brew install --cask google-chrome chromedriver`",
-        (BrowserKind::Firefox, false) => {
-            "install Firefox (`apt-get install firefox-esr`), and run `cargo install geckodriver`"
+        BrowserKind::Chromium if downloaded::platform().is_none() => FROM_THE_SYSTEM,
+        BrowserKind::Chromium => "run `verify install`, which fetches a headless Chrome and its driver without root",
+        BrowserKind::Firefox if cfg!(target_os = "macos") => {
+            "`brew install --cask firefox` and `brew install geckodriver`"
         }
-        (BrowserKind::Firefox, true) => "`brew install --cask firefox` and `brew install geckodriver`",
+        BrowserKind::Firefox => {
+            "on Ubuntu, `snap install firefox` brings its driver; elsewhere install Firefox (`firefox-esr` on Debian), and \
+             run `cargo install geckodriver`"
+        }
     }
 }
 
 impl Installation {
-    pub fn find(kind: BrowserKind, headed: bool) -> Result<Self> {
+    /// Best first, and at least one. What `verify install` fetched was asked for, perhaps since the system's fails.
+    pub fn find_all(kind: BrowserKind, headed: bool) -> Result<Vec<Self>> {
+        let downloaded = Downloaded::current().filter(|_| kind == BrowserKind::Chromium);
+        let own_driver = downloaded.as_ref().map(|it| it.program(downloaded::DRIVER));
+        let own_browser = downloaded.filter(|_| !headed).map(|it| it.program(downloaded::BROWSER));
         let (drivers, browsers): (&[&str], Vec<_>) = match kind {
             BrowserKind::Chromium => (
                 &["chromedriver", "chromium.chromedriver"],
@@ -57,31 +75,44 @@ impl Installation {
             ),
             BrowserKind::Firefox => (&["geckodriver"], FIREFOXES.into()),
         };
-        let search = |variable: &str, names: &[&str]| -> Result<Vec<PathBuf>> {
-            if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) {
-                return Ok(vec![which::which(&path).with_context(|| {
-                    format!(
-                        "{variable} is {}, which is not a program\nhelp: correct it, or unset it to search PATH",
-                        path.display()
-                    )
-                })?]);
-            }
-            let found: Vec<_> = names.iter().filter_map(|name| which::which(name).ok()).collect();
-            if found.is_empty() {
-                let names: Vec<_> = names.iter().copied().filter(|name| !name.starts_with('/')).collect();
-                bail!(
-                    "a path needs a browser, and there is no `{}` on PATH\nhelp: {}\nhelp: or set {variable}, or pass `--webdriver URL`",
-                    names.join("` or `"),
-                    how_to_install(kind)
-                );
-            }
-            Ok(found)
-        };
-        Ok(Self {
-            browsers: search(BROWSER_VARIABLE, &browsers)?,
-            driver: search(DRIVER_VARIABLE, drivers)?.swap_remove(0),
-        })
+        let how = how_to_install(kind, headed);
+        let browsers = search(BROWSER_VARIABLE, &browsers, own_browser.as_ref(), how)?;
+        let drivers = search(DRIVER_VARIABLE, drivers, own_driver.as_ref(), how)?;
+        let (own, others): (Vec<_>, Vec<_>) = browsers.into_iter().partition(|it| Some(it) == own_browser.as_ref());
+        let systems_driver = drivers.iter().find(|it| Some(*it) != own_driver.as_ref());
+        let own_driver = drivers.iter().find(|it| Some(*it) == own_driver.as_ref());
+        let pairs = [(own_driver.or(systems_driver), own), (systems_driver, others.clone()), (own_driver, others)];
+        let usable = pairs.into_iter().filter(|(_, browsers)| !browsers.is_empty());
+        Ok(usable.filter_map(|(driver, browsers)| Some(Self { driver: driver?.clone(), browsers })).collect())
     }
+
+    /// What to do, if the driver's `log` shows that a program could not be loaded.
+    fn lack_of_libraries(&self, log: &str) -> Option<String> {
+        let line = log.lines().find(|line| downloaded::is_about_a_library(line))?;
+        let named = self.browsers.iter().find(|browser| line.contains(&*browser.to_string_lossy()));
+        Some(downloaded::how_to_get_libraries(named.or(self.browsers.first())?))
+    }
+}
+
+/// The program that `variable` names, or else those on PATH and the one that was `downloaded`.
+fn search(variable: &str, names: &[&str], downloaded: Option<&PathBuf>, how: &str) -> Result<Vec<PathBuf>> {
+    if let Some(path) = std::env::var_os(variable).filter(|path| !path.is_empty()) {
+        return Ok(vec![which::which(&path).with_context(|| {
+            format!(
+                "{variable} is {}, which is not a program\nhelp: correct it, or unset it to search PATH",
+                path.display()
+            )
+        })?]);
+    }
+    let found: Vec<_> = names.iter().filter_map(|name| which::which(name).ok()).chain(downloaded.cloned()).collect();
+    if found.is_empty() {
+        let names: Vec<_> = names.iter().copied().filter(|name| !name.starts_with('/')).collect();
+        bail!(
+            "a path needs a browser, and there is no `{}` on PATH\nhelp: {how}\nhelp: or set {variable}, or pass `--webdriver URL`",
+            names.join("` or `")
+        );
+    }
+    Ok(found)
 }
 
 pub struct Driver {
@@ -92,10 +123,10 @@ pub struct Driver {
 }
 
 impl Driver {
-    pub async fn start(kind: BrowserKind, installation: &Installation, log: &Log) -> Result<Self> {
+    pub async fn start(options: &Options, installation: &Installation, log: &Log) -> Result<Self> {
         let port = net::free_port()?;
         let mut arguments = vec![format!("--port={port}").into()];
-        if kind == BrowserKind::Firefox {
+        if options.kind == BrowserKind::Firefox {
             arguments.push(format!("--websocket-port={}", net::free_port()?).into());
         } else {
             // Only the browser's own words say why it did not start.
@@ -116,12 +147,10 @@ impl Driver {
         while !net::accepts("127.0.0.1", port).await {
             let silent = (started.elapsed() > START_LIMIT).then(|| "did not open its port".to_owned());
             if let Some(how) = job.exit().map(|exit| exit.to_string()).or(silent) {
-                bail!(
-                    "the driver {} {how}\n{}\nhelp: {}",
-                    program.display(),
-                    log.last_lines(0, 10).join("\n"),
-                    how_to_install(kind)
-                );
+                let said = log.last_lines(0, 10).join("\n");
+                let install = || format!("help: {}", how_to_install(options.kind, options.headed));
+                let help = installation.lack_of_libraries(&said).unwrap_or_else(install);
+                bail!("the driver {} {how}\n{said}\n{help}", program.display());
             }
             backoff.pause().await;
         }
@@ -129,16 +158,20 @@ impl Driver {
     }
 
     /// What to do about a browser that did not start. `refusals` are the driver's words, and `log` is its log.
-    pub fn explain_refusal(&self, options: &Options, refusals: &str, log: &Log) -> String {
-        let how = how_to_install(options.kind);
+    pub fn explain_refusal(&self, options: &Options, installation: &Installation, refusals: &str, log: &Log) -> String {
+        let how = how_to_install(options.kind, options.headed);
+        let lines = log.last_lines(0, 200);
         let is_about_the_sandbox =
-            |line: &String| line.to_lowercase().contains("sandbox") || line.contains("namespace");
+            |line: &&String| line.to_lowercase().contains("sandbox") || line.contains("namespace");
         if refusals.contains("only supports") {
             format!("help: the driver and the browser must have the same major version: {how}")
-        } else if let Some(line) = log.last_lines(0, 200).into_iter().find(is_about_the_sandbox) {
+        } else if let Some(help) = installation.lack_of_libraries(&lines.join("\n")) {
+            help
+        } else if let Some(line) = lines.iter().find(is_about_the_sandbox) {
             format!(
                 "{line}\nhelp: Chromium's sandbox needs user namespaces, which this user may not create; allow them, or \
-                 install `chromium-sandbox`\nhelp: or, for pages that you trust, set {NO_SANDBOX_VARIABLE}=1"
+                 install `chromium-sandbox`\nhelp: on Ubuntu, AppArmor forbids them to a downloaded browser, unless \
+                 `sysctl kernel.apparmor_restrict_unprivileged_userns=0` is run as root\nhelp: or, for pages that you trust, set {NO_SANDBOX_VARIABLE}=1"
             )
         } else if let Some(lack) = self.scratch.parent().and_then(files::lack_of_room_in) {
             lack

@@ -1,4 +1,4 @@
-//! What a Selenium Grid needs beyond WebDriver: files sent to its node, and sessions kept from going idle.
+//! What a Selenium Grid needs beyond WebDriver: its socket found, files sent to its node, and sessions kept awake.
 
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
@@ -18,6 +18,16 @@ const HEARTBEAT: Duration = Duration::from_secs(20);
 
 pub fn serves(client: &Client) -> bool {
     client.capabilities().is_some_and(|granted| granted.keys().any(|name| name.starts_with("se:")))
+}
+
+/// A Grid in a container announces its socket under the container's own address, which means nothing outside.
+/// It serves that socket wherever it serves WebDriver, though.
+pub fn socket_by_way_of(grid: &str, announced: &str) -> Option<Url> {
+    let session = announced.strip_suffix("/se/bidi")?.rsplit('/').next()?;
+    let grid = Url::parse(grid).ok()?;
+    let origin = grid.origin().ascii_serialization().replacen("http", "ws", 1);
+    let prefix = grid.path().trim_end_matches('/').trim_end_matches("/wd/hub");
+    Url::parse(&format!("{origin}{prefix}/session/{session}/se/bidi")).ok().filter(|url| url.as_str() != announced)
 }
 
 pub async fn keep_alive(client: Client) {

@@ -8,6 +8,7 @@ mod claim;
 mod clipboard;
 mod controls;
 mod devtools;
+pub mod downloaded;
 mod drag;
 pub mod driver;
 mod faults;

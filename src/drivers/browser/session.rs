@@ -77,9 +77,19 @@ impl Session {
     }
 
     async fn start_locally(options: &Options) -> Result<(Client, Driver)> {
-        let installation = Installation::find(options.kind, options.headed)?;
+        let mut refusals = vec![];
+        for installation in Installation::find_all(options.kind, options.headed)? {
+            match Self::start_from(&installation, options).await {
+                Ok(started) => return Ok(started),
+                Err(error) => refusals.push(format!("{error:#}")),
+            }
+        }
+        bail!(refusals.join("\n"))
+    }
+
+    async fn start_from(installation: &Installation, options: &Options) -> Result<(Client, Driver)> {
         let log = Log::create(options.log.clone())?;
-        let driver = Driver::start(options.kind, &installation, &log).await?;
+        let driver = Driver::start(options, installation, &log).await?;
         let mut refusals = vec![];
         for (index, browser) in installation.browsers.iter().enumerate() {
             let profile = driver.scratch.join(format!("profile-{index}"));
@@ -95,7 +105,7 @@ impl Session {
         }
         let path = installation.driver.display();
         let refusals = refusals.join("\n");
-        let advice = driver.explain_refusal(options, &refusals, &log);
+        let advice = driver.explain_refusal(options, installation, &refusals, &log);
         bail!("the driver {path} could not start a browser\n{refusals}\n{advice}")
     }
 
@@ -169,7 +179,15 @@ async fn connect(client: &Client, options: &Options) -> Result<Box<dyn Transport
         }
     }
     match granted["webSocketUrl"].as_str() {
-        Some(socket) => Ok(Box::new(Bidi::connect(socket).await?)),
+        Some(socket) => {
+            if let Some(nearer) = options.webdriver.as_ref().and_then(|url| grid::socket_by_way_of(url, socket)) {
+                match Bidi::connect(nearer.as_str()).await {
+                    Ok(bidi) => return Ok(Box::new(bidi)),
+                    Err(error) => tracing::info!("{error:#}"),
+                }
+            }
+            Ok(Box::new(Bidi::connect(socket).await?))
+        }
         None => bail!(
             "the driver offers no events{why}, so page faults would go unseen; use a browser and driver with WebDriver BiDi"
         ),

@@ -6,7 +6,7 @@ use super::in_repository;
 use crate::harness::{Project, Run, VERIFY, feature};
 
 /// The lines that are indented under the last `heading` of a YAML text.
-fn block_under(file: &str, heading: &str) -> Vec<String> {
+pub(super) fn block_under(file: &str, heading: &str) -> Vec<String> {
     let text = std::fs::read_to_string(in_repository(file)).unwrap();
     let (before, after) = text.rsplit_once(&format!(" {heading}\n")).unwrap();
     let indent = format!("{}   ", before.rsplit('\n').next().unwrap());
@@ -69,6 +69,18 @@ fn the_actions_cache_key_follows_the_sources() {
     let output = project.mark("output");
     let keys: Vec<_> = output.lines().collect();
     assert!(keys[0] == keys[1] && keys[1] != keys[2], "{output}");
+}
+
+#[test]
+fn the_action_builds_with_its_own_toolchain_and_away_from_the_project() {
+    let action = std::fs::read_to_string(in_repository("action.yml")).unwrap();
+    let (_, step) = action.split_once("working-directory: ${{ runner.temp }}\n      run: |\n").unwrap();
+    let script = format!("rustup() {{ echo rustup \"$@\"; }}\n{}", step.split("\n\n").next().unwrap());
+    let env = [("GITHUB_ACTION_PATH", env!("CARGO_MANIFEST_DIR")), ("RUNNER_TEMP", "/tmp")];
+    let version = env!("CARGO_PKG_RUST_VERSION");
+    (bash(&Project::new(), &script, &env).exits(0))
+        .says(&format!("rustup toolchain install {version} "))
+        .says(&format!("rustup run {version} cargo install"));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod github;
 mod html;
 mod import;
 mod init;
+mod install;
 mod look;
 mod shards;
 

@@ -27,6 +27,7 @@ mod faults;
 mod forms;
 mod frames;
 mod gestures;
+mod grid;
 mod large_pages;
 mod lasting;
 mod navigation;
