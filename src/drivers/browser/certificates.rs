@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use url::Url;
 
-use super::faults;
+use super::faults::{self, Rules};
 use super::page::Page;
 use super::settle::Call;
 use crate::model::failure::Fault;
@@ -27,9 +27,10 @@ pub struct Strangers {
 }
 
 impl Strangers {
-    pub fn note_answer(&mut self, call: &Call) {
+    pub fn note_answer(&mut self, call: &Call, rules: &Rules) {
         if self.are_checked_here
             && call.url.starts_with("https:")
+            && !rules.interceptor.as_ref().is_some_and(|it| it.has_stubbed(&call.url))
             && let Ok(server) = Url::parse(&call.url).and_then(|url| url.join("/"))
             && !certificates::is_trusted(&server)
         {
@@ -55,7 +56,7 @@ pub async fn check_certificates(page: &Page) {
     }
 }
 
-/// A server that cannot be reached from here has shown no bad certificate: a stub may have answered for it.
+/// A server that only a remote browser can reach has shown no bad certificate.
 async fn flaw_of(server: &Url) -> Option<String> {
     let client = match net::client_for(server) {
         Ok(client) => client,

@@ -205,7 +205,7 @@ impl State {
             PageEvent::Request { id, frame, method, url, kind } => self.begin_request(id, frame, method, &url, kind),
             PageEvent::Response { id, status, mime } => {
                 if let Some(request) = self.traffic.answer(&id, status, &mime) {
-                    self.strangers.note_answer(&request.call);
+                    self.strangers.note_answer(&request.call, &self.rules);
                     faults::judge_response(self, &request, status, &mime);
                     // No document follows these, and Firefox does not say that the navigation is over.
                     if request.kind == Resource::Document && matches!(status, 204 | 205) {

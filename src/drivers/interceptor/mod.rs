@@ -163,6 +163,11 @@ impl Interceptor {
         self.fate_of(Rc::new(Made { is_own: self.is_own(&sent), sent, status: Cell::new(None) }), false)
     }
 
+    /// Whether a stub took the last request to this address.
+    pub fn has_stubbed(&self, url: &str) -> bool {
+        self.stubbed.borrow().contains(url)
+    }
+
     fn hit(&self, stub: &Stub, made: &Made) -> Option<Fate> {
         let fate = stub.hit(&made.sent, made.is_own)?;
         self.stubbed.borrow_mut().insert(made.sent.url.clone());

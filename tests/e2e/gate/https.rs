@@ -33,7 +33,8 @@ fn requests_trust_the_service_alone_and_its_named_port_is_its_own() {
     judge(&[], "", &cases);
 }
 
-const PAGES: [(&str, Option<&str>); 5] = [
+const PAGES: [(&str, Option<&str>); 6] = [
+    ("{ stub = 'OTHER/a.js', status = 404 }, { open = '/script?to=OTHER/a.js' }, { see = 'Shop' }", None),
     ("{ open = '/script?to=/quiet.js' }, { restart = 'web' }, { reload = true }, { see = 'Shop' }", None),
     ("{ open = '/script?to=/throws.js' }, { see = 'Shop' }", Some("src/cart.ts:1")),
     ("{ open = 'OTHER' }, { open = '/' }, { see = 'Shop' }", Some("certificate")),
