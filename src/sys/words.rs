@@ -15,18 +15,19 @@ fn pattern(text: &str) -> Regex {
 }
 
 pub fn contains(text: &str, wanted: &str) -> bool {
-    find_all(text, wanted).next().is_some()
+    find_all(text, wanted, &[]).next().is_some()
 }
 
-/// Each place where it stands, with none overlapping.
-pub fn find_all(text: &str, wanted: &str) -> impl Iterator<Item = Range<usize>> {
+/// Each place where it stands, with none overlapping. At `seams`, a word ends without a space.
+pub fn find_all(text: &str, wanted: &str, seams: &[usize]) -> impl Iterator<Item = Range<usize>> {
+    let is_an_edge = |at: usize| !splits(text, at) || seams.contains(&at);
     let mut from = 0;
     std::iter::from_fn(move || {
         loop {
             let start = from + text.get(from..)?.find(wanted)?;
             let end = start + wanted.len();
             from = start + text[start..].chars().next().map_or(1, char::len_utf8);
-            if !splits(text, start) && !splits(text, end) && !drops_sign(&text[..start], wanted) {
+            if is_an_edge(start) && is_an_edge(end) && !drops_sign(&text[..start], wanted) {
                 from = from.max(end);
                 return Some(start..end);
             }

@@ -133,7 +133,11 @@ impl Emulator {
         for row in 0..self.size.rows {
             let cells = &self.term.grid()[Line(row.into())][..];
             let spacers = Flags::WIDE_CHAR_SPACER | Flags::LEADING_WIDE_CHAR_SPACER;
+            let mut behind = None;
             for cell in cells.iter().filter(|cell| !cell.flags.intersects(spacers)) {
+                if behind.replace(background(cell)).is_some_and(|before| before != background(cell)) {
+                    screen.change_background(cell.c);
+                }
                 characters(cell).for_each(|character| screen.push(character, is_shown_by_the_program(cell)));
             }
             if !cells.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE)) {
@@ -148,6 +152,10 @@ fn characters(cell: &Cell) -> impl Iterator<Item = char> {
     let is_concealed = cell.flags.contains(Flags::HIDDEN);
     let all = std::iter::once(cell.c).chain(cell.zerowidth().unwrap_or_default().iter().copied());
     all.map(move |character| if is_concealed { ' ' } else { character })
+}
+
+fn background(cell: &Cell) -> Color {
+    if cell.flags.contains(Flags::INVERSE) { cell.fg } else { cell.bg }
 }
 
 fn is_shown_by_the_program(cell: &Cell) -> bool {

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use self::program::{Look, Program};
-use self::screen::Match;
+use self::screen::{Match, Screen};
 use self::settle::{BEFORE_INPUT, BEFORE_JUDGING, Calm};
 use super::StepContext;
 use super::values::Surroundings;
@@ -35,6 +35,7 @@ pub struct Terminal {
     /// The feature's `never`.
     never: Vec<Wanted>,
     input_at: Instant,
+    before_input: Screen,
     /// It has had some since the path last left it.
     has_new_input: bool,
     has_drawn: bool,
@@ -67,6 +68,7 @@ impl Terminal {
             program,
             never,
             input_at: Instant::now(),
+            before_input: Screen::default(),
             has_new_input: false,
             has_drawn: false,
             is_exit_judged: false,
@@ -132,7 +134,11 @@ impl Terminal {
         let look = self.settle(if self.absences.is_empty() { BEFORE_INPUT } else { BEFORE_JUDGING }).await?;
         self.confirm_absences(&look)?;
         self.has_new_input = true;
-        look.exit.clone().map_or(Ok(()), |exit| Err(fail(ScreenProblem::Over(exit), &look)))
+        if let Some(exit) = &look.exit {
+            return Err(fail(ScreenProblem::Over(exit.clone()), &look));
+        }
+        self.before_input = look.screen;
+        Ok(())
     }
 
     async fn send(&mut self, keys: Vec<String>, limit: Duration) -> Result<(), RunError> {
@@ -157,8 +163,13 @@ impl Terminal {
             let seen = own_matches(look, &expected).len();
             sight.count.map_or(seen > 0, |count| seen == count)
         };
-        // A count may be passing through, and a value half written.
-        let calm = sight.count.map(|_| BEFORE_JUDGING).or(sight.save.as_ref().map(|_| BEFORE_INPUT));
+        // Old text may be about to go, a count may be passing through, and a value may be half written.
+        let is_old = !self.before_input.matches(&expected).is_empty();
+        let calm = if is_old || sight.count.is_some() {
+            Some(BEFORE_JUDGING)
+        } else {
+            sight.save.as_ref().map(|_| BEFORE_INPUT)
+        };
         let look = self.wait_until_it_stays(limit, calm, holds).await?;
         let found = own_matches(&look, &expected);
         if !holds(&look) {

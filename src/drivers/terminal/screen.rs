@@ -16,6 +16,8 @@ pub struct Screen {
     text: String,
     /// For each byte of `text`, whether it is part of a word that the program made readable.
     is_own: Vec<bool>,
+    /// Where the background changes in `text`.
+    seams: Vec<usize>,
 }
 
 pub struct Match<'a> {
@@ -34,6 +36,13 @@ impl Screen {
         if !is_a_space || self.text.ends_with(|last: char| !last.is_whitespace()) {
             self.text.push(character);
             self.is_own.resize(self.text.len(), is_own && !is_a_space);
+        }
+    }
+
+    /// A bar of keys parts its words by colour alone, as in `F10Quit`. A highlight never parts a number.
+    pub fn change_background(&mut self, next: char) {
+        if !(next.is_numeric() && self.text.ends_with(char::is_numeric)) {
+            self.seams.push(self.text.len());
         }
     }
 
@@ -58,7 +67,9 @@ impl Screen {
         let folded = |text: &str| text.trim().lines().map(words::fold).collect::<Vec<_>>().join("\n");
         let pattern = match wanted {
             Wanted::Plain(text) => {
-                return words::find_all(&self.text, &folded(text)).map(|at| found(at.clone(), at)).collect();
+                return words::find_all(&self.text, &folded(text), &self.seams)
+                    .map(|at| found(at.clone(), at))
+                    .collect();
             }
             Wanted::Equals(text) => format!("^{}$", regex::escape(&folded(text))),
             Wanted::Matches(pattern) => pattern.as_str().to_owned(),

@@ -83,6 +83,25 @@ fn an_absence_needs_a_screen_that_has_been_drawn() {
 }
 
 #[test]
+fn old_text_has_to_outlast_the_answer_to_a_key() {
+    let answering = |answer: &str| {
+        format!(
+            "{{ terminal = 'cat a.txt; read; sleep 0.2; {answer}; cat' }}, {{ press = 'Enter' }}, {{ see = 'works' }}"
+        )
+    };
+    all_pass("", &[&answering("seq 1")]);
+    all_fail(QUICK, &[(&answering("clear; seq 1"), "not on the screen")]);
+}
+
+#[test]
+fn a_change_of_background_parts_words_and_no_number() {
+    let seeing =
+        |text: &str| format!(r#"{{ terminal = 'seq 0; printf "F10\e[7mQuit 4\e[m2 Help"' }}, {{ see = '{text}' }}"#);
+    all_pass("", &[&seeing("Quit"), &seeing("F10Quit 42")]);
+    all_fail("", &[(&seeing("2"), "not on the screen"), (&seeing("Qui"), "not on the screen")]);
+}
+
+#[test]
 fn a_bad_end_has_to_be_expected() {
     all_pass("", &["{ terminal = 'cat a.txt; exit 3' }, { exited = 3 }, { see = 'works' }"]);
     all_fail(
