@@ -1,5 +1,6 @@
 //! A caught mail, decoded to what its reader would see.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 use std::time::Instant;
 
@@ -37,7 +38,8 @@ pub struct Link {
 
 impl Message {
     pub fn decode(bytes: &[u8], recipients: Vec<String>, begun_at: Instant) -> Self {
-        let parsed = MessageParser::default().parse(bytes).filter(|parsed| !parsed.parts.is_empty());
+        let bytes = with_a_header(bytes);
+        let parsed = MessageParser::default().parse(&*bytes).filter(|parsed| !parsed.parts.is_empty());
         let subject = parsed.as_ref().and_then(|parsed| parsed.subject()).unwrap_or_default().to_owned();
         let mut message = Self { begun_at, recipients, subject, bodies: vec![], markup: vec![], links: vec![] };
         let Some(parsed) = parsed else { return message };
@@ -97,6 +99,12 @@ pub fn same_address(a: &str, b: &str) -> bool {
         (name.to_lowercase(), url::Host::parse(domain).map_or_else(|_| domain.to_lowercase(), |host| host.to_string()))
     };
     usual(a) == usual(b)
+}
+
+/// A quick script may send a body alone, which a parser would drop as a broken header.
+fn with_a_header(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let after_the_name = bytes.iter().find(|byte| **byte == b':' || !byte.is_ascii_graphic());
+    if after_the_name == Some(&b':') { bytes.into() } else { [b"MIME-Version: 1.0\r\n\r\n", bytes].concat().into() }
 }
 
 /// A link's lead is the last line with words on it since the link before.

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::time::Instant;
 
-use smtp_proto::{AUTH_LOGIN, Request};
+use smtp_proto::{AUTH_LOGIN, Error, Request};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
@@ -45,6 +45,8 @@ pub async fn converse(stream: TcpStream, mailbox: Mailbox, log: Log) -> io::Resu
         let reply = match Request::parse(&mut line.iter()).map(Request::into_owned) {
             Ok(Request::Quit) => return conversation.say("221 2.0.0 Bye").await,
             Ok(request) => conversation.answer(request).await?,
+            // A sender such as `root` is usual on a developer's machine.
+            Err(Error::InvalidSenderAddress) => conversation.begin_mail().into(),
             Err(_) => conversation.refuse(&line).into(),
         };
         conversation.say(&reply).await?;
@@ -60,10 +62,7 @@ impl Conversation {
             Request::Ehlo { .. } => return Ok(abilities()),
             Request::Helo { .. } | Request::Rset | Request::Noop { .. } => OK,
             Request::Auth { mechanism, initial_response } => self.sign_in(mechanism, &initial_response).await?,
-            Request::Mail { .. } => {
-                self.envelope = Some(Envelope { begun_at: Instant::now(), recipients: vec![] });
-                OK
-            }
+            Request::Mail { .. } => self.begin_mail(),
             Request::Rcpt { to } => self.add_recipient(to.address),
             Request::Data => self.receive().await?,
             Request::Vrfy { .. } => "252 2.0.0 Any address is taken",
@@ -84,6 +83,11 @@ impl Conversation {
             }
         }
         Ok("235 2.7.0 Signed in")
+    }
+
+    fn begin_mail(&mut self) -> &'static str {
+        self.envelope = Some(Envelope { begun_at: Instant::now(), recipients: vec![] });
+        OK
     }
 
     fn add_recipient(&mut self, address: String) -> &'static str {

@@ -24,6 +24,7 @@ fn what_real_clients_send_is_caught_and_decoded() {
         "{ run = 'SEND korean ANN' }, { mail = 'ANN', contains = '안녕하세요' }",
         "{ run = 'SEND plain ANN' }, { mail = '{{unique}}@EXAMPLE.com', contains = 'your address', not_contains = 'null' }",
         "{ run = 'SEND plain 안{{unique}}@예.kr' }, { mail = '안{{unique}}@예.kr', subject = { equals = '가입 Welcome' } }",
+        "{ run = 'SEND headless ANN Just words' }, { mail = 'ANN', contains = 'Just words' }",
         "{ run = 'SEND pipelined ANN' }, { mail = 'ANN', contains = { equals = '.dotted' } }",
         "{ run = 'SEND copies ANN' }, { mail = 'ANN' }, { mail = 'cc-ANN' }, { mail = 'bcc-ANN', subject = 'Welcome' }",
         "{ run = 'for how in PLAIN LOGIN CRAM-MD5; do SEND login ANN $how; done' }, { mail = 'ANN', contains = 'CRAM' },

@@ -11,7 +11,7 @@ PAGE = """<title>Untold</title><p style="display: none">Preview</p><p>Hello <b>A
 
 if kind == "pipelined":
     with socket.create_connection(("localhost", port)) as line:
-        line.sendall(f"EHLO x\r\nMAIL FROM:<>\r\nRCPT TO:<{to}>\r\nDATA\r\n".encode())
+        line.sendall(f"EHLO x\r\nMAIL FROM:<root>\r\nRCPT TO:<{to}>\r\nDATA\r\n".encode())
         line.sendall(b"Subject: Raw\r\n\r\n..dotted\r\n.\r\nQUIT\r\n")
         sys.exit(b"221" not in line.makefile("rb").read())
 
@@ -31,6 +31,8 @@ if kind == "login":
     server.ehlo()
     server.user, server.password = "ann", "anything"
     server.auth(text, getattr(server, "auth_" + text.lower().replace("-", "_")), initial_response_ok=False)
+if kind == "headless":
+    sys.exit(len(server.sendmail("root", to, text)))
 if kind == "tls":
     server.ehlo()
     server.docmd("STARTTLS")

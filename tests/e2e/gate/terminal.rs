@@ -1,6 +1,7 @@
 //! Programs on a terminal.
 
-use super::{all_fail, all_pass, app, features};
+use super::{WEB, all_fail, all_pass, app, features};
+use crate::browser::site::alone;
 use crate::harness::{is_alive, path};
 
 const QUICK: &str = "[settings]\ntimeout = '2s'";
@@ -139,6 +140,24 @@ fn what_a_terminal_cannot_do_is_refused_before_anything_runs() {
     ] {
         app(&features([&*format!("{{ terminal = 'todo' }}, {steps}")])).verify(&[]).exits(2).says(words).says("^");
     }
+}
+
+#[test]
+fn a_step_means_what_was_used_last() {
+    let steps = "{ terminal = 'cat a.txt; read; seq 7 7' }, { see = 'works' }, { press = 'Enter' },
+        { open = '/' }, { see = 'Notebook' }, { not_see = 'works' },
+        { exited = 0 }, { see = '7' }, { not_see = 'Notebook' }, { url = '/' }, { see = 'Notebook' }";
+    let project = app(&format!("{WEB}{}", features([steps])));
+    alone(|| project.verify(&[])).exits(0).says("E2E: browser + terminal");
+}
+
+#[test]
+fn keys_that_are_added_ahead_of_an_agreed_step_are_held() {
+    let with = |added: &str| features([&*format!("{{ terminal = 'cat a.txt; cat' }}, {added} {{ see = 'works' }}")]);
+    let project = app(&with(""));
+    project.commit();
+    project.write("features.toml", with("{ not_see = 'broken' },")).verify(&[]).exits(0);
+    project.write("features.toml", with("{ type = 'works' },")).verify(&[]).says("added ahead of what was agreed");
 }
 
 #[test]
