@@ -62,7 +62,9 @@ pub async fn examine(project: &Project, plan: &Plan, browser: browser::Options) 
     };
     if plan.features.iter().any(will_browse) {
         let browser = Browser::new(browser);
-        let opened = Box::pin(async { browser.new_page(browser::Rules::default()).await.map(drop) }).await;
+        let opened =
+            Box::pin(async { browser.new_page(browser::Rules::default(), &plan.settings.device).await.map(drop) })
+                .await;
         browser.close().await;
         findings.push(Finding {
             subject: "a browser and its driver".into(),

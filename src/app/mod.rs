@@ -105,7 +105,7 @@ impl App<'_> {
             headed: self.options.headed,
             webdriver: self.options.webdriver.clone(),
             most_sessions: if plan.settings.parallel { self.options.jobs.unwrap_or(usize::MAX) } else { 1 },
-            viewport: plan.settings.viewport,
+            device: plan.settings.device.clone(),
             log: output.join("logs/driver.log"),
         }
     }

@@ -4,6 +4,7 @@ pub mod browser;
 pub mod command;
 mod conditions;
 mod content;
+pub mod credentials;
 pub mod file;
 pub mod http;
 pub mod interceptor;

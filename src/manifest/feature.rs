@@ -11,6 +11,7 @@ use super::{read_table_name, schema};
 use crate::model::challenge::Waiver;
 use crate::model::command_step::Place;
 use crate::model::span::Named;
+use crate::model::surroundings::Device;
 use crate::model::text::Text;
 
 pub const FLOW: Shape<Flow> = Shape {
@@ -45,6 +46,7 @@ pub struct Feature {
     pub needs: Vec<Named>,
     pub priority: Option<u32>,
     pub place: Place,
+    pub device: Device,
     pub approval: Option<String>,
     pub allow: Vec<String>,
     pub never: Vec<Text>,
@@ -77,6 +79,7 @@ impl Feature {
             needs: table.key("needs").about("Features to walk first").list(&NAME),
             priority: table.key("priority").about("1 comes first").one(&shapes::number::<_, 0, 0xffff_ffff>()),
             place: shapes::read_place(table),
+            device: Device::read(table),
             approval: table.key("approval").about("Why a person must allow each walk").one(&STRING),
             allow: table.key("allow").about("Page faults to tolerate, as substrings").list(&STRING),
             never: table.key("never").about("Texts that must not show at any moment").list(&TEXT),

@@ -1,5 +1,6 @@
 //! Reads `features.toml` into types that remember where everything was written.
 
+mod device;
 pub mod edit;
 mod feature;
 pub mod placeholder;

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::reader::{self, Node};
+use super::reader::{self};
 use super::schema;
-use super::shapes::{self, DURATION, FLAG, GLOB, STRING};
+use super::shapes::{DURATION, FLAG, GLOB, STRING};
 use super::source::{Problems, Source};
 use super::table::{Shape, Table};
+use crate::model::surroundings::Device;
 
 pub const SETTINGS: Shape<Settings> =
     Shape { read: |node| node.table(|table| Some(Settings::read(table))), schema: || schema::of_table(Settings::read) };
@@ -30,15 +31,6 @@ const REQUIREMENTS: [(&str, Option<Requirement>); 4] = [
 const REQUIREMENT: Shape<Option<Requirement>> =
     Shape { read: |node| node.choice(&REQUIREMENTS), schema: || schema::choice(&REQUIREMENTS) };
 
-const SIDE: Shape<u32> = shapes::number::<_, 100, 10_000>();
-const VIEWPORT: Shape<Viewport> = Shape {
-    read: Viewport::read,
-    schema: || {
-        let pair = serde_json::json!({ "type": "array", "items": (SIDE.schema)() });
-        schema::any_of([schema::string(), pair, schema::of_table(Viewport::read_table)])
-    },
-};
-
 const EFFORT: Shape<Effort> = Shape {
     read: |node| node.choice(&EFFORTS.map(|effort| (effort.name, effort))),
     schema: || schema::choice(&EFFORTS.map(|effort| (effort.name, effort))),
@@ -53,7 +45,7 @@ pub struct Settings {
     /// A command that is asked about each new path.
     pub reviewer: Option<String>,
     pub browser: BrowserKind,
-    pub viewport: Viewport,
+    pub device: Device,
     pub protect: Vec<String>,
     pub env_file: Option<String>,
 }
@@ -74,12 +66,6 @@ pub enum BrowserKind {
     Firefox,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Viewport {
-    pub width: u32,
-    pub height: u32,
-}
-
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -88,7 +74,7 @@ impl Default for Settings {
             require: BTreeSet::new(),
             reviewer: None,
             browser: BrowserKind::Chromium,
-            viewport: Viewport { width: 1280, height: 720 },
+            device: Device::default(),
             protect: vec![],
             env_file: None,
         }
@@ -107,7 +93,7 @@ impl Settings {
                 .about("A command that may refuse a new path, such as `claude -p`")
                 .one(&STRING),
             browser: table.key("browser").one(&BROWSER).unwrap_or(usual.browser),
-            viewport: table.key("viewport").about(r#"Such as "1280x720""#).one(&VIEWPORT).unwrap_or(usual.viewport),
+            device: Device::read(table),
             protect: table.key("protect").about("Globs of files that are part of the contract").list(&GLOB),
             env_file: read_env_file(table),
         }
@@ -116,33 +102,6 @@ impl Settings {
     /// Reads that key, whatever is wrong with the others.
     pub fn env_file_alone(source: &Source) -> Option<String> {
         reader::document(source, &Problems::default(), |top| top.peek("settings")?.table(read_env_file))?
-    }
-}
-
-impl Viewport {
-    /// `"390x844"`, `[390, 844]` or `{ width = 390, height = 844 }`.
-    fn read(node: Node) -> Option<Self> {
-        match node.items()[..] {
-            [width, height] => Self::of((SIDE.read)(width), (SIDE.read)(height)),
-            _ if node.is_table() => node.table(Self::read_table),
-            _ => Self::parse(node.str()?).or_else(|| {
-                node.refuse("`viewport` is a size such as \"1280x720\", from 100 to 10000 pixels a side", None)
-            }),
-        }
-    }
-
-    fn read_table(table: &Table) -> Option<Self> {
-        Self::of(table.key("width").required().one(&SIDE), table.key("height").required().one(&SIDE))
-    }
-
-    fn parse(written: &str) -> Option<Self> {
-        let side = |text: &str| text.trim().parse().ok().filter(|pixels| (100..=10_000).contains(pixels));
-        let (width, height) = written.split_once(['x', 'X', '×'])?;
-        Self::of(side(width), side(height))
-    }
-
-    fn of(width: Option<u32>, height: Option<u32>) -> Option<Self> {
-        Some(Self { width: width?, height: height? })
     }
 }
 

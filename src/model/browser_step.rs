@@ -2,6 +2,7 @@
 
 use super::keys::Key;
 use super::page::ElementState;
+use super::surroundings::Surrounding;
 use super::target::Target;
 use super::template::Template;
 use super::text::Text;
@@ -45,6 +46,7 @@ pub enum Action {
         to: Option<Template>,
         name: Option<Text>,
     },
+    Set(Surrounding),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +106,16 @@ impl BrowserStep {
             Self::Act { .. } => None,
             Self::Assert { assertion, .. } => Some(assertion),
         }
+    }
+
+    /// Whether a person who has opened no page can take it.
+    pub fn may_come_first(&self) -> bool {
+        matches!(self, Self::Act { action: Action::Open(_) | Action::Set(_), .. })
+    }
+
+    /// Cookies serve HTTP steps too, so setting them needs no browser.
+    pub fn only_sets_cookies(&self) -> bool {
+        matches!(self, Self::Act { action: Action::Set(Surrounding::Cookies(_)), status: None, dialog: None })
     }
 
     /// What it says is not there.

@@ -16,6 +16,7 @@ pub mod report;
 pub mod signature;
 pub mod span;
 pub mod step;
+pub mod surroundings;
 pub mod target;
 pub mod template;
 pub mod terminal_keys;

@@ -40,7 +40,7 @@ pub enum Kind {
     Terminal(TerminalStep),
     Restart(Named),
     Totp(TotpStep),
-    As { person: Template, headers: Vec<(HeaderName, Template)> },
+    As { person: Template, headers: Vec<(HeaderName, Template)>, basic_auth: Option<Template> },
 }
 
 impl Step {

@@ -1,5 +1,6 @@
 //! Follows a path's `{{unique}}` texts from where they are given to where they are asserted, for `require`.
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::path::BoundStep;
@@ -15,6 +16,7 @@ use crate::model::text::Text;
 const GIVING: [&str; 13] =
     ["with", "type", "answer", "post", "put", "patch", "json", "form", "multipart", "body", "run", "stdin", "terminal"];
 const ASKING: [&str; 8] = ["see", "text", "texts", "attributes", "value", "contains", "expect", "stdout"];
+const PLANTING: [&str; 2] = ["set_storage", "set_cookies"];
 
 /// An assertion of a text that was given before a restart.
 pub struct ReadingBack {
@@ -54,10 +56,10 @@ pub fn readings_back(feature: &Feature, services: &[Service]) -> Vec<ReadingBack
         let looks_anew = match bound.step.kind {
             Kind::Browser(_) => !is_page_stale,
             // A program shows what it has just been given, stored or not.
-            Kind::Terminal(_) => !is_screen_stale && recognised(bound, since).is_empty(),
+            Kind::Terminal(_) => !is_screen_stale && recognised(feature, bound, since).is_empty(),
             _ => true,
         };
-        for text in recognised(bound, earlier).iter().filter(|_| looks_anew) {
+        for text in recognised(feature, bound, earlier).iter().filter(|_| looks_anew) {
             readings.push(ReadingBack {
                 restart,
                 assertion: number,
@@ -91,7 +93,7 @@ pub fn is_shared(feature: &Feature) -> bool {
         givers.extend(given(bound).into_iter().chain(queries).map(|text| (person.clone(), text)));
         let (own, others): (Vec<_>, Vec<_>) = givers.iter().partition(|(giver, _)| *giver == person);
         let others: Vec<_> = others.into_iter().map(|(_, text)| text.clone()).collect();
-        recognised(bound, &others).iter().any(|text| own.iter().all(|(_, typed)| !typed.contains(text)))
+        recognised(feature, bound, &others).iter().any(|text| own.iter().all(|(_, typed)| !typed.contains(text)))
     })
 }
 
@@ -117,7 +119,7 @@ pub fn given(bound: &BoundStep) -> Vec<String> {
 }
 
 /// What the step's expectations have in common with `given` texts, where one holds the other.
-fn recognised(bound: &BoundStep, given: &[String]) -> Vec<String> {
+fn recognised(feature: &Feature, bound: &BoundStep, given: &[String]) -> Vec<String> {
     // A mail may have left before the restart, and reads the same whoever the path goes on as.
     if !proof::asserts_content(&bound.step) || matches!(bound.step.kind, Kind::Mail(_) | Kind::Request(_)) {
         return vec![];
@@ -133,7 +135,14 @@ fn recognised(bound: &BoundStep, given: &[String]) -> Vec<String> {
     asked
         .iter()
         .filter_map(|asked| given.iter().filter_map(|given| common(asked, given)).max_by_key(String::len))
+        .filter(|text| !is_planted(feature, text))
         .collect()
+}
+
+/// The product can show such a text without having kept it.
+fn is_planted(feature: &Feature, text: &str) -> bool {
+    let mut planted = feature.steps.iter().flat_map(|bound| unique_texts(bound, &PLANTING));
+    planted.any(|value| value.contains(text) || percent_decode_str(&value).decode_utf8_lossy().contains(text))
 }
 
 pub(super) fn unique_texts(bound: &BoundStep, keys: &[&str]) -> Vec<String> {
@@ -192,6 +201,7 @@ mod tests {
     fn stored_needs_a_text_that_is_given_and_read_back_across_a_restart() {
         for sound in [
             "ADD, { restart = 'web' }, { reload = true }, SEE",
+            "{ set_cookies = { id = '{{unique}}' } }, ADD, { restart = 'web' }, { reload = true }, SEE",
             "ADD, { restart = 'web' }, { get = '/', contains = '{{unique}}' }",
             "ADD, { restart = 'web' }, { open = '/' }, { see = { role = 'row', text = '1. Milk {{unique}}' } }",
             "{ run = \"todo add '{{unique}}'\" }, { run = 'todo list', stdout = '[ ] {{unique}}' }",
@@ -202,6 +212,8 @@ mod tests {
         for shallow in [
             "ADD, { restart = 'web' }, { get = '/', expect = { '$.a' = { not = 'Milk {{unique}}' } } }",
             "ADD, { reload = true }, SEE",
+            "{ set_storage = { body = 'Milk {{unique}}' } }, { restart = 'web' }, { open = '/' }, SEE",
+            "ADD, { restart = 'web' }, { set_cookies = { card = 'Milk%20{{unique}}' } }, { reload = true }, SEE",
             "ADD, { restart = 'web' }, SEE",
             "ADD, { restart = 'mail' }, { reload = true }, SEE",
             "{ restart = 'web' }, ADD, { reload = true }, SEE",

@@ -36,6 +36,7 @@ use crate::model::challenge::Waiver;
 use crate::model::command_step::Place;
 use crate::model::event::Task;
 use crate::model::step::Kind;
+use crate::model::surroundings::Device;
 use crate::model::template::Template;
 use crate::model::text::Text;
 use crate::sys::{secrets, text};
@@ -107,6 +108,8 @@ pub struct Feature {
     pub needs: Vec<usize>,
     pub priority: Option<u32>,
     pub place: Place,
+    /// What it sets itself, over what `[settings]` does.
+    pub device: Device,
     /// For `place` and `never`.
     pub bindings: Bindings,
     pub approval: Option<String>,
@@ -276,7 +279,7 @@ impl Feature {
     }
 
     pub fn uses_browser(&self) -> bool {
-        self.all_steps().any(|bound| matches!(bound.step.kind, Kind::Browser(_)))
+        self.all_steps().any(|bound| matches!(&bound.step.kind, Kind::Browser(step) if !step.only_sets_cookies()))
     }
 }
 

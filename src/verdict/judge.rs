@@ -223,7 +223,7 @@ impl Judge<'_> {
     fn evidence(&self, feature: &Feature, scrutiny: &Scrutiny, walks: usize) -> Evidence {
         let has = |is_it: fn(&Kind) -> bool| feature.steps.iter().any(|bound| is_it(&bound.step.kind));
         let kinds = [
-            ("browser", has(|kind| matches!(kind, Kind::Browser(_)))),
+            ("browser", has(|kind| matches!(kind, Kind::Browser(step) if !step.only_sets_cookies()))),
             ("terminal", has(|kind| matches!(kind, Kind::Terminal(_)))),
             ("http", has(|kind| matches!(kind, Kind::Http(_)))),
             ("command", has(|kind| matches!(kind, Kind::Run(_) | Kind::File(_)))),

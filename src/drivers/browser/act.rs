@@ -12,7 +12,7 @@ use super::protocol::Purpose;
 
 use super::transport::Destination;
 use super::watch::DialogAnswer;
-use super::{controls, drag, fill, navigation, scroll, select};
+use super::{controls, drag, fill, navigation, scroll, select, storage, surroundings};
 use crate::drivers::StepContext;
 use crate::drivers::values::Values;
 use crate::model::browser_step::{Action, Click, Dialog};
@@ -71,8 +71,10 @@ async fn perform(page: &Page, action: &Action, context: &StepContext<'_>, dir: &
             let url = context.address(address)?;
             // A server that a step opens by its address answers for its faults as a service does.
             page.watch.state().rules.services.push(url.clone());
-            navigation::go(page, Destination::Url(url.as_str())).await
+            page.watch.state().circumstances.has_opened = true;
+            storage::plant_during(page, &url, navigation::go(page, Destination::Url(url.as_str()))).await
         }
+        Action::Set(surrounding) => surroundings::set(page, surrounding, values).await,
         Action::Reload => navigation::go(page, Destination::Reload).await,
         Action::Back => navigation::go_back(page).await,
         Action::Forward => navigation::go(page, Destination::Forward).await,

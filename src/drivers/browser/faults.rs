@@ -39,6 +39,7 @@ enum Signal {
     Writes(Call),
     /// With the text, once the browser has taken one from a script.
     Copied(Option<String>),
+    Stored(Result<(), String>),
     Reading,
 }
 
@@ -89,8 +90,11 @@ pub fn judge_failure(state: &mut State, request: &Request, error: &str) {
     let Call { method, url } = request.call.clone();
     // The page calls a service that nobody started, or one on the wrong port.
     let is_unheard = error.contains("CONNECTION_REFUSED") && Url::parse(&url).is_ok_and(|url| net::is_loopback(&url));
+    // The news of one that failed for being offline may come when the page is online again.
+    let is_cut_off = state.circumstances.is_offline
+        || ["ERR_INTERNET_DISCONNECTED", "NS_ERROR_OFFLINE"].iter().any(|it| error.contains(it));
     let fault = Fault::RequestFailed { method, url, error: error.to_owned() };
-    if is_page(state, request) || is_unheard || (request.is_own && !is_browsers) {
+    if is_page(state, request) || (!is_cut_off && (is_unheard || (request.is_own && !is_browsers))) {
         add(state, fault);
     } else {
         note(state, ConsoleLine::Fault(fault));
@@ -129,6 +133,7 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
         Some(Ok(Signal::Left(lapses))) => state.lapses.extend(lapses),
         Some(Ok(Signal::Writes(call))) => state.traffic.expect_a_route(&call),
         Some(Ok(Signal::Copied(text))) => state.clipboard.note_copy(text),
+        Some(Ok(Signal::Stored(outcome))) => state.circumstances.storage.outcome = Some(outcome),
         Some(Ok(Signal::Reading)) => state.signs_of_reading += 1,
         Some(Ok(Signal::Unloaded(url))) => judge_unloaded(state, url),
         _ => note(state, ConsoleLine::Printed { level, text: text::excerpt(printed, 300) }),
@@ -138,7 +143,7 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
 fn judge_unloaded(state: &mut State, url: String) {
     // The network's account of it, if there is one, says more.
     let is_known = state.console.iter().any(|line| matches!(line, ConsoleLine::Fault(fault) if fault.is_about(&url)));
-    if state.rules.is_own(&url) && !state.is_navigating() && !is_known {
+    if state.rules.is_own(&url) && !state.is_navigating() && !is_known && !state.circumstances.is_offline {
         add(state, Fault::CodeRefused { url });
     }
 }

@@ -3,9 +3,11 @@
 mod act;
 mod attempt;
 mod bidi;
+mod browser_wide;
 mod certificates;
 mod claim;
 mod clipboard;
+mod clock;
 mod controls;
 mod devtools;
 pub mod downloaded;
@@ -20,6 +22,7 @@ mod lasting;
 mod look;
 mod navigation;
 mod page;
+mod passwords;
 mod pattern;
 mod pixels;
 mod protocol;
@@ -35,6 +38,8 @@ mod settle;
 mod socket;
 mod source_map;
 mod step;
+mod storage;
+mod surroundings;
 mod traffic;
 mod traits;
 mod transport;
@@ -49,10 +54,12 @@ use anyhow::{Result, anyhow};
 use tokio::sync::Mutex;
 use tokio::time::timeout;
 
+use self::browser_wide::BrowserWide;
 pub use self::certificates::check_certificates;
 use self::clipboard::Clipboard;
 pub use self::faults::Rules;
 pub use self::page::Page;
+pub use self::passwords::use_credentials;
 pub use self::scene::{capture as scene, outline, save_screenshot};
 use self::session::Session;
 pub use self::source_map::trace_back;
@@ -61,7 +68,8 @@ use self::traffic::LongPolls;
 pub use self::transport::Cookie;
 use self::transport::Setup;
 use self::watch::Watch;
-use crate::manifest::settings::{BrowserKind, Viewport};
+use crate::manifest::settings::BrowserKind;
+use crate::model::surroundings::Device;
 
 const OPEN_LIMIT: Duration = Duration::from_mins(1);
 
@@ -75,7 +83,8 @@ pub struct Options {
     pub webdriver: Option<String>,
     /// How many sessions could be busy at once.
     pub most_sessions: usize,
-    pub viewport: Viewport,
+    /// That of `[settings]`.
+    pub device: Device,
     /// Where the driver's output goes.
     pub log: PathBuf,
 }
@@ -92,35 +101,36 @@ impl Browser {
     }
 
     pub async fn start(&self) -> Result<()> {
-        let session = self.session().await?;
+        let session = self.session(BrowserWide::of(&self.options.device, self.options.kind)).await?;
         let script = protocol::script(&[]);
         drop(timeout(OPEN_LIMIT, session.transport.prepare(&self.setup(&script))).await);
         Ok(())
     }
 
     fn setup<'a>(&self, script: &'a str) -> Setup<'a> {
-        Setup { viewport: self.options.viewport, hooks: protocol::HOOKS, script }
+        Setup { viewport: self.options.device.viewport.unwrap_or_default(), hooks: protocol::HOOKS, script }
     }
 
     /// The least busy one. Opens one if there is none, or if all are busy and another is worth having.
-    async fn session(&self) -> Result<Rc<Session>> {
+    async fn session(&self, wide: BrowserWide) -> Result<Rc<Session>> {
         let mut sessions = self.sessions.lock().await;
         // A page may have taken its browser down.
         sessions.retain(|session| session.transport.is_connected());
-        let least_busy = sessions.iter().min_by_key(|session| Rc::strong_count(session));
+        let least_busy =
+            sessions.iter().filter(|session| wide.may_use(session)).min_by_key(|session| Rc::strong_count(session));
         if let Some(session) = least_busy {
             let could_spread = Rc::strong_count(session) > 1 && sessions.len() < self.options.most_sessions;
             if !(could_spread && session.has_room_beside(&self.options).await) {
                 return Ok(session.clone());
             }
         }
-        let session = Rc::new(Box::pin(Session::open(&self.options)).await?);
+        let session = Rc::new(Box::pin(Session::open(&self.options, wide)).await?);
         sessions.push(session.clone());
         Ok(session)
     }
 
-    pub async fn new_page(&self, rules: Rules) -> Result<Page> {
-        let session = self.session().await?;
+    pub async fn new_page(&self, rules: Rules, device: &Device) -> Result<Page> {
+        let session = self.session(BrowserWide::of(device, self.options.kind)).await?;
         let script = protocol::script(&rules.never);
         let watch = Rc::new(Watch::new(rules));
         watch.state().traffic.of_the_run = self.long_polls.clone();
@@ -136,7 +146,14 @@ impl Browser {
         };
         let profile =
             timeout(OPEN_LIMIT, opening).await.map_err(|_| anyhow!("the browser opened no tab within a minute"))??;
-        Ok(Page::new(session, profile, watch, script))
+        let viewport = setup.viewport;
+        let page = Page::new(session, profile, watch, script);
+        let equipped = timeout(OPEN_LIMIT, surroundings::equip(&page, device, viewport)).await;
+        if let Err(error) = equipped.map_err(anyhow::Error::from).flatten() {
+            page.close().await;
+            return Err(error);
+        }
+        Ok(page)
     }
 
     pub async fn close(&self) {

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::anyhow;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
 use super::clipboard;
 use super::lasting::Standing;
-use super::protocol::Returned;
+use super::protocol::{self, NOT_INSTALLED, Returned};
 use super::session::Session;
 use super::transport::{Cookie, Profile, Refusal, Reply};
 use super::watch::Watch;
@@ -27,7 +27,6 @@ const LEAST_PATIENCE: Duration = Duration::from_secs(20);
 /// For one call of the page script that keeps saying that it is at work.
 const READING_LIMIT: Duration = Duration::from_mins(2);
 const CLOSE_LIMIT: Duration = Duration::from_secs(5);
-const NOT_INSTALLED: &str = "missing";
 
 pub struct Page {
     pub(super) session: Rc<Session>,
@@ -78,6 +77,10 @@ impl Page {
         let state = self.watch.state();
         let url = state.urls.get(&state.tabs.last()?.id).filter(|url| !url.starts_with("about:"))?;
         url.trim_start_matches("blob:").parse().ok()
+    }
+
+    pub fn has_opened(&self) -> bool {
+        self.watch.state().circumstances.has_opened
     }
 
     /// While a service restarts, requests to it fail through no fault of the page.
@@ -200,10 +203,7 @@ impl Page {
         name: &str,
         argument: Value,
     ) -> Result<Option<T>, RunError> {
-        let expression = format!(
-            "globalThis.__verify?.document === document ? __verify.call({}, {argument}) : '{NOT_INSTALLED}'",
-            json!(name)
-        );
+        let expression = protocol::call(name, &argument);
         let mut reply = self.guarded(self.profile.evaluate(frame, &expression)).await?;
         // Blank tabs and error pages get no preloaded script.
         if reply.as_deref() == Ok(NOT_INSTALLED) {

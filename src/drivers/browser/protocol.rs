@@ -25,6 +25,7 @@ pub const HOOKS: &str = concat!(
     include_str!("script/hooks/loops.js"),
     include_str!("script/hooks/timers.js"),
     include_str!("script/hooks/requests.js"),
+    include_str!("script/hooks/passage.js"),
     include_str!("script/hooks/exchanges.js"),
     include_str!("script/hooks/windows.js"),
     include_str!("script/hooks/shadows.js"),
@@ -67,6 +68,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/standing.js"),
     include_str!("script/links.js"),
     include_str!("script/clipboard.js"),
+    include_str!("script/surroundings.js"),
     include_str!("script/blank.js"),
     include_str!("script/drag.js"),
     include_str!("script/explain.js"),
@@ -78,6 +80,17 @@ const SCRIPT: &str = concat!(
 pub fn script(never: &[Wanted]) -> String {
     let never: Value = never.iter().map(wanted).collect();
     format!("if (globalThis.__verify?.document !== document) (() => {{ const NEVER = {never};\n{SCRIPT}}})();")
+}
+
+/// What a `call` gives in a document that has not had the script.
+pub const NOT_INSTALLED: &str = "missing";
+
+/// An expression that makes one of the calls in `script/main.js`.
+pub fn call(name: &str, argument: &Value) -> String {
+    format!(
+        "globalThis.__verify?.document === document ? __verify.call({}, {argument}) : '{NOT_INSTALLED}'",
+        json!(name)
+    )
 }
 
 pub fn wanted(wanted: &Wanted) -> Value {

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::bidi::Bidi;
+use super::browser_wide::{Authenticator, BrowserWide};
 use super::clipboard::Copiers;
 use super::devtools::DevTools;
 use super::driver::{self, Driver, Installation};
@@ -42,28 +43,37 @@ const CHROMIUM_ARGUMENTS: [&str; 12] = [
 pub struct Session {
     pub transport: Box<dyn Transport>,
     pub copiers: Copiers,
+    pub wide: BrowserWide,
+    authenticator: Authenticator,
     client: Client,
     driver: Option<Driver>,
 }
 
 impl Session {
-    pub async fn open(options: &Options) -> Result<Self> {
+    pub async fn open(options: &Options, wide: BrowserWide) -> Result<Self> {
         let opening = async {
             let (client, driver) = match &options.webdriver {
                 Some(url) => (
-                    Self::request(url, capabilities(options, None))
+                    Self::request(url, capabilities(options, wide, None))
                         .await
                         .with_context(|| format!("no browser from the driver at {url}"))?,
                     None,
                 ),
-                None => Self::start_locally(options).await.map(|(client, driver)| (client, Some(driver)))?,
+                None => Self::start_locally(options, wide).await.map(|(client, driver)| (client, Some(driver)))?,
             };
             match connect(&client, options).await {
                 Ok(transport) => {
                     if grid::serves(&client) {
                         tokio::task::spawn_local(grid::keep_alive(client.clone()));
                     }
-                    Ok(Self { transport, copiers: Copiers::default(), client, driver })
+                    Ok(Self {
+                        transport,
+                        copiers: Copiers::default(),
+                        wide,
+                        authenticator: Authenticator::default(),
+                        client,
+                        driver,
+                    })
                 }
                 Err(error) => {
                     drop(client.close().await);
@@ -76,10 +86,10 @@ impl Session {
             .map_err(|_| anyhow!("the driver opened no browser within {}", text::limit(OPEN_LIMIT)))?
     }
 
-    async fn start_locally(options: &Options) -> Result<(Client, Driver)> {
+    async fn start_locally(options: &Options, wide: BrowserWide) -> Result<(Client, Driver)> {
         let mut refusals = vec![];
         for installation in Installation::find_all(options.kind, options.headed)? {
-            match Self::start_from(&installation, options).await {
+            match Self::start_from(&installation, options, wide).await {
                 Ok(started) => return Ok(started),
                 Err(error) => refusals.push(format!("{error:#}")),
             }
@@ -87,13 +97,13 @@ impl Session {
         bail!(refusals.join("\n"))
     }
 
-    async fn start_from(installation: &Installation, options: &Options) -> Result<(Client, Driver)> {
+    async fn start_from(installation: &Installation, options: &Options, wide: BrowserWide) -> Result<(Client, Driver)> {
         let log = Log::create(options.log.clone())?;
         let driver = Driver::start(options, installation, &log).await?;
         let mut refusals = vec![];
         for (index, browser) in installation.browsers.iter().enumerate() {
             let profile = driver.scratch.join(format!("profile-{index}"));
-            match Self::request(&driver.url, capabilities(options, Some((browser, &profile)))).await {
+            match Self::request(&driver.url, capabilities(options, wide, Some((browser, &profile)))).await {
                 Ok(client) => {
                     tracing::info!("started {} through {}", browser.display(), installation.driver.display());
                     return Ok((client, driver));
@@ -130,6 +140,10 @@ impl Session {
         let Some(url) = &options.webdriver else { return options.kind == BrowserKind::Firefox };
         grid::serves(&self.client)
             && grid::has_a_free_slot(url, if options.kind == BrowserKind::Firefox { "firefox" } else { "chrome" }).await
+    }
+
+    pub async fn renew_authenticator(&self) -> Result<()> {
+        self.authenticator.renew(&self.client).await
     }
 
     /// Where the browser finds this file of ours.
@@ -195,7 +209,7 @@ async fn connect(client: &Client, options: &Options) -> Result<Box<dyn Transport
 }
 
 /// `local` is the browser's program and a folder for its profile.
-fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
+fn capabilities(options: &Options, wide: BrowserWide, local: Option<(&Path, &Path)>) -> Value {
     // Chromium's BiDi takes a while to start, and a browser on this machine has its DevTools socket.
     let wants_bidi = local.is_none() || !prefers_devtools(options);
     // Unless it is named, the driver itself agrees to leave a page.
@@ -217,7 +231,7 @@ fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
         }
         BrowserKind::Firefox => {
             all["browserName"] = "firefox".into();
-            let preferences = json!({
+            let mut preferences = json!({
                 "browser.sessionhistory.max_total_viewers": 0,
                 "general.smoothScroll": false,
                 // Reading the clipboard would wait for a click on a menu of the browser's.
@@ -225,6 +239,7 @@ fn capabilities(options: &Options, local: Option<(&Path, &Path)>) -> Value {
                 // Firefox does not count what `fill` inserts as a person's doing.
                 "dom.require_user_interaction_for_beforeunload": false,
             });
+            wide.add_preferences(&mut preferences);
             (
                 "moz:firefoxOptions",
                 json!({ "args": if options.headed { vec![] } else { vec!["-headless"] }, "prefs": preferences }),

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::socket::string;
 use super::watch::Watch;
-use crate::manifest::settings::Viewport;
 use crate::model::failure::Position;
 use crate::model::keys::Key;
+use crate::model::surroundings::{ColorScheme, Viewport};
 
 /// The world in which the page script runs, apart from the page's own.
 pub const WORLD: &str = "verify";
@@ -85,7 +85,29 @@ pub trait Profile {
     /// A PNG of the viewport, in base64.
     async fn screenshot(&self, tab: &str) -> Reply<String>;
 
+    /// For all its tabs and frames, from now on.
+    async fn emulate(&self, tab: &str, what: &Emulated) -> Reply<()>;
+
+    /// Has it evaluated in `WORLD` ahead of the page's own scripts, in this tab, until its id is given to `unload`.
+    async fn preload(&self, tab: &str, expression: &str) -> Reply<Value>;
+
+    async fn unload(&self, tab: &str, id: Value) -> Reply<()>;
+
     async fn close(&self);
+}
+
+#[derive(Clone)]
+pub enum Emulated {
+    Viewport(Viewport),
+    Locale(String),
+    Timezone(String),
+    ColorScheme(ColorScheme),
+    Passkeys,
+    Offline(bool),
+    /// Each new document evaluates it in `WORLD`, ahead of its own scripts and after any that was given earlier.
+    Expression(String),
+    /// A server's demand for a password is put to the watch.
+    Passwords,
 }
 
 /// Where input goes. Points are in the tab's coordinates.

@@ -12,7 +12,9 @@ use super::certificates::Strangers;
 use super::clipboard::Clipboard;
 use super::faults::{self, Rules};
 use super::lasting::Lapse;
+use super::passwords::Passwords;
 use super::settle::Call;
+use super::surroundings::Circumstances;
 use super::traffic::{Request, Traffic};
 use super::transport::{PageEvent, Resource, Surface};
 use crate::drivers::interceptor::Interceptor;
@@ -67,6 +69,8 @@ pub struct State {
     pub download_name: String,
     pub document_before_action: Option<Document>,
     pub clipboard: Clipboard,
+    pub circumstances: Circumstances,
+    pub passwords: Passwords,
     pub is_sending_input: bool,
     /// A service is down on purpose, so the page cannot be blamed.
     pub is_forgiving: bool,

@@ -46,6 +46,18 @@ impl Jar {
         drop(self.store.insert(cookie, url));
     }
 
+    /// As the server at `url` would for its whole site, and removes one that has no `value`. Says whether it could.
+    pub fn set(&mut self, name: &str, value: Option<&str>, url: &Url) -> bool {
+        let pair = format!("{name}={}", value.unwrap_or_default());
+        let lifetime = if value.is_some() { "" } else { "; Max-Age=0" };
+        let secure = if has_a_secure_prefix(name) { "; Secure" } else { "" };
+        let before = self.news.len();
+        if !name.contains('=') && !pair.contains(|c: char| c == ';' || c.is_control()) {
+            self.receive(&format!("{pair}; Path=/{lifetime}{secure}"), url);
+        }
+        self.news.len() > before
+    }
+
     pub fn take_news(&mut self) -> Vec<Cookie> {
         std::mem::take(&mut self.news)
     }
@@ -73,12 +85,15 @@ fn as_trusted(url: &Url) -> Url {
     url
 }
 
+fn has_a_secure_prefix(name: &str) -> bool {
+    ["__secure-", "__host-"].iter().any(|prefix| name.to_ascii_lowercase().starts_with(prefix))
+}
+
 /// The rules that RFC 6265bis and CHIPS add to RFC 6265.
 fn is_taken_by_a_browser(cookie: &cookie_store::Cookie, url: &Url) -> bool {
     let is_secure = cookie.secure() == Some(true);
     let has_prefix = |prefix: &str| cookie.name().to_ascii_lowercase().starts_with(prefix);
-    let must_be_secure = has_prefix("__secure-")
-        || has_prefix("__host-")
+    let must_be_secure = has_a_secure_prefix(cookie.name())
         || cookie.same_site().is_some_and(|same_site| same_site.is_none())
         || cookie.partitioned() == Some(true);
     let is_for_the_whole_host = cookie.domain().is_none() && cookie.path() == Some("/");

@@ -8,12 +8,13 @@ use url::Url;
 
 use super::{Exchange, body};
 use crate::drivers::StepContext;
+use crate::drivers::credentials::Credentials;
 use crate::drivers::values::Values;
 use crate::model::failure::{Failure, InputFailure, ResponseFailure, RunError};
 use crate::model::http_step::{Body, FormPart};
 use crate::model::template::Template;
 use crate::sys::process::log::MAX_CAPTURE_BYTES;
-use crate::sys::{files, net, secrets};
+use crate::sys::{files, net};
 
 /// The step's own request, or one that a redirect asks for.
 pub struct Hop {
@@ -37,10 +38,7 @@ pub fn build(exchange: &Exchange, hop: &Hop, first: &Url) -> Result<RequestBuild
         headers = exchange.headers.clone();
         headers.extend(fill_headers(&step.headers, values)?);
         if let Some(credentials) = values.optional(step.basic_auth.as_ref())? {
-            let (user, password) = credentials.split_once(':').unwrap_or((&credentials, ""));
-            secrets::hide_if_secret_within(&format!("{user}:{password}"));
-            headers.remove(header::AUTHORIZATION);
-            request = request.basic_auth(user, Some(password));
+            headers.insert(header::AUTHORIZATION, Credentials::new(&credentials).header());
         }
     }
     let cookies = exchange.jar.header_for(&hop.url);

@@ -14,6 +14,7 @@ use super::terminals::{Setting, Terminals};
 use super::{Commands, Glimpse, Next, SHOWN_LINES};
 use crate::drivers::browser::{self, Page, Rules, Sequel};
 use crate::drivers::command::{self, Ran};
+use crate::drivers::credentials::Credentials;
 use crate::drivers::interceptor::Interceptor;
 use crate::drivers::mail::Inbox;
 use crate::drivers::values::Surroundings;
@@ -26,6 +27,7 @@ use crate::model::failure::{Failure, PageFailure, RunError};
 use crate::model::http_step::HttpStep;
 use crate::model::mail_step::MailStep;
 use crate::model::step::Kind;
+use crate::model::surroundings::Surrounding;
 use crate::model::terminal_step::TerminalStep;
 use crate::model::text::Wanted;
 use crate::model::trace::{Activity, Awaited, Shown, Wait};
@@ -150,30 +152,47 @@ impl Dispatch<'_, '_> {
             Kind::Request(step) => {
                 let interceptor = self.interceptor()?;
                 let person = &self.people.current;
-                person.page.as_ref().ok_or_else(|| PageFailure::NoPage { person: person.name.clone() })?;
+                person
+                    .page
+                    .as_ref()
+                    .filter(|page| page.has_opened())
+                    .ok_or_else(|| PageFailure::NoPage { person: person.name.clone() })?;
                 self.waiting_for(Awaited::Target, interceptor.requests.check(step, context)).await?;
             }
             Kind::Restart(service) => self.restart(&service.name).await?,
-            Kind::As { person, headers } => {
+            Kind::As { person, headers, basic_auth } => {
                 let name = context.values.string(person)?;
                 let headers = http::fill_headers(headers, context.values)?;
                 self.people.switch_to(name);
                 self.people.current.headers.extend(headers);
+                if let Some(credentials) = context.values.optional(basic_auth.as_ref())? {
+                    self.people.current.use_credentials(Credentials::new(&credentials)).await?;
+                }
             }
         }
         Ok(vec![])
     }
 
     async fn browse(&mut self, step: &BrowserStep) -> Result<Vec<Value>, RunError> {
-        if let (None, BrowserStep::Act { action: Action::Open(_), .. }) = (&self.people.current.page, step) {
-            let opening = Box::pin(self.world.browser.new_page(self.rules()?));
-            self.people.current.page = Some(self.waiting_for(Awaited::Browser, opening).await?);
+        if let BrowserStep::Act { action: Action::Set(Surrounding::Cookies(cookies)), .. } = step {
+            self.people.current.set_cookies(cookies, self.context)?;
+        }
+        if self.people.current.page.is_none() && step.may_come_first() {
+            if step.only_sets_cookies() {
+                return Ok(vec![]);
+            }
+            let device = self.feature.device.or(&self.world.plan.settings.device);
+            let opening = Box::pin(self.world.browser.new_page(self.rules()?, &device));
+            let page = self.waiting_for(Awaited::Browser, opening).await?;
+            self.people.current.take_page(page).await?;
         }
         let dir = self.surroundings()?.dir;
         let person = &mut self.people.current;
 
         person.give_cookies_to_browser().await?;
-        let page = person.page.as_ref().ok_or_else(|| PageFailure::NoPage { person: person.name.clone() })?;
+        // Every absence holds on the blank tab that is there before the first `open`.
+        let page = person.page.as_ref().filter(|page| step.may_come_first() || page.has_opened());
+        let page = page.ok_or_else(|| PageFailure::NoPage { person: person.name.clone() })?;
         browser::take(page, step, self.context, &dir).await
     }
 

@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use reqwest::header::HeaderMap;
+use reqwest::header::{AUTHORIZATION, HeaderMap};
 
+use crate::drivers::StepContext;
 use crate::drivers::browser::{self, Page, Sequel};
+use crate::drivers::credentials::Credentials;
 use crate::drivers::http::Jar;
-use crate::model::failure::RunError;
+use crate::model::failure::{Failure, InputFailure, RunError};
+use crate::model::template::Template;
 
 pub struct People {
     pub current: Person,
@@ -20,6 +23,7 @@ pub struct Person {
     pub page: Option<Page>,
     pub jar: Jar,
     pub headers: HeaderMap,
+    credentials: Option<Credentials>,
 }
 
 impl People {
@@ -58,7 +62,45 @@ impl People {
 
 impl Person {
     fn new(name: String) -> Self {
-        Self { name, page: None, jar: Jar::default(), headers: HeaderMap::new() }
+        Self { name, page: None, jar: Jar::default(), headers: HeaderMap::new(), credentials: None }
+    }
+
+    pub async fn take_page(&mut self, page: Page) -> Result<(), RunError> {
+        self.page = Some(page);
+        self.give_credentials_to_browser().await
+    }
+
+    pub async fn use_credentials(&mut self, credentials: Credentials) -> Result<(), RunError> {
+        self.headers.insert(AUTHORIZATION, credentials.header());
+        match self.credentials.replace(credentials.clone()) {
+            None => self.give_credentials_to_browser().await,
+            Some(old) if old != credentials && self.page.is_some() => {
+                Err(InputFailure::OtherCredentials { person: self.name.clone() }.into())
+            }
+            Some(_) => Ok(()),
+        }
+    }
+
+    async fn give_credentials_to_browser(&self) -> Result<(), RunError> {
+        let (Some(page), Some(credentials)) = (&self.page, &self.credentials) else { return Ok(()) };
+        browser::use_credentials(page, credentials.clone()).await
+    }
+
+    /// For the site of their page, or else for the feature's service.
+    pub fn set_cookies(
+        &mut self,
+        cookies: &[(Template, Option<Template>)],
+        context: &StepContext,
+    ) -> Result<(), Failure> {
+        let site =
+            self.page.as_ref().and_then(Page::address).map_or_else(|| context.address(&Template::new("/")), Ok)?;
+        for (name, value) in cookies {
+            let name = context.values.string(name)?;
+            if !self.jar.set(&name, context.values.optional(value.as_ref())?.as_deref(), &site) {
+                return Err(InputFailure::BadCookie { name }.into());
+            }
+        }
+        Ok(())
     }
 
     pub async fn let_page_finish(&self, sequel: Sequel, limit: Duration) -> Result<(), RunError> {

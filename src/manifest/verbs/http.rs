@@ -36,7 +36,8 @@ pub const VERBS: &[Verb] = &[
     verb("as", "Go on as another person", |own, table| {
         let person = own.one(&TEMPLATE);
         let headers = table.key("headers").about("Their defaults for HTTP steps").map(&HEADER);
-        Some(Kind::As { person: person?, headers })
+        let basic_auth = table.key("basic_auth").about("For their HTTP steps and their browser").one(&CREDENTIALS);
+        Some(Kind::As { person: person?, headers, basic_auth })
     }),
 ];
 

@@ -8,6 +8,7 @@ mod http;
 mod mail;
 mod network;
 mod see;
+mod surroundings;
 mod terminal;
 mod totp;
 
@@ -84,6 +85,7 @@ enum Read {
 pub fn all() -> impl Iterator<Item = &'static Verb> {
     browser::VERBS
         .iter()
+        .chain(surroundings::VERBS)
         .chain(network::VERBS)
         .chain(http::VERBS)
         .chain(command::VERBS)

@@ -49,23 +49,64 @@ pub enum Failure {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InputFailure {
-    NoTemporaryFolder { why: String },
-    LaterService { variable: String },
-    NotSet { variable: String },
-    NeverSaved { variable: String },
+    NoTemporaryFolder {
+        why: String,
+    },
+    LaterService {
+        variable: String,
+    },
+    NotSet {
+        variable: String,
+    },
+    NeverSaved {
+        variable: String,
+    },
     Expectation(TextFlaw),
-    BadAddress { address: String, why: String },
-    BadScheme { address: String },
-    BadQuery { query: String, why: String },
-    BadBound { bound: String },
-    BadTotpSecret { why: String },
-    NoSuchDay { variable: String },
-    BadHeader { name: String },
-    BadKeys { why: String },
-    BadCommand { why: String },
+    BadAddress {
+        address: String,
+        why: String,
+    },
+    BadScheme {
+        address: String,
+    },
+    BadQuery {
+        query: String,
+        why: String,
+    },
+    BadBound {
+        bound: String,
+    },
+    BadTotpSecret {
+        why: String,
+    },
+    NoSuchDay {
+        variable: String,
+    },
+    BadHeader {
+        name: String,
+    },
+    BadKeys {
+        why: String,
+    },
+    BadCommand {
+        why: String,
+    },
+    BadClock {
+        written: String,
+    },
+    BadCookie {
+        name: String,
+    },
+    /// A browser goes on using those that it had first.
+    OtherCredentials {
+        person: String,
+    },
     NoFolder(PathBuf),
     NoUpload(PathBuf),
-    UnreadableUpload { path: PathBuf, why: String },
+    UnreadableUpload {
+        path: PathBuf,
+        why: String,
+    },
     LargeUpload(PathBuf),
 }
 

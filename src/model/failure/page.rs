@@ -79,6 +79,9 @@ pub enum PageFailure {
     },
     NoEarlierPage,
     NoLaterPage,
+    StorageNotSet {
+        why: String,
+    },
     CouldNotGo {
         why: String,
     },

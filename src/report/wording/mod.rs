@@ -19,6 +19,7 @@ pub use self::process::use_the_port;
 pub use self::sentence::sentence;
 pub use self::weakness::{advise, criteria};
 use crate::model::failure::{Failure, InputFailure};
+use crate::model::surroundings::Clock;
 use crate::model::target::{Sought, Target};
 use crate::model::text::Wanted;
 use crate::sys::process::log::MAX_CAPTURE_BYTES;
@@ -68,6 +69,13 @@ fn input(failure: &InputFailure) -> String {
             format!("the value of header `{name}` holds a line break or a control character")
         }
         InputFailure::BadKeys { why } | InputFailure::BadCommand { why } => why.clone(),
+        InputFailure::BadClock { written } => format!("`clock` takes {}, not {}", Clock::FORMS, quote(written)),
+        InputFailure::BadCookie { name } => {
+            format!("a browser would not keep the cookie {}: it is too long, or holds `;` or a line break", quote(name))
+        }
+        InputFailure::OtherCredentials { person } => {
+            format!("the browser of {} already has another `basic_auth`; go on `as` a new person", quote(person))
+        }
         InputFailure::NoFolder(path) => format!("the command's folder, {}, does not exist", shown(path)),
         InputFailure::NoUpload(path) => format!("the file to upload, {}, does not exist", shown(path)),
         InputFailure::UnreadableUpload { path, why } => format!("cannot read {}: {why}", shown(path)),

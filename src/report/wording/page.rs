@@ -64,6 +64,7 @@ pub fn failure(failure: &PageFailure) -> String {
         PageFailure::NoPage { person } => format!("{} has no page open yet; start with `open`", quote(person)),
         PageFailure::NoEarlierPage => "there is no earlier page to go back to".into(),
         PageFailure::NoLaterPage => "there is no later page to go forward to".into(),
+        PageFailure::StorageNotSet { why } => format!("`set_storage` had no effect: {why}"),
         PageFailure::CouldNotGo { why } => format!("the browser could not go there: {why}"),
         PageFailure::NextPageLate { limit } => format!("the next page did not arrive within {}", time(limit)),
         PageFailure::StillLoading { limit } => format!("the page did not finish loading within {}", time(limit)),

@@ -29,6 +29,13 @@ fn opening(verb: &str, value: &Value) -> String {
         "scroll" => format!("Scroll to {}", thing(value)),
         "reloaded" => if value == true { "The page was loaded anew" } else { "The page was not loaded anew" }.into(),
         "clipboard" => format!("The clipboard has {}", thing(value)),
+        "viewport" => format!("Make the window {}", value.as_str().map_or_else(|| inline(value), str::to_owned)),
+        "offline" => if value == true { "Go offline" } else { "Go online" }.into(),
+        "clock" => plain
+            .strip_prefix('+')
+            .map_or(format!("Set the clock to {plain}"), |span| format!("Move the clock on by {span}")),
+        "set_storage" => format!("Put {} in the page's storage", inline(value)),
+        "set_cookies" => format!("Set the cookies {}", inline(value)),
         "double_click" => format!("Double-click {}", thing(value)),
         "hover" => format!("Point at {}", thing(value)),
         "check" => format!("Tick {}", thing(value)),
@@ -76,6 +83,8 @@ fn clause(verb: &str, key: &str, value: &Value) -> String {
         "attributes" | "style" => format!(" with the {key} {}", inline(value)),
         "holding" => format!(", holding {}", thing(value)),
         "name" if verb == "download" => format!(", named {}", thing(value)),
+        "session" if is_on => ", for this tab".into(),
+        "basic_auth" => ", with a password".into(),
         "fleeting" if is_on => ", for a moment".into(),
         "dialog" => format!(", and {} the dialog", value.as_str().unwrap_or_default()),
         "json" | "form" | "multipart" | "body" => format!(" with {}", inline(value)),

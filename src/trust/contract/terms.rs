@@ -12,15 +12,20 @@ use serde_json::{Value, json};
 
 use super::{Weakening, steps};
 use crate::manifest::placeholder;
-use crate::manifest::settings::{Autonomy, Requirement, Settings, Viewport};
+use crate::manifest::settings::{Autonomy, Requirement, Settings};
 use crate::manifest::{self, Start};
 use crate::model::command_step::Place;
 use crate::model::event::Task;
 use crate::model::step::inline;
+use crate::model::surroundings::Device;
 use crate::model::template::Template;
 use crate::model::text::Text;
 use crate::plan::{Check, Feature, Plan, Service};
 use crate::sys::text;
+
+/// The keys that a feature's first path may bring with it.
+const WITH_A_FIRST_PATH: [&str; 9] =
+    ["cleanup", "dir", "env", "allow", "viewport", "locale", "timezone", "color_scheme", "passkeys"];
 
 #[derive(Default)]
 pub struct Terms {
@@ -39,19 +44,21 @@ pub struct FeatureTerms {
 
 impl Terms {
     pub fn of(plan: &Plan) -> Self {
-        let Settings { timeout: _, parallel, require, reviewer, browser, viewport, protect, env_file } = &plan.settings;
-        let Viewport { width, height } = viewport;
+        let Settings { timeout: _, parallel, require, reviewer, browser, device, protect, env_file } = &plan.settings;
         let Autonomy { goal, effort, gated, notify } = &plan.autonomy;
         Self {
-            settings: json!({
-                "parallel": parallel,
-                "require": words(require),
-            "reviewer": reviewer,
-            "browser": format!("{browser:?}").to_lowercase(),
-                "protect": protect,
-                "env_file": env_file,
-                "viewport": format!("{width}x{height}"),
-            }),
+            settings: with_device(
+                json!({
+                    "parallel": parallel,
+                    "require": words(require),
+                "reviewer": reviewer,
+                "browser": format!("{browser:?}").to_lowercase(),
+                    "protect": protect,
+                    "env_file": env_file,
+                    "viewport": device.viewport.unwrap_or_default(),
+                }),
+                device,
+            ),
             autonomy: json!({ "goal": goal, "effort": effort.map(|it| it.name), "gated": gated, "notify": notify }),
             checks: plan.checks.iter().map(|check| (check.name.clone(), check_terms(plan, check))).collect(),
             services: plan
@@ -112,6 +119,7 @@ impl FeatureTerms {
             services,
             needs,
             place,
+            device,
             approval,
             allow,
             never,
@@ -142,7 +150,7 @@ impl FeatureTerms {
         if !waive.is_empty() {
             keys["waive"] = json!(waive);
         }
-        Self { keys: with_place(keys, place), steps: steps.iter().map(steps::Term::of).collect() }
+        Self { keys: with_device(with_place(keys, place), device), steps: steps.iter().map(steps::Term::of).collect() }
     }
 
     /// Differs for any other path.
@@ -151,8 +159,7 @@ impl FeatureTerms {
     }
 
     fn weakenings(&self, subject: &str, new: &Self) -> Vec<Weakening> {
-        // A first path brings these with it.
-        let mut free = if self.steps.is_empty() { vec!["cleanup", "dir", "env", "allow"] } else { vec![] };
+        let mut free = if self.steps.is_empty() { WITH_A_FIRST_PATH.to_vec() } else { vec![] };
         free.extend((self.steps.is_empty() || self.keys["service"].is_null()).then_some("service"));
         let mut found = changed_keys(subject, &self.keys, &new.keys, &free);
         // One each, since a person approves what they are shown.
@@ -174,6 +181,14 @@ fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
 fn with_place(mut keys: Value, Place { dir, env }: &Place) -> Value {
     keys["dir"] = json!(dir.as_ref().map(Template::as_str));
     keys["env"] = env.iter().map(|(name, value)| (name, value.as_str())).collect();
+    keys
+}
+
+/// Only the keys that are set, so that a path that an earlier version approved keeps its digest.
+fn with_device(mut keys: Value, device: &Device) -> Value {
+    for (key, value) in json!(device).as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+        keys[key] = value.clone();
+    }
     keys
 }
 

@@ -35,8 +35,8 @@ pub fn of(feature: &Feature, writes: &[Sorted]) -> Vec<Role> {
                     Role::NoAction
                 }
                 _ if is_an_error(status) || dialog.as_ref().is_some_and(|dialog| !dialog.accept) => Role::Complete,
-                // They are ways of looking, and must not stand in for the action whose result they look for.
-                Action::Scroll(_) | Action::Download { .. } => Role::NoAction,
+                // They look or prepare, and must not stand in for the action whose result is asserted.
+                Action::Scroll(_) | Action::Set(_) | Action::Download { .. } => Role::NoAction,
                 _ => Role::Action,
             },
             Kind::Http(_) => match writes.iter().find(|it| it.write.step == number).map(|it| it.purpose) {

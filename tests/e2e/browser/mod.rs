@@ -41,6 +41,7 @@ mod silence;
 pub mod site;
 mod source_maps;
 mod state;
+mod surroundings;
 mod targets;
 mod traits;
 mod verbose;

@@ -26,6 +26,13 @@ const ROUTES = {
   },
   "/events": (response) => response.writeHead(200, { "content-type": "text/event-stream" }).write("data: Live\n\n"),
   "/cookies": (response, _, request) => ROUTES["/reply"](response, { body: `Sent [${request.headers.cookie ?? ""}]` }),
+  "/headers": (response, { name }, request) => ROUTES["/reply"](response, { body: `Sent [${request.headers[name] ?? ""}]` }),
+  /** Asks for ann's password. */
+  "/locked"(response, _, request) {
+    const isAnn = request.headers.authorization === `Basic ${btoa("ann:pa:ss")}`;
+    const demand = { status: 401, body: "Who is it?", "www-authenticate": 'Basic realm="shop"' };
+    return ROUTES["/reply"](response, isAnn ? { body: "Welcome" } : demand);
+  },
   /** A list on disk, which a POST adds to. */
   async "/list"(response, { name, delay = 0 }, request) {
     const [file, added] = [join(DATA, name), await text(request)];

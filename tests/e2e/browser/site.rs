@@ -114,8 +114,7 @@ impl Site {
         self
     }
 
-    /// Walks every path, and lists all that ended otherwise than promised.
-    pub fn judge(&self, arguments: &[&str]) -> Run {
+    pub fn walk(&self, arguments: &[&str]) -> Run {
         let browser = if self.engine == Engine::Firefox { "firefox" } else { "chromium" };
         let settings = format!(
             "[settings]\nbrowser = '{browser}'\ntimeout = '{}'\nparallel = {}\n",
@@ -124,7 +123,12 @@ impl Site {
         self.project.write("features.toml", format!("{settings}{SERVICE}{}", self.features));
         // Each of Firefox's takes a browser of its own.
         let jobs = if self.engine == Engine::Firefox { "2" } else { "4" };
-        let run = alone(|| self.project.gate(&[&["--jobs", jobs], arguments].concat()));
+        alone(|| self.project.gate(&[&["--jobs", jobs], arguments].concat()))
+    }
+
+    /// Walks every path, and lists all that ended otherwise than promised.
+    pub fn judge(&self, arguments: &[&str]) -> Run {
+        let run = self.walk(arguments);
         assert_ne!(run.code, 2, "{run}");
         let broken: Vec<_> = self.promises.iter().filter_map(|promise| promise.breach(&run)).collect();
         assert!(broken.is_empty(), "\n{}", broken.join("\n\n"));

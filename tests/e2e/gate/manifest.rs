@@ -152,3 +152,23 @@ fn a_manifest_past_a_limit_is_refused() {
     refused(&features([&*format!("{{ run = 'ls', expect = {{ '${}' = 1 }} }}", "[?@".repeat(99))]), "nest deeper");
     refused(&format!("x = {}", "[".repeat(100_000)), "features.toml:3");
 }
+
+#[test]
+fn surroundings_and_traits_are_checked_before_anything_runs() {
+    for (step, words) in [
+        ("clock = '2027-03-04T01:00:00'", "a time with its offset"),
+        ("clock = '-5m'", "a move such as"),
+        ("viewport = 'phone'", "a size such as"),
+        ("set_storage = {}", "`set_storage` is empty"),
+        ("click = 'Row', holding = 'a'", "only Shift, Control, Alt and Meta"),
+        ("click = { role = 'row', nth = 0 }", "the last is -1"),
+        ("see = { role = 'row' }, texts = ['a', 'b'], count = 3", "another number of matches"),
+        ("see = { role = 'row' }, texts = ['a', 'b'], class = 'on'", "need a single match"),
+        ("see = 'Row', attributes = {}", "matches anything"),
+        ("download = 'Export'", "`to` is missing"),
+    ] {
+        refused(&(WEB.to_owned() + &path("a", "", &format!("{{ {step} }}"))), words);
+    }
+    refused(&feature("a", "locale = 'ko_KR'"), "a language tag");
+    refused(&feature("a", "color_scheme = 'drak'"), "did you mean `dark`?");
+}

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
+use super::emulation::Demands;
 use super::intercept::Interception;
 use super::send;
 use crate::drivers::browser::socket::{Socket, string};
@@ -20,6 +21,7 @@ pub struct Routes {
     /// The tab that last took input.
     pub active: String,
     interception: Interception,
+    demands: Demands,
 }
 
 #[derive(Default)]
@@ -52,6 +54,9 @@ impl Routes {
             self.frames.insert(id.clone(), Frame { profile, has_opener, ..Frame::default() });
         }
         let watch = self.frames.get(&id).and_then(|frame| self.profiles.get(&frame.profile)).map(Rc::as_ref);
+        if watch.is_some_and(|watch| self.demands.take(socket, watch, method, params)) {
+            return;
+        }
         match method {
             "network.beforeRequestSent" => self.interception.decide(socket, watch, params),
             "network.responseCompleted" => self.interception.note_answer(socket, watch, params),

@@ -1,5 +1,6 @@
 //! The transport over WebDriver BiDi, which serves any browser.
 
+mod emulation;
 mod events;
 mod intercept;
 
@@ -15,8 +16,8 @@ use serde_json::{Value, json};
 use self::events::Routes;
 use super::socket::{Socket, string};
 use super::transport::{
-    Cookie, Destination, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD, clipboard_grants,
-    with_a_head,
+    Cookie, Destination, Emulated, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD,
+    clipboard_grants, with_a_head,
 };
 use super::watch::Watch;
 use crate::model::keys::Key;
@@ -35,7 +36,7 @@ struct UserContext {
     routes: Rc<RefCell<Routes>>,
     id: String,
     /// The commands that take away what was set up for it.
-    endings: Vec<(&'static str, Value)>,
+    endings: RefCell<Vec<(&'static str, Value)>>,
 }
 
 fn send(socket: &Socket, method: &str, params: Value) -> impl Future<Output = Reply<Value>> + use<> {
@@ -99,7 +100,12 @@ impl Transport for Bidi {
             let begun = intercept::begin(&self.socket, &interceptor, &id, &tab["context"]).await;
             endings.extend(begun.map_err(|refusal| Refusal::Command(format!("{TOO_OLD}: {refusal:?}")))?);
         }
-        Ok(Box::new(UserContext { socket: self.socket.clone(), routes: self.routes.clone(), id, endings }))
+        Ok(Box::new(UserContext {
+            socket: self.socket.clone(),
+            routes: self.routes.clone(),
+            id,
+            endings: endings.into(),
+        }))
     }
 
     fn is_connected(&self) -> bool {
@@ -124,9 +130,13 @@ impl UserContext {
     /// Chromium's BiDi loses a popup's worlds when its first page inherits the blank one's window, and then waits for
     /// them for ever. Other browsers refuse this command.
     async fn announce_worlds(&self, tab: &str) -> Reply<()> {
+        self.through_devtools(tab, vec![("Runtime.disable", json!({})), ("Runtime.enable", json!({}))]).await
+    }
+
+    async fn through_devtools(&self, tab: &str, commands: Vec<(&str, Value)>) -> Reply<()> {
         let session = &send(&self.socket, "goog:cdp.getSession", json!({ "context": tab })).await?["session"];
-        for method in ["Runtime.disable", "Runtime.enable"] {
-            self.run("goog:cdp.sendCommand", json!({ "method": method, "params": {}, "session": session })).await?;
+        for (method, params) in commands {
+            self.run("goog:cdp.sendCommand", json!({ "method": method, "params": params, "session": session })).await?;
         }
         Ok(())
     }
@@ -244,10 +254,22 @@ impl Profile for UserContext {
         Ok(string(&send(&self.socket, "browsingContext.captureScreenshot", json!({ "context": tab })).await?["data"]))
     }
 
+    async fn emulate(&self, tab: &str, what: &Emulated) -> Reply<()> {
+        self.tell(tab, what).await
+    }
+
+    async fn preload(&self, _: &str, expression: &str) -> Reply<Value> {
+        self.add_preload(expression).await
+    }
+
+    async fn unload(&self, _: &str, id: Value) -> Reply<()> {
+        self.run("script.removePreloadScript", id).await
+    }
+
     async fn close(&self) {
         self.routes.borrow_mut().forget(&self.id);
-        for (method, params) in &self.endings {
-            drop(send(&self.socket, method, params.clone()));
+        for (method, params) in self.endings.take() {
+            drop(send(&self.socket, method, params));
         }
         drop(self.run("browser.removeUserContext", json!({ "userContext": self.id })).await);
     }

@@ -13,13 +13,13 @@ use super::events::Routes;
 use super::input::Devices;
 use super::intercept::Interception;
 use super::wipe::Traces;
-use super::{Spares, send};
+use super::{Spares, emulation, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::transport::{
-    Cookie, Destination, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, Surface, WORLD,
+    Cookie, Destination, Emulated, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, Surface, WORLD,
 };
 use crate::drivers::browser::watch::Watch;
-use crate::manifest::settings::Viewport;
+use crate::model::surroundings::Viewport;
 
 /// What events and commands both need to know.
 pub struct Context {
@@ -40,6 +40,8 @@ pub struct Context {
     pub traces: RefCell<Traces>,
     /// How many documents have finished loading.
     pub loads: Cell<u64>,
+    /// In order.
+    pub emulated: RefCell<Vec<Emulated>>,
     pub interception: Option<Interception>,
 }
 
@@ -65,6 +67,7 @@ impl Context {
             downloads: RefCell::default(),
             traces: RefCell::default(),
             loads: Cell::default(),
+            emulated: RefCell::default(),
         }
     }
 
@@ -106,7 +109,7 @@ fn gone() -> Refusal {
 }
 
 impl BrowserContext {
-    fn session(&self, frame: &str) -> Reply<String> {
+    pub fn session(&self, frame: &str) -> Reply<String> {
         self.context.sessions.borrow().get(frame).cloned().ok_or_else(gone)
     }
 
@@ -233,6 +236,20 @@ impl Profile for BrowserContext {
 
     async fn screenshot(&self, tab: &str) -> Reply<String> {
         Ok(string(&self.in_frame(tab, "Page.captureScreenshot", json!({ "optimizeForSpeed": true })).await?["data"]))
+    }
+
+    async fn emulate(&self, tab: &str, what: &Emulated) -> Reply<()> {
+        self.tell_all(tab, what).await
+    }
+
+    async fn preload(&self, tab: &str, expression: &str) -> Reply<Value> {
+        self.context.traces.borrow_mut().is_beyond_wiping = true;
+        let (method, params) = emulation::preloading(expression);
+        self.in_frame(tab, method, params).await
+    }
+
+    async fn unload(&self, tab: &str, id: Value) -> Reply<()> {
+        self.in_frame(tab, "Page.removeScriptToEvaluateOnNewDocument", id).await.map(drop)
     }
 
     async fn close(&self) {

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::context::{Context, World};
-use super::{auto_attach, send};
+use super::{auto_attach, emulation, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
-use crate::drivers::browser::transport::{PageEvent, Resource, WORLD};
+use crate::drivers::browser::transport::{Emulated, PageEvent, Resource, WORLD};
 use crate::drivers::interceptor::MAX_BODY_BYTES;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Routes {
     sessions: HashMap<String, Session>,
     downloads: HashMap<String, Rc<Context>>,
     /// What every target is told to call itself.
-    user_agent: Value,
+    pub user_agent: Value,
 }
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ struct Session {
     target: String,
     /// The frame that answers for what happens here. For a worker, it is the one that started it.
     frame: String,
-    is_tab: bool,
+    kind: String,
 }
 
 impl Routes {
@@ -40,6 +40,12 @@ impl Routes {
         self.sessions.retain(|_, session| session.context.id != context);
     }
 
+    /// The session and the kind of each.
+    pub fn targets_in(&self, context: &str) -> Vec<(String, String)> {
+        let inside = self.sessions.iter().filter(|(_, session)| session.context.id == context);
+        inside.map(|(id, session)| (id.clone(), session.kind.clone())).collect()
+    }
+
     pub fn route(&mut self, socket: &Rc<Socket>, event: &Value) {
         let method = event["method"].as_str().unwrap_or_default();
         let params = &event["params"];
@@ -47,11 +53,10 @@ impl Routes {
         match method {
             "Target.attachedToTarget" => self.attach(socket, id, params),
             "Target.detachedFromTarget" => {
-                if let Some(Session { context, target, is_tab, .. }) =
-                    self.sessions.remove(&string(&params["sessionId"]))
+                if let Some(Session { context, target, kind, .. }) = self.sessions.remove(&string(&params["sessionId"]))
                 {
                     context.sessions.borrow_mut().remove(&target);
-                    is_tab.then(|| context.watch().record(PageEvent::Closed { frame: target }));
+                    (kind == "page").then(|| context.watch().record(PageEvent::Closed { frame: target }));
                 }
             }
             "Browser.downloadWillBegin" => {
@@ -124,13 +129,12 @@ impl Routes {
             );
             command("Target.setAutoAttach", auto_attach());
         }
+        for what in [Emulated::Viewport(context.viewport)].iter().chain(&*context.emulated.borrow()) {
+            for (method, params) in emulation::commands(what, kind, &self.user_agent) {
+                command(method, params);
+            }
+        }
         if kind == "page" {
-            let width = context.viewport.width;
-            let height = context.viewport.height;
-            command(
-                "Emulation.setDeviceMetricsOverride",
-                json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false }),
-            );
             command("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
             context.watch().record(PageEvent::TabOpened { tab: target.clone() });
         } else if !is_document {
@@ -146,7 +150,7 @@ impl Routes {
         }
         command("Runtime.runIfWaitingForDebugger", json!({}));
         let frame = parent.filter(|_| !is_document).map_or_else(|| target.clone(), |parent| parent.frame);
-        self.sessions.insert(id.clone(), Session { context, target, frame, is_tab: kind == "page" });
+        self.sessions.insert(id.clone(), Session { context, target, frame, kind: kind.to_owned() });
     }
 }
 
@@ -186,7 +190,18 @@ impl Session {
             "Fetch.requestPaused" => {
                 if let Some(interception) = &self.context.interception {
                     interception.resume(socket, id, &self.context.watch(), params);
+                } else {
+                    // No request can be asked for a password unless it has been paused.
+                    drop(send(socket, id, "Fetch.continueRequest", json!({ "requestId": params["requestId"] })));
                 }
+            }
+            "Fetch.authRequired" => {
+                drop(send(
+                    socket,
+                    id,
+                    "Fetch.continueWithAuth",
+                    emulation::answer_challenge(&self.context.watch(), params),
+                ));
             }
             "Page.javascriptDialogOpening" => {
                 let answer = self.context.watch().answer_dialog(&string(&params["type"]), &string(&params["message"]));
@@ -206,6 +221,8 @@ impl Session {
         let frame = params["frameId"].as_str().unwrap_or(&self.frame).to_owned();
         let id = string(&params["requestId"]);
         let event = match method {
+            // It has the domain on only to be offline, and its page tells of the same requests.
+            _ if self.kind == "service_worker" && method.starts_with("Network.") => return vec![],
             "Page.frameAttached" => PageEvent::FrameOpened { frame, parent: string(&params["parentFrameId"]) },
             "Page.frameDetached" if params["reason"] != "swap" => PageEvent::Closed { frame },
             "Page.frameStartedNavigating"
@@ -266,7 +283,7 @@ impl Session {
                 let text = format_console(params["args"].as_array().into_iter().flatten().map(describe));
                 PageEvent::Console { level: string(&params["type"]), text }
             }
-            "Inspector.targetCrashed" if self.is_tab => PageEvent::Crashed,
+            "Inspector.targetCrashed" if self.kind == "page" => PageEvent::Crashed,
             _ => return vec![],
         };
         vec![event]

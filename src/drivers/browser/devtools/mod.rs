@@ -2,6 +2,7 @@
 
 mod context;
 mod disguise;
+pub mod emulation;
 mod events;
 mod input;
 mod intercept;

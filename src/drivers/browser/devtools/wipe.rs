@@ -22,7 +22,7 @@ pub struct Traces {
     /// Tabs, workers and frames with a process of their own.
     pub targets: usize,
     in_flight: HashSet<String>,
-    is_beyond_wiping: bool,
+    pub is_beyond_wiping: bool,
 }
 
 impl Traces {

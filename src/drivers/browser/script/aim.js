@@ -127,6 +127,12 @@ function nextFrame() {
   });
 }
 
+/** Events about scrolling and size come before the first, and observers hear of them after that. */
+async function twoFrames() {
+  await nextFrame();
+  await nextFrame();
+}
+
 /** @param {Element} face */
 async function isStill(face) {
   const entrances = allAnimations().filter((animation) => {

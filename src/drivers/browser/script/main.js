@@ -115,6 +115,13 @@ const CALLS = {
   emptyClipboard,
   readClipboard,
   scrollFurther,
+  twoFrames,
+  beginChange,
+  setDate,
+  beginPassage,
+  passTime,
+  store,
+  storeFirst,
   heldState: (patience) =>
     answer(
       () => ({

@@ -15,9 +15,7 @@ async function scrollFurther({ target, isBackwards }) {
   beginAction();
   // The timers that follow are then an action's, and are waited for.
   addEventListener("scroll", announceInput, true);
-  // The event comes before the first frame, and observers hear of it after that.
-  await nextFrame();
-  await nextFrame();
+  await twoFrames();
   removeEventListener("scroll", announceInput, true);
   await endAction();
   return true;

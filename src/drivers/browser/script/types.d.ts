@@ -158,6 +158,16 @@ interface Cause {
   draws: Cause | null;
 }
 
+/** What the hooks did to let time pass: ran a timer, found that the last one made a request, or came to the end. */
+type Beat = "interval" | "timeout" | "requested" | "over";
+
+/** An entry of the page's storage. Null removes it. */
+interface StorageEntry {
+  name: string;
+  value: string | null;
+  isOfTheSession: boolean;
+}
+
 interface Lapse {
   cause: Cause | null;
   hasMoved: boolean;

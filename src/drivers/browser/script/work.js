@@ -15,16 +15,24 @@ function presentTime() {
 
 /**
  * Asks the scripts in `hooks/`. A page that has none, such as an error page, gives no answer.
- * @param {"work" | "cause" | "closed"} topic
+ * @param {"work" | "cause" | "closed" | "beat"} topic
  * @param {object} [detail]
  */
 function askHooks(topic, detail) {
   let reply = null;
   const receive = (/** @type {Event} */ event) => (reply = JSON.parse(/** @type {CustomEvent} */ (event).detail));
   performance.addEventListener(`verify-${topic}`, receive);
-  performance.dispatchEvent(new CustomEvent(`verify-ask-${topic}`, { detail: JSON.stringify(detail) }));
+  tellHooks(`ask-${topic}`, detail);
   performance.removeEventListener(`verify-${topic}`, receive);
   return /** @type {any} */ (reply);
+}
+
+/**
+ * @param {string} topic
+ * @param {unknown} detail
+ */
+function tellHooks(topic, detail) {
+  performance.dispatchEvent(new CustomEvent(`verify-${topic}`, { detail: JSON.stringify(detail) }));
 }
 
 /** @returns {Work} */
@@ -89,7 +97,7 @@ async function hurry(horizon) {
   if (isWaiting || timers + animations.length === 0) return null;
   const isWorthIt = by >= LEAST_ADVANCE_MS;
   if (isWorthIt) {
-    performance.dispatchEvent(new CustomEvent("verify-advance", { detail: JSON.stringify({ by, horizon }) }));
+    tellHooks("advance", { by, horizon });
     for (const { animation } of animations) animation.currentTime = Number(animation.currentTime) + by;
   }
   await pause(isWorthIt ? 0 : by);

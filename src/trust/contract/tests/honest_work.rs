@@ -216,3 +216,33 @@ steps = [
         &["echo list >> notes.sh", "echo save >> store.sh", "echo cp >> install.sh"],
     );
 }
+
+#[test]
+fn a_path_may_ask_more_and_may_not_change_its_surroundings() {
+    let manifest = "[service.web]\nrun = 'serve'\n[[feature]]\nid = 'b'\nlocale = 'de'\n\
+        steps = [{ open = '/' }, { click = 'Add' }, { see = 'Milk', class = 'new' }]";
+    let edit = |from: &str, to: &str| format!("sub features.toml \"s/{from}/{to}/\"");
+    let ahead = |step: &str| edit("{ see = 'Milk'", &format!("{{ {step} }}, &"));
+    let added = "added ahead of what was agreed";
+    guards_under(
+        manifest,
+        &[],
+        &[
+            (&ahead("clock = '+1h'"), added),
+            (&ahead("offline = true"), added),
+            (&ahead("viewport = '390x844'"), added),
+            (&ahead("set_storage = { card = 'Milk' }"), added),
+            (&ahead("set_cookies = { card = 'Milk' }"), added),
+            (&edit("click = 'Add'", "scroll = 'Milk'"), "step 2 removed"),
+            (&edit("click = 'Add'", "&, holding = 'Alt'"), "step 2 changed"),
+            (&edit(", class = 'new'", ""), "step 3 changed"),
+            (&edit("locale = 'de'", ""), "`locale` changed"),
+            ("sub features.toml '1i\\\nsettings.timezone = \"UTC\"'", "`timezone` changed"),
+        ],
+        &[
+            &ahead("scroll = 'Milk'"),
+            &ahead("reloaded = false"),
+            &edit("class = 'new'", "class = ['new', 'on'], focused = true, attributes = { lang = 'de' }"),
+        ],
+    );
+}

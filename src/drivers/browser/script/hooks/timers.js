@@ -18,6 +18,7 @@ const LEAST_BEAT_MS = 200;
  * @property {Cause} parent
  * @property {number} delay
  * @property {number} askedAt
+ * @property {boolean} repeats
  * @property {boolean} isTick It repeats, and no action began it.
  * @property {number} due By the real clock.
  * @property {number} handle The browser's number for it, which changes when it is hurried.
@@ -103,7 +104,16 @@ function watchTimers(name, repeats) {
     // An interval that input began may be a debounce, a countdown or an animation.
     const isTick = repeats && !cause.byAction;
     /** @type {Timer} */
-    const timer = { parent: cause, delay, askedAt: realTime(), isTick, due: ownNow() + delay, handle: id, fire };
+    const timer = {
+      parent: cause,
+      delay,
+      askedAt: realTime(),
+      repeats,
+      isTick,
+      due: ownNow() + delay,
+      handle: id,
+      fire,
+    };
     timers.set(id, timer);
     return id;
   });
@@ -149,10 +159,16 @@ function advance(by, horizon) {
   const hurried = [];
   timers.forEach((timer) => movesWithTheClock(timer, horizon) && hurried.push(timer));
   hurried.sort((a, b) => a.due - b.due);
-  hurried.forEach((timer) => {
-    timer.due -= by;
-    arm(timer);
-  });
+  hurried.forEach((timer) => bringForward(timer, by));
+}
+
+/**
+ * @param {Timer} timer
+ * @param {number} by
+ */
+function bringForward(timer, by) {
+  timer.due -= by;
+  arm(timer);
 }
 
 hear("verify-advance", ({ detail }) => {
