@@ -5,6 +5,7 @@
 
 pub mod challenge;
 mod check;
+mod once;
 mod output;
 pub mod paths;
 mod service;

@@ -60,7 +60,7 @@ impl OwnValues {
         }
     }
 
-    fn saved(&self, name: &str, nth: usize) -> Option<Value> {
+    pub fn saved(&self, name: &str, nth: usize) -> Option<Value> {
         self.saved.borrow().get(&(name.to_owned(), nth)).cloned()
     }
 

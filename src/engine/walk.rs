@@ -4,15 +4,20 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use super::World;
-use super::session::{Glimpse, Next, Session};
 use crate::drivers::interceptor::Duties;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject};
 use crate::model::failure::Failure;
 use crate::model::page::Scene;
 use crate::model::step::Kind;
-use crate::plan::path::BoundStep;
+use crate::model::trace::StepTrace;
 use crate::plan::{Feature, criteria, depth, proof};
+use crate::plan::path::BoundStep;
+use super::World;
+use super::once::Calls;
+use super::session::{Glimpse, Next, Session};
+
+
+
 
 /// What to keep of the page that a path ends on.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -43,6 +48,7 @@ pub(super) struct Walk<'a> {
     /// The number of the last step that was taken.
     reached: usize,
     pub session: Session<'a>,
+pub calls: Calls<'a>,
 }
 
 /// Emits an event for each step. `index` is the feature's.
@@ -58,7 +64,7 @@ pub async fn walk(world: &World<'_>, index: usize, notes: Notes) -> Result<Endin
 impl<'a> Walk<'a> {
     pub async fn new(world: &'a World<'a>, index: usize, notes: Notes) -> Result<Self> {
         let feature = &world.plan.features[index];
-        Ok(Self { world, index, feature, notes, reached: 0, session: Session::new(world, feature).await? })
+        Ok(Self { world, index, feature, notes, reached: 0, calls: Calls::new(&world.handovers, feature), session: Session::new(world, feature).await? })
     }
 
     async fn run(&mut self) -> Result<(Outcome, Scene)> {
@@ -128,12 +134,26 @@ impl<'a> Walk<'a> {
 
     pub async fn take(&mut self, step: &BoundStep, number: usize, next: Next) -> Result<Option<Failure>> {
         self.reached = number;
-        let trace = Box::pin(self.session.step(step, number, next, self.glimpse(step, number))).await;
+        let trace = Box::pin(self.trace_of(step, number, next)).await;
         let trace = trace.with_context(|| format!("feature `{}` could not be walked", self.feature.id))?;
-
         let failure = trace.failure.clone();
         self.world.emit(Event::Step { feature: self.index, trace: Box::new(trace) });
         Ok(failure)
+    }
+
+    async fn trace_of(&mut self, step: &BoundStep, number: usize, next: Next) -> Result<StepTrace> {
+        let started = Instant::now();
+        if self.calls.stands_in_for(number, &mut self.session).await? {
+            return Ok(StepTrace { number, took: started.elapsed(), ..StepTrace::default() });
+        }
+        let mut trace = Box::pin(self.session.step(step, number, next, self.glimpse(step, number))).await?;
+        if trace.failure.is_none() {
+            trace.failure = self.calls.hand_over_after(number, &mut self.session).await?;
+        }
+        if trace.failure.is_some() {
+            self.calls.give_up();
+        }
+        Ok(trace)
     }
 
     /// A report shows each criterion's moment: a page as a picture, and anything else as its text.

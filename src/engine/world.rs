@@ -7,15 +7,19 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
 
-use super::output::OutputFolder;
-use super::service::{self, Instance};
-use crate::drivers::browser::{self, Browser};
+use crate::drivers::browser::{Browser, self};
 use crate::drivers::values::Surroundings;
 use crate::model::event::{Ending, Event, Subject};
 use crate::model::template;
 use crate::plan::Plan;
 use crate::plan::scope::Bindings;
 use crate::sys::files;
+use super::once::Handovers;
+use super::output::OutputFolder;
+use super::service::{Instance, self};
+
+
+
 
 pub struct Setup<'a> {
     pub plan: &'a Plan,
@@ -43,7 +47,8 @@ pub struct World<'a> {
     pub(super) browser: Browser,
     /// One for each service. A fresh service's is only an address, unless a check needs it running.
     pub(super) instances: Vec<Rc<Instance>>,
-    events: RefCell<Vec<Event>>,
+    pub(super) handovers: Handovers,
+events: RefCell<Vec<Event>>,
     has_failed: Cell<bool>,
     is_silent: Cell<bool>,
 }
@@ -68,7 +73,8 @@ impl<'a> World<'a> {
             browser: Browser::new(setup.browser.clone()),
             setup,
             instances,
-            events: RefCell::default(),
+            handovers: Handovers::default(),
+events: RefCell::default(),
             has_failed: Cell::new(false),
             is_silent: Cell::new(false),
         })

@@ -18,6 +18,11 @@ impl Template {
         Self(text.into())
     }
 
+    /// One that stands for just this text.
+    pub fn literal(text: &str) -> Self {
+        Self::new(text.replace("{{", "{{'{{'}}"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

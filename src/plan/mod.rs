@@ -6,6 +6,7 @@ pub mod environment;
 mod features;
 pub mod files;
 pub mod mail;
+mod once;
 mod order;
 pub mod path;
 pub mod project;

@@ -6,8 +6,6 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::scope::{Bindings, Given, Origin, Scope, ServiceNames};
-use super::{Resolving, order};
 use crate::manifest::Flow;
 use crate::manifest::verbs::{Argument, Entry};
 use crate::model::browser_step::{Action, BrowserStep};
@@ -15,6 +13,11 @@ use crate::model::span::{Named, Span};
 use crate::model::step::{Kind, Step};
 use crate::model::template;
 use crate::model::text::TextFlaw;
+use super::{Resolving, once, order};
+use super::scope::{Bindings, Given, Origin, Scope, ServiceNames};
+
+
+
 
 const MAX_NESTING: usize = 32;
 const MAX_PATH_STEPS: usize = 10_000;
@@ -34,23 +37,27 @@ pub struct BoundStep {
     pub line: usize,
     /// The line in the feature whose flow led here.
     pub called_at: Option<usize>,
+    /// On the first step of a call to a flow that is walked once.
+    pub once: Option<Box<Once>>,
+}
+
+#[derive(Debug)]
+pub struct Once {
+    pub flow: String,
+    /// How many steps it has.
+    pub length: usize,
+    pub arguments: Vec<Arc<Given>>,
 }
 
 impl BoundStep {
     /// One that stands in no manifest.
-    pub fn reload() -> Self {
-        let kind = Kind::Browser(BrowserStep::Act { action: Action::Reload, status: None, dialog: None });
-        let written = serde_json::json!({ "reload": true });
-        let step = Step { kind, timeout: None, proves: None, span: Span::default(), variables: vec![], written };
-        Self {
-            step: Arc::new(step),
-            bindings: Bindings::default(),
-            saves: vec![],
-            timeout: None,
-            line: 0,
-            called_at: None,
-        }
+    pub fn unwritten(action: Action) -> Self {
+        let kind = Kind::Browser(BrowserStep::Act { action, status: None, dialog: None });
+        let step = Step { kind, timeout: None, proves: None, span: Span::default(), variables: vec![], written: Value::Null };
+        let bindings = Bindings::default();
+        Self { step: Arc::new(step), bindings, saves: vec![], timeout: None, line: 0, called_at: None, once: None }
     }
+
     /// What it does: its keys as they were written, with its flow's arguments in place, less `timeout` and `proves`.
     pub fn keys(&self) -> Value {
         let spell = |name: &str, origin: &Origin| match origin {
@@ -193,7 +200,8 @@ impl<'a> Expander<'a> {
             saves,
             timeout,
             line: source.line(step.span.start),
-            called_at,
+called_at,
+once: None,
         });
     }
 
@@ -206,7 +214,7 @@ impl<'a> Expander<'a> {
             path.gave_up = true;
             return;
         };
-        let arguments: Vec<_> = with.iter().map(|argument| (&argument.name, self.give(path, argument))).collect();
+        let arguments: Vec<_> = with.iter().map(|argument| (&argument.name, Arc::new(self.give(path, argument)))).collect();
         if path.calls.len() == MAX_NESTING || arguments.iter().any(|(_, given)| given.size > MAX_ARGUMENT_BYTES) {
             let message = format!("past a limit: flows nest {MAX_NESTING} deep, and an argument holds 1 MiB");
             problems.add(&name.span, message, None);
@@ -216,13 +224,23 @@ impl<'a> Expander<'a> {
         if !self.affords(path, arguments.iter().map(|(_, given)| given.size).sum(), &name.span) {
             return;
         }
-        let shadow = |(name, given): (&String, Given)| {
-            (name.clone(), path.scope.set(name, Some(Origin::Given(Arc::new(given)))), path.saves.get(name).copied())
+        let given = arguments.iter().map(|(_, given)| given.clone()).collect();
+let first = path.steps.len();
+let shadow = |(name, given): (&String, Arc<Given>)| {
+            (name.clone(), path.scope.set(name, Some(Origin::Given(given))), path.saves.get(name).copied())
         };
         let shadowed: Vec<_> = arguments.into_iter().map(shadow).collect();
         path.calls.push(name);
         self.add_all(path, &flow.steps, timeout);
         path.calls.pop();
+        if flow.once {
+            let steps = &mut path.steps[first..];
+            once::check(steps, name, problems);
+            let once = Once { flow: name.name.clone(), length: steps.len(), arguments: given };
+            if let Some(first) = steps.first_mut() {
+                first.once = Some(Box::new(once));
+            }
+        }
         for (name, before, saves_before) in shadowed {
             // What the flow saved outlasts the call, even under an argument's name.
             if path.saves.get(&name).copied() == saves_before {

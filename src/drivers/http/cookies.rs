@@ -9,7 +9,7 @@ use crate::sys::net;
 /// For a cookie's name and value together.
 const MAX_BYTES: usize = 4096;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Jar {
     store: CookieStore,
     /// What responses have set or removed, and the browser has not been told.
@@ -56,6 +56,17 @@ impl Jar {
             self.receive(&format!("{pair}; Path=/{lifetime}{secure}"), url);
         }
         self.news.len() > before
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.store.iter_any().next().is_none()
+    }
+
+    /// For a person who has no browser yet, and is to have these in it.
+    pub fn holding(cookies: Vec<Cookie>) -> Self {
+        let mut jar = Self { news: cookies.clone(), ..Self::default() };
+        jar.replace_with(cookies);
+        jar
     }
 
     pub fn take_news(&mut self) -> Vec<Cookie> {

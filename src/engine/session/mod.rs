@@ -1,6 +1,7 @@
 //! One path's people, values and fresh services. It takes any one step.
 
 mod dispatch;
+mod handover;
 mod people;
 mod scopes;
 mod terminals;
@@ -12,6 +13,7 @@ use anyhow::Result;
 use url::Url;
 
 use self::dispatch::Dispatch;
+pub use self::handover::Handover;
 use self::people::People;
 use self::scopes::UnseenScopes;
 use self::terminals::Terminals;

@@ -103,6 +103,13 @@ impl Person {
         Ok(())
     }
 
+    pub async fn forget_all(&mut self) {
+        if let Some(page) = &self.page {
+            page.close().await;
+        }
+        *self = Self::new(std::mem::take(&mut self.name));
+    }
+
     pub async fn let_page_finish(&self, sequel: Sequel, limit: Duration) -> Result<(), RunError> {
         let Some(page) = &self.page else { return Ok(()) };
         Box::pin(browser::finish(page, sequel, limit)).await

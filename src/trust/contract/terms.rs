@@ -147,6 +147,10 @@ impl FeatureTerms {
             "cleanup": cleanup.iter().map(|bound| steps::Term::of(bound).keys).collect::<Value>(),
         });
         // A path that an earlier version approved keeps its digest.
+        let once: Vec<_> = steps.iter().filter_map(|bound| Some(&bound.once.as_ref()?.flow)).collect();
+        if !once.is_empty() {
+            keys["once"] = json!(once);
+        }
         if !waive.is_empty() {
             keys["waive"] = json!(waive);
         }
@@ -266,7 +270,7 @@ fn changed_keys(subject: &str, old: &Value, new: &Value, free: &[&str]) -> Vec<W
     let is_harmless = |key: &str, was: &Value, is: &Value| match key {
         "protect" | "never" | "criteria" | "gated" => steps::includes(is, was),
         "allow" => steps::includes(was, is),
-        "waive" => is.is_null() || steps::includes(was, is),
+        "waive" | "once" => is.is_null() || steps::includes(was, is),
         "require" => was.is_null() || steps::includes(is, was),
         "approval" | "reviewer" => was.is_null() || was == is,
         _ => was == is,

@@ -32,6 +32,7 @@ mod large_pages;
 mod lasting;
 mod navigation;
 mod network;
+mod once;
 mod pointer;
 mod readable;
 mod reading;
