@@ -4,17 +4,14 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::session::Next;
+use super::walk::{Notes, Walk};
+use super::{World, service};
 use crate::drivers::interceptor::Duties;
 use crate::model::browser_step::Action;
 use crate::model::challenge::{Break, Challenge, Finding, Kind};
 use crate::model::event::Event;
 use crate::plan::path::BoundStep;
-use super::{World, service};
-use super::session::Next;
-use super::walk::{Notes, Walk};
-
-
-
 
 /// After the break, what the path waits for is meant not to come. So a step gets this, and a multiple of the time from
 /// the break to that step on the first walk, in place of its whole timeout.
@@ -95,8 +92,10 @@ async fn rehearse<T>(
 /// so would fail for a lost form whether or not anything was stored. `None` if the path did not get there.
 async fn passing_messages(walk: &mut Walk<'_>, trial: &Trial<'_>) -> Result<Option<Vec<usize>>> {
     let form = trial.broken.step;
-walk.calls.shared_before = form;
-    if walk.take_up_to(form).await?.is_some() || walk.take(&BoundStep::unwritten(Action::Reload), form, Next::Pause).await?.is_some() {
+    walk.calls.shared_before = form;
+    if walk.take_up_to(form).await?.is_some()
+        || walk.take(&BoundStep::unwritten(Action::Reload), form, Next::Pause).await?.is_some()
+    {
         return Ok(None);
     }
     let mut messages = vec![];
@@ -111,7 +110,7 @@ walk.calls.shared_before = form;
 async fn take_broken(walk: &mut Walk<'_>, trial: &Trial<'_>, messages: &[usize]) -> Result<(Finding, usize)> {
     let broken = trial.broken;
     let steps = &walk.feature.steps;
-walk.calls.shared_before = broken.step;
+    walk.calls.shared_before = broken.step;
     let breaking = Duties { broken: Some(broken.clone()), ..Duties::default() };
     let needs_none = broken.kind == Kind::Idle && !walk.feature.watches_requests();
     let interceptor = walk.session.intercept(if needs_none { Duties::default() } else { breaking });

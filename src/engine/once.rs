@@ -8,13 +8,10 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
+use super::session::{Handover, Session};
 use crate::model::failure::Failure;
 use crate::plan::Feature;
 use crate::plan::path::BoundStep;
-use super::session::{Handover, Session};
-
-
-
 
 /// A run's, by call. Each is locked while its flow is walked, so that paths side by side wait for it.
 #[derive(Default)]
@@ -53,7 +50,9 @@ impl<'a> Calls<'a> {
     /// Before step `number`. Says whether it need not be taken.
     pub async fn stands_in_for(&mut self, number: usize, session: &mut Session<'_>) -> Result<bool> {
         let once = self.feature.steps.get(number - 1).and_then(|bound| bound.once.as_ref());
-        let Some(once) = once.filter(|once| !self.taken_over.contains(&number) && number + once.length <= self.shared_before) else {
+        let Some(once) =
+            once.filter(|once| !self.taken_over.contains(&number) && number + once.length <= self.shared_before)
+        else {
             return Ok(self.taken_over.contains(&number));
         };
         let numbers = number..number + once.length;
@@ -74,7 +73,8 @@ impl<'a> Calls<'a> {
 
     /// After step `number` has passed. Settling the page may fail it after all.
     pub async fn hand_over_after(&mut self, number: usize, session: &mut Session<'_>) -> Result<Option<Failure>> {
-        while let Some(Walked { steps, person, mut place }) = self.being_walked.pop_if(|it| it.steps.end == number + 1) {
+        while let Some(Walked { steps, person, mut place }) = self.being_walked.pop_if(|it| it.steps.end == number + 1)
+        {
             if let Some(failure) = session.pass_over().await? {
                 return Ok(Some(failure));
             }

@@ -4,20 +4,17 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
+use super::World;
+use super::once::Calls;
+use super::session::{Glimpse, Next, Session};
 use crate::drivers::interceptor::Duties;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject};
 use crate::model::failure::Failure;
 use crate::model::page::Scene;
 use crate::model::step::Kind;
 use crate::model::trace::StepTrace;
-use crate::plan::{Feature, criteria, depth, proof};
 use crate::plan::path::BoundStep;
-use super::World;
-use super::once::Calls;
-use super::session::{Glimpse, Next, Session};
-
-
-
+use crate::plan::{Feature, criteria, depth, proof};
 
 /// What to keep of the page that a path ends on.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -48,7 +45,7 @@ pub(super) struct Walk<'a> {
     /// The number of the last step that was taken.
     reached: usize,
     pub session: Session<'a>,
-pub calls: Calls<'a>,
+    pub calls: Calls<'a>,
 }
 
 /// Emits an event for each step. `index` is the feature's.
@@ -64,7 +61,15 @@ pub async fn walk(world: &World<'_>, index: usize, notes: Notes) -> Result<Endin
 impl<'a> Walk<'a> {
     pub async fn new(world: &'a World<'a>, index: usize, notes: Notes) -> Result<Self> {
         let feature = &world.plan.features[index];
-        Ok(Self { world, index, feature, notes, reached: 0, calls: Calls::new(&world.handovers, feature), session: Session::new(world, feature).await? })
+        Ok(Self {
+            world,
+            index,
+            feature,
+            notes,
+            reached: 0,
+            calls: Calls::new(&world.handovers, feature),
+            session: Session::new(world, feature).await?,
+        })
     }
 
     async fn run(&mut self) -> Result<(Outcome, Scene)> {

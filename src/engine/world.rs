@@ -7,19 +7,16 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 use tokio_util::sync::CancellationToken;
 
-use crate::drivers::browser::{Browser, self};
+use super::once::Handovers;
+use super::output::OutputFolder;
+use super::service::{self, Instance};
+use crate::drivers::browser::{self, Browser};
 use crate::drivers::values::Surroundings;
 use crate::model::event::{Ending, Event, Subject};
 use crate::model::template;
 use crate::plan::Plan;
 use crate::plan::scope::Bindings;
 use crate::sys::files;
-use super::once::Handovers;
-use super::output::OutputFolder;
-use super::service::{Instance, self};
-
-
-
 
 pub struct Setup<'a> {
     pub plan: &'a Plan,
@@ -48,7 +45,7 @@ pub struct World<'a> {
     /// One for each service. A fresh service's is only an address, unless a check needs it running.
     pub(super) instances: Vec<Rc<Instance>>,
     pub(super) handovers: Handovers,
-events: RefCell<Vec<Event>>,
+    events: RefCell<Vec<Event>>,
     has_failed: Cell<bool>,
     is_silent: Cell<bool>,
 }
@@ -74,7 +71,7 @@ impl<'a> World<'a> {
             setup,
             instances,
             handovers: Handovers::default(),
-events: RefCell::default(),
+            events: RefCell::default(),
             has_failed: Cell::new(false),
             is_silent: Cell::new(false),
         })

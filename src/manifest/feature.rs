@@ -2,19 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::reader::Node;
+use super::settings::{Requirement, read_require};
+use super::shapes::{self, FLAG, NAME, STRING, TEXT};
+use super::table::{Shape, Table};
+use super::verbs::{ENTRY, Entry};
+use super::{read_table_name, schema};
 use crate::model::challenge::Waiver;
 use crate::model::command_step::Place;
 use crate::model::span::Named;
 use crate::model::surroundings::Device;
 use crate::model::text::Text;
-use super::{read_table_name, schema};
-use super::reader::Node;
-use super::settings::{Requirement, read_require};
-use super::shapes::{FLAG, NAME, STRING, TEXT, self};
-use super::table::{Shape, Table};
-use super::verbs::{ENTRY, Entry};
-
-
 
 pub const FLOW: Shape<Flow> = Shape {
     read: |node| read_table_name(node).and_then(|_| node.table(|table| Some(Flow::read(table)))),
@@ -35,7 +33,7 @@ const WAIVER: Shape<Waiver> = Shape { read: |node| node.choice(&waivers()), sche
 pub struct Flow {
     pub name: Named,
     pub steps: Vec<Entry>,
-pub once: bool,
+    pub once: bool,
 }
 
 pub struct Feature {
@@ -64,7 +62,11 @@ impl Flow {
         Self {
             name: table.node.key_name(),
             steps: table.key("steps").required().tables(&ENTRY),
-            once: table.key("once").about("Walk it once in a run, and start later paths from what it left").one(&FLAG).unwrap_or(false),
+            once: table
+                .key("once")
+                .about("Walk it once in a run, and start later paths from what it left")
+                .one(&FLAG)
+                .unwrap_or(false),
         }
     }
 }

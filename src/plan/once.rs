@@ -30,7 +30,13 @@ pub fn check(steps: &[BoundStep], call: &Named, problems: &Problems) {
 
 fn is_handed_on(kind: &Kind) -> bool {
     match kind {
-        Kind::Browser(_) | Kind::Http(_) | Kind::Run(_) | Kind::File(_) | Kind::Request(_) | Kind::Totp(_) | Kind::As { .. } => true,
+        Kind::Browser(_)
+        | Kind::Http(_)
+        | Kind::Run(_)
+        | Kind::File(_)
+        | Kind::Request(_)
+        | Kind::Totp(_)
+        | Kind::As { .. } => true,
         Kind::Stub(_) | Kind::Restart(_) => false,
     }
 }

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::scope::{Bindings, Given, Origin, Scope, ServiceNames};
+use super::{Resolving, once, order};
 use crate::manifest::Flow;
 use crate::manifest::verbs::{Argument, Entry};
 use crate::model::browser_step::{Action, BrowserStep};
@@ -13,11 +15,6 @@ use crate::model::span::{Named, Span};
 use crate::model::step::{Kind, Step};
 use crate::model::template;
 use crate::model::text::TextFlaw;
-use super::{Resolving, once, order};
-use super::scope::{Bindings, Given, Origin, Scope, ServiceNames};
-
-
-
 
 const MAX_NESTING: usize = 32;
 const MAX_PATH_STEPS: usize = 10_000;
@@ -53,7 +50,8 @@ impl BoundStep {
     /// One that stands in no manifest.
     pub fn unwritten(action: Action) -> Self {
         let kind = Kind::Browser(BrowserStep::Act { action, status: None, dialog: None });
-        let step = Step { kind, timeout: None, proves: None, span: Span::default(), variables: vec![], written: Value::Null };
+        let step =
+            Step { kind, timeout: None, proves: None, span: Span::default(), variables: vec![], written: Value::Null };
         let bindings = Bindings::default();
         Self { step: Arc::new(step), bindings, saves: vec![], timeout: None, line: 0, called_at: None, once: None }
     }
@@ -200,8 +198,8 @@ impl<'a> Expander<'a> {
             saves,
             timeout,
             line: source.line(step.span.start),
-called_at,
-once: None,
+            called_at,
+            once: None,
         });
     }
 
@@ -214,7 +212,8 @@ once: None,
             path.gave_up = true;
             return;
         };
-        let arguments: Vec<_> = with.iter().map(|argument| (&argument.name, Arc::new(self.give(path, argument)))).collect();
+        let arguments: Vec<_> =
+            with.iter().map(|argument| (&argument.name, Arc::new(self.give(path, argument)))).collect();
         if path.calls.len() == MAX_NESTING || arguments.iter().any(|(_, given)| given.size > MAX_ARGUMENT_BYTES) {
             let message = format!("past a limit: flows nest {MAX_NESTING} deep, and an argument holds 1 MiB");
             problems.add(&name.span, message, None);
@@ -225,8 +224,8 @@ once: None,
             return;
         }
         let given = arguments.iter().map(|(_, given)| given.clone()).collect();
-let first = path.steps.len();
-let shadow = |(name, given): (&String, Arc<Given>)| {
+        let first = path.steps.len();
+        let shadow = |(name, given): (&String, Arc<Given>)| {
             (name.clone(), path.scope.set(name, Some(Origin::Given(given))), path.saves.get(name).copied())
         };
         let shadowed: Vec<_> = arguments.into_iter().map(shadow).collect();

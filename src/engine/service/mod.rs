@@ -65,8 +65,10 @@ pub async fn restart(
         return Err(ServiceFailure::AlreadyDead { name }.into());
     }
     let launch = Launch::new(world, index, instances);
-    if !launch.service.fresh { world.handovers.forget(); }
-let limit = limit.unwrap_or(launch.service.written.timeout);
+    if !launch.service.fresh {
+        world.handovers.forget();
+    }
+    let limit = limit.unwrap_or(launch.service.written.timeout);
     let restarting = async {
         launch.stop(limit).await?;
         launch.run(&log, limit).await
@@ -82,7 +84,7 @@ pub async fn renew(world: &World<'_>) -> bool {
     let plan = world.plan;
     let is_shared = |service: usize| plan.services[service].is_started_here() && !plan.services[service].fresh;
     world.handovers.forget();
-stop(plan, &world.instances, is_shared).await;
+    stop(plan, &world.instances, is_shared).await;
     let shared = plan.task_order.iter().filter_map(|task| match *task {
         Task::Service(service) => Some(service).filter(|service| is_shared(*service)),
         Task::Check(_) => None,

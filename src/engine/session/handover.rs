@@ -5,7 +5,8 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 use url::Url;
 
-use crate::drivers::browser::{Storage, self};
+use super::{Glimpse, Next, Session};
+use crate::drivers::browser::{self, Storage};
 use crate::drivers::http::Jar;
 use crate::engine::variables::AllValues;
 use crate::model::browser_step::Action;
@@ -13,9 +14,6 @@ use crate::model::failure::RunError;
 use crate::model::surroundings::Surrounding;
 use crate::model::template::Template;
 use crate::plan::path::{BoundStep, Once};
-use super::{Glimpse, Next, Session};
-
-
 
 pub struct Handover {
     jar: Jar,
@@ -51,7 +49,8 @@ impl Session<'_> {
         let mut handover = Handover { jar: person.jar.clone(), headers: person.headers.clone(), page: None, saved };
         if let Some(page) = &person.page {
             let reading = async { Ok::<_, RunError>((page.cookies().await?, browser::storage(page).await?)) };
-            let (Ok((cookies, Some(storage))), Some(address)) = (RunError::split(reading.await)?, page.address()) else {
+            let (Ok((cookies, Some(storage))), Some(address)) = (RunError::split(reading.await)?, page.address())
+            else {
                 return Ok(None);
             };
             handover.jar = Jar::holding(cookies);
@@ -69,15 +68,24 @@ impl Session<'_> {
         person.headers = handover.headers.clone();
         if let Some((address, storage)) = &handover.page {
             let stored = [(&storage.local, false), (&storage.session, true)].map(|(entries, is_of_the_session)| {
-                let entry = |(name, value): (&String, &String)| (Template::literal(name), Some(Template::literal(value).as_str().into()));
+                let entry = |(name, value): (&String, &String)| {
+                    (Template::literal(name), Some(Template::literal(value).as_str().into()))
+                };
                 Action::Set(Surrounding::Storage { entries: entries.iter().map(entry).collect(), is_of_the_session })
             });
             let mut has_failed = false;
             for action in stored.into_iter().chain([Action::Open(Template::literal(address.as_str()))]) {
                 let step = BoundStep::unwritten(action);
-                has_failed |= Box::pin(self.step(&step, number, Next::Pause, Glimpse::default())).await?.failure.is_some();
+                has_failed |=
+                    Box::pin(self.step(&step, number, Next::Pause, Glimpse::default())).await?.failure.is_some();
             }
-            let is_there = self.people.current.page.as_ref().and_then(browser::Page::address).is_some_and(|it| it.path() == address.path());
+            let is_there = self
+                .people
+                .current
+                .page
+                .as_ref()
+                .and_then(browser::Page::address)
+                .is_some_and(|it| it.path() == address.path());
             if has_failed || !is_there {
                 self.people.current.forget_all().await;
                 return Ok(false);

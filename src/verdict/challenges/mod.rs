@@ -63,7 +63,7 @@ impl Choice {
         // One that was noted twice has its body the second time.
         let noted: BTreeMap<_, _> =
             walk.iter().flat_map(|trace| &trace.activity.writes).map(|it| (it.number, it)).collect();
-        let mut writes = purpose::sort(&noted.into_values().collect::<Vec<_>>(), |step| roles::searches(feature, step));
+        let mut writes = purpose::sort(&noted.into_values().collect::<Vec<_>>(), |step| roles::label(feature, step));
         writes.retain(|it| path.contains(&it.write.step));
         let roles = roles::of(feature, &writes);
 

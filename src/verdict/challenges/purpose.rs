@@ -48,6 +48,14 @@ pub enum Purpose {
     Stores,
 }
 
+/// What a control says of itself.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Label {
+    Searches,
+    Saves,
+    Other,
+}
+
 pub struct Sorted<'a> {
     pub write: &'a Write,
     pub purpose: Purpose,
@@ -55,8 +63,8 @@ pub struct Sorted<'a> {
     pub new_texts: Vec<String>,
 }
 
-/// `writes` are all those of one walk, in order. `searches` says whether the step with some number calls itself a search.
-pub fn sort<'a>(writes: &[&'a Write], searches: impl Fn(usize) -> bool) -> Vec<Sorted<'a>> {
+/// `writes` are all those of one walk, in order. `label` is that of the step with some number.
+pub fn sort<'a>(writes: &[&'a Write], label: impl Fn(usize) -> Label) -> Vec<Sorted<'a>> {
     let mut stored: Vec<String> = vec![];
     let sort_one = |write: &&'a Write| {
         let mut new_texts = unique_texts(&write.sent.text(), &write.unique);
@@ -66,7 +74,7 @@ pub fn sort<'a>(writes: &[&'a Write], searches: impl Fn(usize) -> bool) -> Vec<S
         }
         new_texts.retain(|text| stored.iter().all(|earlier| !earlier.contains(text)));
         let is_a_habit = writes.iter().any(|other| other.is_unprompted && other.endpoint == write.endpoint);
-        let purpose = purpose(write, !new_texts.is_empty(), is_a_habit, searches(write.step));
+        let purpose = purpose(write, !new_texts.is_empty(), is_a_habit, label(write.step));
         if purpose == Purpose::Stores {
             stored.extend(new_texts.iter().cloned());
         }
@@ -75,7 +83,7 @@ pub fn sort<'a>(writes: &[&'a Write], searches: impl Fn(usize) -> bool) -> Vec<S
     writes.iter().map(sort_one).collect()
 }
 
-fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, is_called_a_search: bool) -> Purpose {
+fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, label: Label) -> Purpose {
     let is_a_post = write.sent.method == "POST" && !METHOD_OVERRIDE.is_match(&write.sent.body);
     let words = words(write);
     let says = |list: &[&str]| words.iter().any(|word| list.contains(&&**word));
@@ -84,9 +92,9 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, is_called_a_se
     let names_an_id = write.endpoint.ends_with('*');
     let has_created = has_a_new_text && write.answer.status == 201;
     let is_a_query = write.sent.operation().is_some_and(|operation| operation.starts_with("query"));
-    let is_a_question = says(&QUESTIONS) || is_called_a_search;
+    let is_a_question = says(&QUESTIONS) || label == Label::Searches;
     let is_a_report = (says(&TELEMETRY) && !write.endpoint.contains('*')) || (says(&DIARIES) && !has_a_new_text);
-    let finds_nothing = has_a_new_text && lists_other_things(write);
+    let finds_nothing = has_a_new_text && label != Label::Saves && lists_other_things(write);
     let only_asks =
         if has_created { is_a_question && finds_nothing } else { is_a_question || is_a_report || finds_nothing };
     if write.is_unprompted || is_a_query {

@@ -1,12 +1,13 @@
 //! Which of a path's steps are actions, and so can be left out.
 
-use super::purpose::{Purpose, Sorted};
+use super::purpose::{Label, Purpose, Sorted};
 use crate::model::browser_step::{Action, BrowserStep};
 use crate::model::step::Kind;
 use crate::model::terminal_step::TerminalStep;
 use crate::plan::path::BoundStep;
 use crate::plan::{Feature, depth, proof};
 
+const SAVING: [&str; 4] = ["save", "add", "create", "publish"];
 const SEARCHING: [&str; 4] = ["search", "searchbox", "find", "filter"];
 
 /// How a step stands to the assertions after it.
@@ -54,13 +55,18 @@ pub fn of(feature: &Feature, writes: &[Sorted]) -> Vec<Role> {
     feature.steps.iter().zip(1..).map(role).collect()
 }
 
-/// Whether the control that step `number` uses, or the field that was filled for it, is called a search.
-pub fn searches(feature: &Feature, number: usize) -> bool {
+/// What the control that step `number` uses is called, or the field that was filled for it.
+pub fn label(feature: &Feature, number: usize) -> Label {
     let own = feature.step(number).map(BoundStep::keys).unwrap_or_default();
     let typing =
         typing_before(feature, number).filter(|_| own.get("press").is_some()).map(BoundStep::keys).unwrap_or_default();
     let targets = format!("{} {} {}", own["click"], own["fill"], typing["fill"]).to_lowercase();
-    !targets.contains("save") && targets.split(|c: char| !c.is_alphabetic()).any(|word| SEARCHING.contains(&word))
+    let says = |words: &[&str]| targets.split(|c: char| !c.is_alphabetic()).any(|word| words.contains(&word));
+    match (says(&SAVING), says(&SEARCHING)) {
+        (true, false) => Label::Saves,
+        (false, true) => Label::Searches,
+        _ => Label::Other,
+    }
 }
 
 fn typing_before(feature: &Feature, number: usize) -> Option<&BoundStep> {

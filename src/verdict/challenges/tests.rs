@@ -1,4 +1,4 @@
-use super::purpose::{self, Purpose};
+use super::purpose::{self, Label, Purpose};
 use crate::model::write::{Answer, Headers, Sent, Write};
 
 const UNIQUE: &str = "x7k2m9qa1b";
@@ -16,7 +16,7 @@ fn write(call: &str, body: &str, status: u16, answer: &str) -> Write {
 }
 
 fn purposes(writes: &[Write]) -> Vec<Purpose> {
-    purpose::sort(&writes.iter().collect::<Vec<_>>(), |_| false).iter().map(|sorted| sorted.purpose).collect()
+    purpose::sort(&writes.iter().collect::<Vec<_>>(), |_| Label::Other).iter().map(|sorted| sorted.purpose).collect()
 }
 
 #[test]
@@ -67,4 +67,11 @@ fn a_text_is_stored_once_and_what_a_page_does_by_itself_is_no_actions() {
     assert_eq!(purposes(&texts), [Purpose::Stores, Purpose::Changes, Purpose::Changes, Purpose::Stores]);
     let habit = [Write { is_unprompted: true, ..post("/sync", "") }, post("/sync", ""), post("/sync", "t=U")];
     assert_eq!(purposes(&habit), [Purpose::Reads, Purpose::Reads, Purpose::Stores]);
+}
+
+#[test]
+fn a_controls_label_decides_what_an_answer_leaves_open() {
+    let sorted = |answer, label| purpose::sort(&[&write("POST /cards", "text=U", 200, answer)], |_| label)[0].purpose;
+    assert_eq!(sorted("[]", Label::Saves), Purpose::Stores);
+    assert_eq!(sorted("{}", Label::Searches), Purpose::Reads);
 }

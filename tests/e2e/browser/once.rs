@@ -25,7 +25,9 @@ const FLOW: &str = "[flow.sign-in]\nonce = true\nsteps = [
     { open = '/sign-in.html' }, { fill = 'Name', with = '{{user}}' }, { click = 'Sign in' }]\n";
 
 fn signed_in_as(id: &str, user: &str, more: &str) -> String {
-    let steps = format!("[{{ flow = 'sign-in', with = {{ user = '{user}' }} }}, {{ see = 'Hello user={user} {user} tab' }}{more}]");
+    let steps = format!(
+        "[{{ flow = 'sign-in', with = {{ user = '{user}' }} }}, {{ see = 'Hello user={user} {user} tab' }}{more}]"
+    );
     path(id, "", &steps)
 }
 
@@ -75,7 +77,8 @@ fn it_is_walked_again_once_its_page_no_longer_opens_or_its_service_has_restarted
 fn a_flow_that_fails_fails_each_path_and_one_that_ends_a_path_is_walked() {
     let flow = "[flow.look]\nonce = true\nsteps = [{ run = 'echo >> $OUTSIDE/looked; cat a.txt', stdout = 'works' }]\n";
     let longer = |id| path(id, "", "[{ flow = 'look' }, { file = 'a.txt', contains = 'works' }]");
-    let project = Project::with_manifest(&[flow, &longer("a"), &longer("b"), &path("c", "", "[{ flow = 'look' }]")].concat());
+    let project =
+        Project::with_manifest(&[flow, &longer("a"), &longer("b"), &path("c", "", "[{ flow = 'look' }]")].concat());
     assert_eq!(project.gate(&[]).exits(1).feature("b")["failure"]["step"], 1);
     assert_eq!(project.count("looked"), 3);
     project.working("a").gate(&[]).exits(0);
@@ -89,7 +92,10 @@ fn what_cannot_be_handed_on_is_refused_and_marking_an_agreed_flow_is_held() {
         format!("[flow.f]\nonce = {once}\nsteps = [{step}]\n{}", path("a", "", steps))
     };
     Project::with_manifest(&manifest(true, "{ clock = '+1h' }")).verify(&[]).exits(2).says("cannot be handed on");
-    Project::with_manifest(&manifest(true, "{ run = 'ls {{name}}' }")).verify(&[]).exits(2).says("`name` was saved before it");
+    Project::with_manifest(&manifest(true, "{ run = 'ls {{name}}' }"))
+        .verify(&[])
+        .exits(2)
+        .says("`name` was saved before it");
     let project = Project::with_manifest(&manifest(false, "{ run = 'ls' }"));
     project.working("a").commit();
     project.write("features.toml", manifest(true, "{ run = 'ls' }")).gate(&[]).exits(3).says("`once` changed");
