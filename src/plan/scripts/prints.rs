@@ -152,6 +152,9 @@ mod tests {
             "yarn workspace @shop/web test",
             "yarn workspaces foreach -A run e2e",
             "bun --filter '@shop/*' test",
+            "turbo run test --filter=web",
+            "npx turbo e2e",
+            "lerna run test --scope @shop/web",
         ] {
             assert!(only_prints(folder.path(), script), "{script}");
         }
@@ -168,8 +171,12 @@ mod tests {
             "npm test -w apps/web --include-workspace-root",
             "yarn workspace api test",
             "bun --cwd apps/web test",
+            "turbo run test",
+            "turbo run e2e test",
         ] {
             assert!(!only_prints(folder.path(), script), "{script}");
         }
+        std::fs::write(folder.path().join("turbo.json"), r#"{"tasks": {"e2e": {"dependsOn": ["^test"]}}}"#).unwrap();
+        assert!(!only_prints(folder.path(), "turbo run e2e"));
     }
 }

@@ -6,7 +6,8 @@ use serde_json::Value;
 use super::{Tree, data, folder_of, join};
 
 const FOLDER_OPTIONS: [&str; 4] = ["-C", "--dir", "--prefix", "--cwd"];
-const FILTER_OPTIONS: [&str; 4] = ["-F", "--filter", "--workspace", "workspace"];
+const TASK_RUNNERS: [&str; 2] = ["turbo", "lerna"];
+const FILTER_OPTIONS: [&str; 5] = ["-F", "--filter", "--scope", "--workspace", "workspace"];
 const ALL_OPTIONS: [&str; 8] =
     ["-r", "--recursive", "recursive", "--workspaces", "-ws", "--ws", "workspaces", "foreach"];
 /// They take no value, and choose no package.
@@ -36,17 +37,24 @@ pub struct Selection {
 /// None if `command` names no other package, or if it is not sure which.
 pub fn selection(tree: &dyn Tree, start: &str, command: &[String]) -> Option<Selection> {
     let (manager, arguments) = command.split_first()?;
-    if !["npm", "pnpm", "yarn", "bun"].contains(&&**manager) {
+    if ["npx", "pnpm", "yarn", "bunx"].contains(&&**manager)
+        && arguments.first().is_some_and(|it| TASK_RUNNERS.contains(&&**it))
+    {
+        return selection(tree, start, arguments);
+    }
+    let is_a_task_runner = TASK_RUNNERS.contains(&&**manager);
+    if !is_a_task_runner && !["npm", "pnpm", "yarn", "bun"].contains(&&**manager) {
         return None;
     }
     let mut words = arguments.iter().flat_map(|word| word.splitn(2, '='));
     let mut folder = start.to_owned();
     let mut filters = vec![];
-    let mut takes_all = false;
+    let mut takes_all = is_a_task_runner;
     let mut says_run = false;
     let mut script = None;
-    // npm alone reads its own options after the script's name too.
-    while let Some(word) = words.next().filter(|word| *word != "--" && (script.is_none() || manager == "npm")) {
+    // These read their own options after the script's name too.
+    let reads_on = is_a_task_runner || manager == "npm";
+    while let Some(word) = words.next().filter(|word| *word != "--" && (script.is_none() || reads_on)) {
         match word {
             _ if FOLDER_OPTIONS.contains(&word) => folder = inside(start, words.next()?)?,
             _ if FILTER_OPTIONS.contains(&word) || (word == "-w" && manager == "npm") => filters.push(words.next()?),
@@ -54,10 +62,15 @@ pub fn selection(tree: &dyn Tree, start: &str, command: &[String]) -> Option<Sel
             _ if IDLE_OPTIONS.contains(&word) => {}
             _ if word.starts_with('-') => return None,
             "run" | "run-script" if script.is_none() => says_run = true,
+            // A second task.
+            _ if is_a_task_runner && script.is_some() => return None,
             _ => _ = script.get_or_insert(if word == "t" { "test" } else { word }),
         }
     }
     let script = script?.to_owned();
+    if is_a_task_runner && may_run_more(tree, &folder, &script) {
+        return None;
+    }
     let folders = if takes_all || !filters.is_empty() {
         chosen(tree, &folder, &filters)?
     } else {
@@ -69,6 +82,23 @@ pub fn selection(tree: &dyn Tree, start: &str, command: &[String]) -> Option<Sel
         folders,
         script,
     })
+}
+
+/// Whether a task runner's settings could add a task with tests in it, such as one that `script` depends on.
+fn may_run_more(tree: &dyn Tree, root: &str, script: &str) -> bool {
+    let is_a_build = |task: &Value| task.as_str().is_some_and(|task| task.ends_with("build"));
+    let turbo = read(tree, root, "turbo.json");
+    let mut tasks = ["tasks", "pipeline"].iter().filter_map(|key| turbo[key].as_object()).flatten();
+    let leads_on = |(name, task): (&String, &Value)| {
+        let first = task["dependsOn"].as_array().map_or(&[][..], Vec::as_slice);
+        name.starts_with("//")
+            || (name.ends_with(script) && (!first.iter().all(is_a_build) || task.get("with").is_some()))
+    };
+    let is_unread = |path: &String| {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        ["nx.json", "turbo.jsonc"].contains(&name) || (name == "turbo.json" && folder_of(path) != root)
+    };
+    tasks.any(leads_on) || tree.paths_below(root).iter().any(is_unread)
 }
 
 /// What is above the check's folder, or named by a variable, is not known here.
