@@ -84,7 +84,7 @@ async fn rehearse<T>(
         result.transpose()
     };
     let result = rehearsing.await;
-    walk.session.close(false).await;
+    walk.close(false).await;
     result
 }
 

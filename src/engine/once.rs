@@ -15,7 +15,9 @@ use crate::plan::path::BoundStep;
 
 /// A run's, by call. Each is locked while its flow is walked, so that paths side by side wait for it.
 #[derive(Default)]
-pub struct Handovers(RefCell<HashMap<String, Arc<Mutex<Option<Handover>>>>>);
+pub struct Handovers(RefCell<HashMap<String, Place>>);
+
+type Place = Arc<Mutex<Option<Handover>>>;
 
 /// One walk's calls.
 pub struct Calls<'a> {
@@ -27,6 +29,8 @@ pub struct Calls<'a> {
     taken_over: Range<usize>,
     /// Innermost last.
     being_walked: Vec<Walked>,
+    /// Each with the person who has what is in it.
+    used: Vec<(Place, String)>,
 }
 
 struct Walked {
@@ -44,7 +48,14 @@ impl Handovers {
 
 impl<'a> Calls<'a> {
     pub fn new(handovers: &'a Handovers, feature: &'a Feature) -> Self {
-        Self { handovers, feature, shared_before: feature.steps.len(), taken_over: 0..0, being_walked: vec![] }
+        Self {
+            handovers,
+            feature,
+            shared_before: feature.steps.len(),
+            taken_over: 0..0,
+            being_walked: vec![],
+            used: vec![],
+        }
     }
 
     /// Before step `number`. Says whether it need not be taken.
@@ -59,6 +70,7 @@ impl<'a> Calls<'a> {
         let steps = &self.feature.steps[number - 1..][..once.length];
         let Some(call) = session.call_of(once, steps) else { return Ok(false) };
         let place = self.handovers.0.borrow_mut().entry(call).or_default().clone();
+        self.used.push((place.clone(), session.person().to_owned()));
         let mut place = place.lock_owned().await;
         if let Some(handover) = &*place
             && session.take_over(handover, steps, number).await?
@@ -86,6 +98,19 @@ impl<'a> Calls<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// For the end of a walk. If it has signed out, the service may have ended the session for everyone.
+    pub async fn withdraw_what_was_ended(&mut self, session: &Session<'_>) {
+        self.give_up();
+        for (place, person) in &self.used {
+            let mut place = place.lock().await;
+            if let Some(handover) = &*place
+                && session.has_lost_part_of(handover, person).await
+            {
+                *place = None;
+            }
+        }
     }
 
     /// For a walk that has failed, so that no other waits for it.

@@ -53,7 +53,7 @@ pub async fn walk(world: &World<'_>, index: usize, notes: Notes) -> Result<Endin
     let started = Instant::now();
     let mut walk = Walk::new(world, index, notes).await?;
     let walked = Box::pin(walk.run()).await;
-    walk.session.close(!matches!(walked, Ok((Outcome::Passed, _)))).await;
+    walk.close(!matches!(walked, Ok((Outcome::Passed, _)))).await;
     let (outcome, scene) = walked?;
     Ok(Ending { outcome, took: started.elapsed(), details: Details { scene, ..Details::default() } })
 }
@@ -70,6 +70,13 @@ impl<'a> Walk<'a> {
             calls: Calls::new(&world.handovers, feature),
             session: Session::new(world, feature).await?,
         })
+    }
+
+    pub async fn close(mut self, has_failed: bool) {
+        if !self.world.setup.interrupt.is_cancelled() {
+            Box::pin(self.calls.withdraw_what_was_ended(&self.session)).await;
+        }
+        self.session.close(has_failed).await;
     }
 
     async fn run(&mut self) -> Result<(Outcome, Scene)> {

@@ -3,8 +3,10 @@
 use super::path::BoundStep;
 use super::scope::Origin;
 use crate::manifest::source::Problems;
+use crate::model::browser_step::{Action, BrowserStep};
 use crate::model::span::Named;
 use crate::model::step::Kind;
+use crate::model::surroundings::Surrounding;
 
 /// `steps` are those of one `call`.
 pub fn check(steps: &[BoundStep], call: &Named, problems: &Problems) {
@@ -30,13 +32,17 @@ pub fn check(steps: &[BoundStep], call: &Named, problems: &Problems) {
 
 fn is_handed_on(kind: &Kind) -> bool {
     match kind {
+        Kind::Browser(BrowserStep::Act { action: Action::Set(surrounding), .. }) => {
+            matches!(surrounding, Surrounding::Storage { .. } | Surrounding::Cookies(_))
+        }
+        Kind::As { basic_auth, .. } => basic_auth.is_none(),
         Kind::Browser(_)
         | Kind::Http(_)
         | Kind::Run(_)
         | Kind::File(_)
         | Kind::Request(_)
-        | Kind::Totp(_)
-        | Kind::As { .. } => true,
-        Kind::Stub(_) | Kind::Restart(_) => false,
+        | Kind::Mail(_)
+        | Kind::Totp(_) => true,
+        Kind::Stub(_) | Kind::Terminal(_) | Kind::Restart(_) => false,
     }
 }

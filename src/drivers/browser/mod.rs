@@ -64,6 +64,7 @@ pub use self::scene::{capture as scene, outline, save_screenshot};
 use self::session::Session;
 pub use self::source_map::trace_back;
 pub use self::step::{Sequel, finish, has_scope, take};
+pub use self::storage::{Storage, read as storage};
 use self::traffic::LongPolls;
 pub use self::transport::Cookie;
 use self::transport::Setup;

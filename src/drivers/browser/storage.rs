@@ -1,6 +1,8 @@
 //! The step `set_storage`. Before the first `open` there is no site yet, so its entries wait for that.
 
-use serde::Serialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
@@ -27,6 +29,18 @@ struct Entry {
     /// `None` removes it.
     value: Option<String>,
     is_of_the_session: bool,
+}
+
+/// All that a page's site has stored in it.
+#[derive(Deserialize)]
+pub struct Storage {
+    pub local: BTreeMap<String, String>,
+    pub session: BTreeMap<String, String>,
+}
+
+/// `None` if the page is being replaced.
+pub async fn read(page: &Page) -> Result<Option<Storage>, RunError> {
+    page.call(&page.tab()?, "stored", Value::Null).await
 }
 
 pub async fn set(

@@ -62,6 +62,12 @@ impl Jar {
         self.store.iter_any().next().is_none()
     }
 
+    /// By name, whatever their values have become.
+    pub fn has_all_of(&self, other: &Self) -> bool {
+        let has = |name: &str| self.store.iter_unexpired().any(|own| own.name() == name && !own.value().is_empty());
+        other.store.iter_unexpired().all(|theirs| theirs.value().is_empty() || has(theirs.name()))
+    }
+
     /// For a person who has no browser yet, and is to have these in it.
     pub fn holding(cookies: Vec<Cookie>) -> Self {
         let mut jar = Self { news: cookies.clone(), ..Self::default() };

@@ -5,6 +5,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 use url::Url;
 
+use super::people::Person;
 use super::{Glimpse, Next, Session};
 use crate::drivers::browser::{self, Storage};
 use crate::drivers::http::Jar;
@@ -13,6 +14,7 @@ use crate::model::browser_step::Action;
 use crate::model::failure::RunError;
 use crate::model::surroundings::Surrounding;
 use crate::model::template::Template;
+use crate::plan::Feature;
 use crate::plan::path::{BoundStep, Once};
 
 pub struct Handover {
@@ -23,19 +25,36 @@ pub struct Handover {
     saved: Vec<Option<Value>>,
 }
 
+impl Handover {
+    /// `None` if their page cannot be read.
+    async fn of(person: &Person, saved: Vec<Option<Value>>) -> Result<Option<Self>> {
+        let headers = person.headers.clone();
+        let Some(page) = &person.page else {
+            return Ok(Some(Self { jar: person.jar.clone(), headers, page: None, saved }));
+        };
+        let reading = async { Ok::<_, RunError>((page.cookies().await?, browser::storage(page).await?)) };
+        let Ok((cookies, storage)) = RunError::split(reading.await)? else { return Ok(None) };
+        let page = page.address().zip(storage);
+        Ok(page.map(|page| Self { jar: Jar::holding(cookies), headers, page: Some(page), saved }))
+    }
+}
+
 impl Session<'_> {
     /// The same for every call that may start from one handover. `None` if the person is not as a new path has them.
     pub fn call_of(&self, once: &Once, steps: &[BoundStep]) -> Option<String> {
         let person = &self.people.current;
-        let variables = AllValues { own: &self.own, instances: &self.instances };
+        let variables =
+            AllValues { own: &self.own, instances: &self.instances, environment: &self.world.plan.environment };
         let arguments = once.arguments.iter().map(|given| variables.bound_by(&given.bindings).data(&given.value).ok());
         let arguments: Vec<_> = arguments.collect::<Option<_>>()?;
         let steps: Vec<_> = steps.iter().map(BoundStep::keys).collect();
-        let has_a_fresh_service = !self.fresh_services().is_empty();
+        let device = self.feature.device.or(&self.world.plan.settings.device);
+        // A fresh service knows no earlier session, and a passkey stays in its authenticator.
+        let stands_alone = !self.fresh_services().is_empty() || device.has_passkeys();
         let is_new = person.page.is_none() && person.jar.is_empty() && person.headers.is_empty();
-        let place = &self.feature.place;
-        let call = format!("{} {arguments:?} {steps:?} {:?} {place:?}", once.flow, self.feature.service);
-        (is_new && !has_a_fresh_service).then_some(call)
+        let Feature { service, place, .. } = self.feature;
+        let call = format!("{} {arguments:?} {steps:?} {service:?} {place:?} {device:?}", once.flow);
+        (is_new && !stands_alone).then_some(call)
     }
 
     pub fn person(&self) -> &str {
@@ -44,20 +63,20 @@ impl Session<'_> {
 
     /// After the last of the flow's `steps`, once the page has settled.
     pub async fn hand_over(&self, steps: &[BoundStep]) -> Result<Option<Handover>> {
-        let person = &self.people.current;
         let saved = steps.iter().flat_map(|bound| &bound.saves).map(|(name, nth)| self.own.saved(name, *nth)).collect();
-        let mut handover = Handover { jar: person.jar.clone(), headers: person.headers.clone(), page: None, saved };
-        if let Some(page) = &person.page {
-            let reading = async { Ok::<_, RunError>((page.cookies().await?, browser::storage(page).await?)) };
-            let (Ok((cookies, Some(storage))), Some(address)) = (RunError::split(reading.await)?, page.address())
-            else {
-                return Ok(None);
-            };
-            handover.jar = Jar::holding(cookies);
-            handover.page = Some((address, storage));
-        }
+        let handover = Handover::of(&self.people.current, saved).await?;
         // What a command left running ends with this path.
-        Ok(self.commands.running.is_empty().then_some(handover))
+        Ok(handover.filter(|_| self.commands.running.is_empty()))
+    }
+
+    /// Whether `person` has lost a cookie or a stored entry since the handover, as someone does who signs out.
+    pub async fn has_lost_part_of(&self, handover: &Handover, person: &str) -> bool {
+        let Some(person) = self.people.named(person) else { return false };
+        let Ok(Some(now)) = Handover::of(person, vec![]).await else { return true };
+        let has_entries = |((_, was), (_, is)): (&(Url, Storage), &(Url, Storage))| {
+            was.local.keys().all(|key| is.local.contains_key(key))
+        };
+        !now.jar.has_all_of(&handover.jar) || !handover.page.as_ref().zip(now.page.as_ref()).is_none_or(has_entries)
     }
 
     /// In place of the flow's `steps`, which begin at `number`. Says whether its page still opens: some path may have

@@ -39,6 +39,10 @@ impl People {
         }
     }
 
+    pub fn named(&self, name: &str) -> Option<&Person> {
+        self.others.iter().chain([&self.current]).find(|person| person.name == name)
+    }
+
     /// The current person's is last.
     pub fn pages(&self) -> impl DoubleEndedIterator<Item = &Page> {
         self.others.iter().chain([&self.current]).filter_map(|person| person.page.as_ref())

@@ -24,8 +24,8 @@ use crate::plan::{Check, Feature, Plan, Service};
 use crate::sys::text;
 
 /// The keys that a feature's first path may bring with it.
-const WITH_A_FIRST_PATH: [&str; 9] =
-    ["cleanup", "dir", "env", "allow", "viewport", "locale", "timezone", "color_scheme", "passkeys"];
+const WITH_A_FIRST_PATH: [&str; 10] =
+    ["once", "cleanup", "dir", "env", "allow", "viewport", "locale", "timezone", "color_scheme", "passkeys"];
 
 #[derive(Default)]
 pub struct Terms {

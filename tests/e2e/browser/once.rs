@@ -3,7 +3,7 @@
 use super::site::{Engine, SERVICE, Site, alone};
 use crate::harness::{Project, Run, path};
 
-/// Who is signed in is in a cookie and both storages, and `$OUTSIDE` does not see the server's list of who has left.
+/// Who is signed in is in a cookie and both storages. Once anyone has left, only a new sign-in leads home.
 const PAGES: [(&str, &str); 2] = [
     (
         "sign-in.html",
@@ -13,6 +13,7 @@ const PAGES: [(&str, &str); 2] = [
     (
         "home.html",
         "<p id=out></p><button onclick=\"fetch('/list?name=left', { method: 'POST', body: 'all' }).then(() => out.textContent = 'Left')\">Leave</button>
+        <button onclick=\"localStorage.clear(); out.textContent = 'Out'\">Sign out</button>
         <script>fetch('/list?name=left').then(it => it.text()).then(left => {
             if (left.includes('all') && !document.referrer) location = '/sign-in.html';
             else out.textContent = `Hello ${document.cookie} ${localStorage.token?.slice(2)} ${sessionStorage.tab}`;
@@ -62,15 +63,16 @@ fn later_paths_start_from_what_it_left_for_each_set_of_arguments() {
 }
 
 #[test]
-fn it_is_walked_again_once_its_page_no_longer_opens_or_its_service_has_restarted() {
+fn it_is_walked_again_after_a_sign_out_a_page_that_no_longer_opens_or_a_restart() {
     let paths = [
+        signed_in_as("signs-out", "ann", ", { click = 'Sign out' }, { see = 'Out' }"),
         signed_in_as("leaves", "ann", ", { click = 'Leave' }, { see = 'Left' }"),
         signed_in_as("restarts", "ann", ", { restart = 'web' }, { see = 'Hello' }"),
         signed_in_as("last", "ann", ""),
     ];
     let (project, run) = judge("", &paths);
     run.exits(0);
-    assert_eq!(project.count("signed"), 3);
+    assert_eq!(project.count("signed"), 4);
 }
 
 #[test]

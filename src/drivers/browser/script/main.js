@@ -122,6 +122,7 @@ const CALLS = {
   passTime,
   store,
   storeFirst,
+  stored,
   heldState: (patience) =>
     answer(
       () => ({

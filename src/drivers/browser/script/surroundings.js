@@ -47,6 +47,14 @@ function store(entries) {
   }
 }
 
+function stored() {
+  const all = (/** @type {Storage} */ storage) => {
+    const names = Array.from({ length: storage.length }, (_, index) => storage.key(index) ?? "");
+    return Object.fromEntries(names.map((name) => [name, storage.getItem(name)]));
+  };
+  return { local: all(localStorage), session: all(sessionStorage) };
+}
+
 /**
  * Only for the document that was opened. One that it goes on to must find what it left.
  * @param {{ entries: StorageEntry[], url: string }} asked
