@@ -78,7 +78,7 @@ pub fn selection(tree: &dyn Tree, start: &str, command: &[String]) -> Option<Sel
     };
     // `bun test` is a runner of bun's own.
     (says_run || manager != "bun" || !filters.is_empty()).then(|| Selection {
-        is_only_a_script: says_run || script == "test",
+        is_only_a_script: is_a_task_runner || says_run || script == "test",
         folders,
         script,
     })
