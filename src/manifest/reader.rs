@@ -83,6 +83,10 @@ impl<'a> Node<'a> {
         self.value.get_ref().is_table()
     }
 
+    pub fn is_string(self) -> bool {
+        self.value.get_ref().is_str()
+    }
+
     fn is_list(self) -> bool {
         self.value.get_ref().is_array()
     }

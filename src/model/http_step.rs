@@ -5,6 +5,7 @@ use reqwest::header::HeaderName;
 use serde_json::Value;
 
 use super::content::{Capture, Output};
+use super::statuses::Statuses;
 use super::template::Template;
 use super::text::Text;
 
@@ -16,7 +17,7 @@ pub struct HttpStep {
     pub headers: Vec<(HeaderName, Template)>,
     /// `user:password`.
     pub basic_auth: Option<Template>,
-    pub status: Option<u16>,
+    pub status: Option<Statuses>,
     pub output: Output,
     /// `None` means that the header must be absent.
     pub expect_headers: Vec<(HeaderName, Option<Text>)>,

@@ -15,6 +15,7 @@ pub mod page;
 pub mod report;
 pub mod signature;
 pub mod span;
+pub mod statuses;
 pub mod step;
 pub mod surroundings;
 pub mod target;

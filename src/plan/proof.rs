@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Feature, Service, depth};
 use crate::manifest::settings::Requirement;
 use crate::model::browser_step::{Assertion, BrowserStep};
+use crate::model::statuses::Statuses;
 use crate::model::step::{Kind, Step};
 use crate::model::terminal_step::TerminalStep;
 use crate::sys::shell;
@@ -76,15 +77,18 @@ pub fn asserts(step: &Step) -> bool {
 
 pub fn asserts_content(step: &Step) -> bool {
     // Any server, or one without the feature, gives these answers.
-    let telling = |status: &Option<u16>| status.is_some_and(|status| !matches!(status, 200 | 404 | 405 | 500..));
+    let usual = || [200, 404, 405].into_iter().chain(500..600);
+    let telling = |expected: &Statuses| !usual().any(|status| expected.accepts(status));
     match &step.kind {
-        Kind::Browser(BrowserStep::Act { action, status, .. }) => telling(status) || action.names_a_file(),
+        Kind::Browser(BrowserStep::Act { action, status, .. }) => {
+            status.is_some_and(|status| telling(&Statuses::Exactly(status))) || action.names_a_file()
+        }
         Kind::Browser(BrowserStep::Assert { assertion, is_fleeting }) => match assertion {
             Assertion::See(see) => !is_fleeting && see.count != Some(0) && !see.holds_anywhere(),
             Assertion::Clipboard(text) => !is_fleeting && !text.asks_for_nothing(),
             Assertion::NotSee(_) | Assertion::Url(_) | Assertion::Title(_) | Assertion::Reloaded(_) => false,
         },
-        Kind::Http(request) => telling(&request.status) || request.output.asks_for_content(),
+        Kind::Http(request) => request.status.as_ref().is_some_and(telling) || request.output.asks_for_content(),
         Kind::Run(run) => {
             !only_echoes(step)
                 && (run.stdout.asks_for_content() || run.stderr.iter().any(|text| !text.asks_for_nothing()))

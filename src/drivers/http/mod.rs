@@ -22,6 +22,7 @@ use super::StepContext;
 use crate::model::content::Capture;
 use crate::model::failure::{Failure, RequestFailure, ResponseFailure, RunError};
 use crate::model::http_step::HttpStep;
+use crate::model::statuses::Statuses;
 use crate::model::trace::Request;
 use crate::sys::net::Backoff;
 use crate::sys::text::{excerpt, start_of};
@@ -71,9 +72,11 @@ impl Exchange<'_> {
         let values = self.context.values;
         let Received { url, status, headers, body } = self.follow_redirects(url, deadline).await?;
         let body = body.and_then(|bytes| body::as_text(&bytes, &headers));
-        if !step.status.map_or(status.is_success(), |expected| expected == status) {
+        if !step.status.as_ref().unwrap_or(&Statuses::SUCCESS).accepts(status.as_u16()) {
             let body = body.map(|body| excerpt(&body.text, 400)).unwrap_or_default();
-            return Err(ResponseFailure::WrongStatus { expected: step.status, seen: status.as_u16(), body }.into());
+            return Err(
+                ResponseFailure::WrongStatus { expected: step.status.clone(), seen: status.as_u16(), body }.into()
+            );
         }
         let body = body?;
         self.check_headers(&headers)?;
@@ -106,7 +109,7 @@ impl Exchange<'_> {
 
     /// Done here, and not by the client, so that each hop sends and takes this person's cookies.
     async fn follow_redirects(&mut self, first: &Url, deadline: Instant) -> Result<Received, RunError> {
-        let wants_a_redirect = self.step.status.is_some_and(|status| (300..400).contains(&status));
+        let wants_a_redirect = self.step.status.as_ref().is_some_and(Statuses::accepts_a_redirect);
         let mut hop = Hop { method: self.step.method.clone(), url: first.clone(), has_body: true };
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send(&hop, first, deadline).await?;

@@ -1,7 +1,7 @@
 //! The verbs that a browser takes.
 
 use super::see::read_see;
-use super::{Addition, Read, Verb, read_status};
+use super::{Addition, Read, STATUS, Verb, read_status};
 use crate::manifest::reader::Node;
 use crate::manifest::schema;
 use crate::manifest::shapes::{FLAG, TEMPLATE, TEXT, VALUE, WHOLE_TEXT, YES};
@@ -81,7 +81,7 @@ fn aim(key: Key) -> Option<Target> {
 
 /// The keys that any action takes.
 pub fn with_consequences(action: Option<Action>, table: &Table) -> Option<BrowserStep> {
-    let status = read_status(table, "The status that the next page must answer with");
+    let status = read_status(table, "The status that the next page must answer with", &STATUS);
     let accept = table.key("dialog").about("A dialog must open").may(Edit::Add).one(&ANSWER);
     let answer = table.key("answer").about("What to type into a prompt").one(&VALUE);
     if answer.is_some() && accept != Some(true) {

@@ -5,13 +5,14 @@ use reqwest::header::HeaderName;
 use serde_json::json;
 
 use super::content::{self, SAVE_FROM_RESPONSE, header_name};
-use super::{Addition, Read, Verb, read_status};
+use super::{Addition, Read, STATUS, Verb, read_status};
 use crate::manifest::reader::Node;
 use crate::manifest::schema;
 use crate::manifest::shapes::{self, FLAG, TEMPLATE, VALUE, YES};
 use crate::manifest::table::{Edit, Key, Shape, Table};
 use crate::model::content::Capture;
 use crate::model::http_step::{Body, FormPart, HttpStep};
+use crate::model::statuses::Statuses;
 use crate::model::step::Kind;
 use crate::model::template::Template;
 use crate::model::text::Text;
@@ -69,6 +70,13 @@ const MULTIPART: Shape<Body> = Shape {
 
 const PLAIN_BODY: Shape<Body> = Shape { read: |node| node.template().map(Body::Text), schema: schema::scalar };
 
+const STATUSES: Shape<Statuses> = Shape {
+    read: read_statuses,
+    schema: || schema::one_or_list(&schema::any_of([(STATUS.schema)(), schema::choice(CLASSES)])),
+};
+
+const CLASSES: &[(&str, u16)] = &[("2xx", 2), ("3xx", 3), ("4xx", 4), ("5xx", 5)];
+
 const fn verb(name: &'static str, about: &'static str, read: fn(Key, &Table) -> Option<Kind>) -> Verb {
     Verb { name, about, addition: Addition::Held, read: Read::Other(read) }
 }
@@ -78,7 +86,8 @@ fn read_request(method: Method, own: Key, table: &Table) -> Option<Kind> {
     let body = read_body(table);
     let headers = table.key("headers").map(&HEADER);
     let basic_auth = table.key("basic_auth").one(&CREDENTIALS);
-    let status = read_status(table, "Default: any 2xx");
+    let status =
+        read_status(table, r#"A number, a class such as "4xx", or a list of those. Default: any 2xx"#, &STATUSES);
     let output = content::read_output(table, "contains");
     let expect_headers = table.key("expect_headers").may(Edit::AddEntries).filled().map(&EXPECTED_HEADER);
     let save = content::read_save(table, &SAVE_FROM_RESPONSE, &output);
@@ -94,6 +103,23 @@ fn read_request(method: Method, own: Key, table: &Table) -> Option<Kind> {
     }
     let step = HttpStep { method, url: url?, body, headers, basic_auth, status, output, expect_headers, save, poll };
     Some(Kind::Http(Box::new(step)))
+}
+
+fn read_statuses(node: Node) -> Option<Statuses> {
+    let mut choices = node.items().into_iter().map(read_status_or_class).collect::<Option<Vec<_>>>()?;
+    match choices.len() {
+        0 => node.refuse("`status` is empty", None),
+        1 => choices.pop(),
+        _ => Some(Statuses::AnyOf(choices)),
+    }
+}
+
+fn read_status_or_class(node: Node) -> Option<Statuses> {
+    if node.is_string() {
+        node.choice(CLASSES).map(|first_digit| Statuses::Class { first_digit })
+    } else {
+        (STATUS.read)(node).map(Statuses::Exactly)
+    }
 }
 
 fn read_body(table: &Table) -> Option<Body> {

@@ -192,8 +192,10 @@ fn read_argument(entry: Node) -> Option<Argument> {
     Some(Argument { name, value: entry.data()?, variables: entry.variables() })
 }
 
+const STATUS: Shape<u16> = shapes::number::<_, 100, 599>();
+
 /// The key `status`, of a page or of a response. To expect a success is to ask for more, and to expect an error is not.
-fn read_status(table: &Table, about: &'static str) -> Option<u16> {
+fn read_status<T>(table: &Table, about: &'static str, shape: &Shape<T>) -> Option<T> {
     let is_a_success = Edit::AddIf(|status, _| status.as_u64().is_some_and(|status| (200..300).contains(&status)));
-    table.key("status").about(about).may(is_a_success).one(&shapes::number::<_, 100, 599>())
+    table.key("status").about(about).may(is_a_success).one(shape)
 }

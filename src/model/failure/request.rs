@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Failure;
+use crate::model::statuses::Statuses;
 use crate::model::text::Wanted;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,7 +22,7 @@ pub struct RequestFailure {
 pub enum ResponseFailure {
     /// With no `expected`, any 2xx would do.
     WrongStatus {
-        expected: Option<u16>,
+        expected: Option<Statuses>,
         seen: u16,
         body: String,
     },

@@ -4,6 +4,7 @@ use reqwest::StatusCode;
 
 use super::{mismatch, too_large, wanted};
 use crate::model::failure::{ContentFailure, Json, JsonKind, JsonWish, RequestFailure, ResponseFailure, Stream};
+use crate::model::statuses::Statuses;
 use crate::sys::text::{self, plural, quote};
 
 pub fn request(RequestFailure { method, address, polled_for, cause }: &RequestFailure) -> String {
@@ -14,7 +15,7 @@ pub fn request(RequestFailure { method, address, polled_for, cause }: &RequestFa
 pub fn response(failure: &ResponseFailure) -> String {
     match failure {
         ResponseFailure::WrongStatus { expected, seen, body } => {
-            let expected = expected.map_or("any 2xx".into(), |status| status.to_string());
+            let expected = expected.as_ref().unwrap_or(&Statuses::SUCCESS).to_string();
             let status = StatusCode::from_u16(*seen).map_or(seen.to_string(), |status| status.to_string());
             mismatch(format!("it answered {seen}"), expected, format!("{status} {body}").trim_end())
         }

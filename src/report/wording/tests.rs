@@ -10,6 +10,7 @@ use super::*;
 use crate::model::content::JsonType;
 use crate::model::failure::*;
 use crate::model::page::{Element, ElementState, Found, Miss, NoDocument, Obstacle};
+use crate::model::statuses::Statuses;
 use crate::model::target::Query;
 use crate::model::text::{Pattern, TextFlaw};
 use crate::sys::process::Exit;
@@ -232,7 +233,8 @@ fn requests() -> Vec<Failure> {
         BadRedirect { location: "http://".into() },
         EndlessRedirects { limit: 20 },
     ];
-    let polled = request(Some(LIMIT), WrongStatus { expected: Some(200), seen: 202, body: String::new() });
+    let polled =
+        request(Some(LIMIT), WrongStatus { expected: Some(Statuses::Exactly(200)), seen: 202, body: String::new() });
     all(responses.map(|cause| request(None, cause)).into_iter().chain([polled]))
 }
 

@@ -25,6 +25,9 @@ fn an_answer_is_checked_by_status_text_and_headers() {
         &[
             "{ post = '/notes', status = 201, expect_headers = { location = '/notes', x-debug = { absent = true } } }",
             "{ get = '/nothing', status = 404, contains = 'no such', not_contains = 'Notebook' }",
+            "{ get = '/nothing', status = '4xx', contains = 'no such' }",
+            "{ post = '/notes', status = [201, 204] }",
+            "{ get = '/redirect?to=/mirror', status = ['3xx', 401], expect_headers = { Location = '/mirror' } }",
             "{ get = '/latin1', contains = 'café' }",
         ],
     );
@@ -33,6 +36,7 @@ fn an_answer_is_checked_by_status_text_and_headers() {
         &[
             ("{ get = '/broken', contains = 'Notebook' }", "answered 500"),
             ("{ get = '/', status = 201 }", "answered 200"),
+            ("{ get = '/broken', status = ['4xx', 503], contains = 'Notebook' }", "any 4xx or 503"),
             ("{ get = '/', contains = ['Notebook', 'notebook'] }", "\"notebook\""),
             ("{ get = '/', not_contains = 'Notebook' }", "must not"),
             ("{ get = '/', expect_headers = { etag = 'v1' } }", "no such header"),

@@ -17,6 +17,8 @@ fn a_path_that_asserts_nothing_of_the_products_is_unproven() {
         "{ file = 'features.toml', contains = 'sold' }",
         "{ get = '/', status = 200 }",
         "{ get = '/sell', status = 404 }",
+        "{ get = '/sell', status = '4xx' }",
+        "{ get = '/sell', status = [403, 404] }",
         "{ get = '/broken', status = 500 }",
         "{ get = '/notes', expect = { '$.error' = { absent = true } } }",
         "{ get = '/', contains = 'Notebook' }, { post = '/notes' }",
@@ -36,6 +38,7 @@ fn content_and_a_final_assertion_prove_a_feature() {
         WEB,
         &[
             "{ post = '/notes', status = 201 }",
+            "{ post = '/notes', status = [201, 204] }",
             "{ get = '/', contains = 'Notebook' }, { get = '/gone', status = 404 }",
             "{ run = 'cat a.txt >&2', stderr = 'works' }, { file = 'gone', absent = true }",
             "{ run = 'cp a.txt {{tmp}}' }, { file = '{{tmp}}/a.txt', contains = 'works' }",
