@@ -181,6 +181,12 @@ pub struct Change {
     pub id: String,
 }
 
+impl Change {
+    pub fn subject_of_feature(id: &str) -> String {
+        format!("feature {id}")
+    }
+}
+
 impl Evidence {
     /// Only the judge calls this, and a test holds that.
     pub fn grant(how: &str) -> Self {

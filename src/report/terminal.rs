@@ -7,6 +7,7 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 
 use super::wording;
+use crate::model::challenge::Finding;
 use crate::model::report::{FailureReport, FeatureReport, Report, Status, TaskReport, Verdict};
 use crate::sys::text::{self, plural};
 
@@ -126,7 +127,11 @@ fn write_failures(out: &mut String, report: &Report) {
 
 /// Its path is new, and there is too much to say against it for a line of the table.
 fn is_weak(feature: &FeatureReport) -> bool {
-    feature.status == Status::Unproven && (feature.changed.is_some() || !feature.challenges.is_empty())
+    match feature.status {
+        Status::Unproven => feature.changed.is_some() || !feature.challenges.is_empty(),
+        Status::Held => feature.challenges.iter().any(|challenge| challenge.result == Finding::Missed),
+        _ => false,
+    }
 }
 
 fn write_weaknesses(out: &mut String, report: &Report) {

@@ -180,7 +180,10 @@ impl Judge<'_> {
         if !weaknesses.is_empty() {
             let advice: Vec<_> =
                 weaknesses.iter().take(MOST_WEAKNESSES).map(|it| (self.case.advise)(feature, it)).collect();
-            return because(Status::Unproven, &advice.join("\n"));
+            // More work on a path that nobody has agreed to would not finish it.
+            let subject = Change::subject_of_feature(&feature.id);
+            let awaits_approval = self.case.contract.iter().any(|change| change.subject == subject);
+            return because(if awaits_approval { Status::Held } else { Status::Unproven }, &advice.join("\n"));
         }
         if let Some(blocker) = blocker.or(history.blocker()) {
             return because(Status::Blocked, &self.blocked_by(blocker));

@@ -16,6 +16,7 @@ use crate::manifest::settings::{Autonomy, Requirement, Settings};
 use crate::manifest::{self, Start};
 use crate::model::command_step::Place;
 use crate::model::event::Task;
+use crate::model::report::Change;
 use crate::model::step::inline;
 use crate::model::surroundings::Device;
 use crate::model::template::Template;
@@ -94,7 +95,7 @@ impl Terms {
             }
         }
         for (id, was) in &self.features {
-            let subject = format!("feature {id}");
+            let subject = Change::subject_of_feature(id);
             match new.features.get(id) {
                 Some(is) => found.extend(was.weakenings(&subject, is)),
                 None => found.push(Weakening::new(subject, "", "removed", &was.digest())),

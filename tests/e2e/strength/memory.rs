@@ -95,6 +95,16 @@ fn only_a_person_waives_a_challenge_of_an_agreed_feature() {
 }
 
 #[test]
+fn a_miss_in_a_change_that_awaits_approval_is_held_and_still_stands_after_it() {
+    let project = project(&sound());
+    project.commit();
+    let held = rewrite(&project, &weak("")).gate(&[]).exits(3).says("missed `idle`: without step 2");
+    assert_eq!(held.feature("it")["status"], "held");
+    approve(&project, &[], "y").exits(0);
+    assert_eq!(project.gate(&[]).exits(1).says("missed `idle`").feature("it")["status"], "unproven");
+}
+
+#[test]
 fn pushing_to_the_default_branch_hides_nothing_either() {
     let project = project(&sound());
     project.commit();
