@@ -47,7 +47,12 @@ fn miss(feature: &Feature, challenge: &Challenge) -> String {
     match challenge.kind {
         Kind::Idle => format!(
             "without {action}, step {ended_at} still passes. Make that action do what the feature asks, and by that step \
-             assert something that only it brings about, such as a `{{{{unique}}}}` text"
+             assert something that only it brings about, such as a `{{{{unique}}}}` text{}",
+            if is_on_a_page {
+                ". If it is an error that shows once its field is left, fill in that field last"
+            } else {
+                ""
+            }
         ),
         Kind::Refused if challenge.was_turned_down => format!(
             "the service turned the {writes} of {action} down, and the path passes whether it does or not. Make the write \

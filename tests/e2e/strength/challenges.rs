@@ -195,3 +195,23 @@ fn a_servers_own_not_found_proves_only_that_something_went() {
     let run = written_later(&manifest).gate(&[]).exits(1).says("so it passes with no code at all");
     assert_eq!(run.feature("deleted")["status"], "passed");
 }
+
+#[test]
+fn an_error_that_shows_once_its_field_is_left_needs_that_field_last() {
+    let form = "<input aria-label=Email onblur=\"why.textContent = 'Not an address'\">\
+        <input aria-label=Name><button>Join</button><p id=why></p>";
+    let email = "{ fill = 'Email', with = 'ann' }";
+    let name = "{ fill = 'Name', with = 'Ann' }";
+    let joins = |id, first, last| {
+        path(
+            id,
+            "",
+            &format!("[{{ open = '/' }}, {first}, {last}, {{ click = 'Join' }}, {{ see = 'Not an address' }}]"),
+        )
+    };
+    let site = "[service.web]\nrun = 'python3 -m http.server $PORT --bind 127.0.0.1'\n".to_owned();
+    let project = written_later(&(site + &joins("early", email, name) + &joins("last", name, email)));
+    let run = with_a_browser(project.write("index.html", form), &[]).exits(1).says("fill in that field last");
+    assert_eq!(findings(&run, "early"), "idle 4 missed");
+    assert_eq!(findings(&run, "last"), "idle 4 caught");
+}
