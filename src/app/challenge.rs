@@ -42,9 +42,9 @@ pub async fn run(
     if due.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let choices = challenges::choose(plan, &due, &world.events());
-    due.retain(|index| choices.contains_key(index));
     let at_home = challenges::at_home(plan, &world.events());
+    let choices = challenges::choose(plan, &due, &at_home, &world.events());
+    due.retain(|index| choices.contains_key(index));
     let round = Round { world, plan, scrutiny, at_home, walks, choices, found: RefCell::default() };
     challenge::begin(world);
     paths::for_each(world, &due, async |feature| round.try_each(feature).await).await?;

@@ -130,9 +130,13 @@ impl Interceptor {
         Url::parse(&sent.url).is_ok_and(is_own)
     }
 
+    fn made(&self, sent: Sent) -> Rc<Made> {
+        Rc::new(Made { is_own: self.is_own(&sent), sent, status: Cell::new(None) })
+    }
+
     /// For a page's request. The fate is due after the time that is given with it.
     pub fn decide(&self, sent: Sent, is_unprompted: bool) -> (Fate, Duration) {
-        let made = Rc::new(Made { is_own: self.is_own(&sent), sent, status: Cell::new(None) });
+        let made = self.made(sent);
         let Made { sent, is_own, .. } = &*made;
         let stubs = self.stubs.borrow();
         let covering = |sent: &Sent| stubs.iter().rfind(|stub| stub.covers(sent, *is_own));
@@ -160,7 +164,7 @@ impl Interceptor {
 
     /// For the request of an HTTP step, which no stub takes.
     pub fn decide_for_a_step(&self, sent: Sent) -> Fate {
-        self.fate_of(Rc::new(Made { is_own: self.is_own(&sent), sent, status: Cell::new(None) }), false)
+        self.fate_of(self.made(sent), false)
     }
 
     /// Whether a stub took the last request to this address.

@@ -44,9 +44,8 @@ pub fn at_home(plan: &Plan, events: &[Event]) -> BTreeSet<usize> {
 }
 
 /// For each of `features` that has passed.
-pub fn choose(plan: &Plan, features: &[usize], events: &[Event]) -> BTreeMap<usize, Choice> {
+pub fn choose(plan: &Plan, features: &[usize], at_home: &BTreeSet<usize>, events: &[Event]) -> BTreeMap<usize, Choice> {
     let endings = Endings::new(events);
-    let at_home = at_home(plan, events);
     let choice = |index: &usize| {
         let walk = endings.of(Subject::Feature(*index)).passed_walk()?;
         Some((
