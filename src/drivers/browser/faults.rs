@@ -41,6 +41,7 @@ enum Signal {
     Copied(Option<String>),
     Stored(Result<(), String>),
     Reading,
+    HoldsDeparture,
 }
 
 impl Rules {
@@ -134,6 +135,7 @@ pub fn judge_console(state: &mut State, level: String, printed: &str) {
         Some(Ok(Signal::Writes(call))) => state.traffic.expect_a_route(&call),
         Some(Ok(Signal::Copied(text))) => state.clipboard.note_copy(text),
         Some(Ok(Signal::Stored(outcome))) => state.circumstances.storage.outcome = Some(outcome),
+        Some(Ok(Signal::HoldsDeparture)) => state.holds_departure = true,
         Some(Ok(Signal::Reading)) => state.signs_of_reading += 1,
         Some(Ok(Signal::Unloaded(url))) => judge_unloaded(state, url),
         _ => note(state, ConsoleLine::Printed { level, text: text::excerpt(printed, 300) }),

@@ -38,7 +38,7 @@ pub async fn first_match(page: &Page, outer: &Sight) -> Result<Option<Sight>, Ru
         }
         let Ok(frame) = page.guarded(page.profile.held_frame(outer.frame())).await? else { continue };
         let answer = page.call(&frame, "look", json!({ "question": question, "again": false, "wait": 0 })).await?;
-        let Some(Answer { seen: Seen::Matches(matches) }) = answer else { continue };
+        let Some(Answer { seen: Seen::Matches(matches), .. }) = answer else { continue };
         let frames = outer.frames.iter().cloned().chain([frame]).collect();
         let inner = Sight { matches: *matches, frames, question: question.clone(), unreadable: None };
         let found = if inner.matches.count > 0 { Some(inner) } else { Box::pin(first_match(page, &inner)).await? };

@@ -3,9 +3,10 @@
 use serde_json::Value;
 use tokio::time::timeout;
 
+use super::departure;
 use super::page::Page;
 use super::protocol::{ActionEnd, Work};
-use super::settle::{self, BOUNDED_WAIT, Calm};
+use super::settle::BOUNDED_WAIT;
 use super::transport::{Input, Point, Surface};
 use super::watch::State;
 use crate::model::browser_step::Click;
@@ -71,16 +72,13 @@ pub async fn follow(
         let has_left = before.has_left(&page.watch.state());
         if has_left { Ok(None) } else { page.call::<ActionEnd>(frame, "end", Value::Null).await }
     };
-    let mut end = page.waiting_for(Awaited::Input, sending).await?;
+    let end = page.waiting_for(Awaited::Input, sending).await?;
     page.watch.state().is_sending_input = false;
-    if end.as_ref().is_some_and(|end| end.holds_link) {
-        Box::pin(settle::settle(page, Calm::Late)).await?;
-        end = page.call(frame, "followLink", Value::Null).await?;
-    }
     let (missed, work) = end.map(|end| (end.missed, end.activity)).unwrap_or_default();
     let announced = page.watch.until(|state| (!before.awaits_news(state, frame, &work)).then_some(()));
     drop(page.waiting_for(Awaited::NextPage, timeout(BOUNDED_WAIT, announced)).await);
     page.await_commit().await?;
+    departure::let_go(page).await?;
     Ok(!missed)
 }
 

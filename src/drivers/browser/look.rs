@@ -7,13 +7,15 @@ use tokio::time::sleep;
 
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::{Answer, Matches, Question, Seen};
-use super::readable;
+use super::{departure, readable};
 use crate::model::failure::RunError;
 use crate::model::page::{Found, Miss, NoDocument};
 use crate::model::trace::Awaited;
 
 /// The longest that one call waits in the page, so that a new tab is not overlooked.
 const SLICE: Duration = Duration::from_millis(200);
+/// Several such looks fit in a slice, and the page script itself pauses between those.
+const QUICK_LOOK: Duration = Duration::from_millis(100);
 
 /// The time that a step has for looking.
 pub struct Deadline {
@@ -55,7 +57,7 @@ impl Deadline {
     /// Gives the page as long as the last look took from it, or else it might never get to what is awaited.
     async fn let_the_page_work(&mut self) {
         let owed = std::mem::take(&mut self.held_up);
-        if self.awaits_change && !owed.is_zero() {
+        if self.awaits_change && owed > QUICK_LOOK {
             sleep(owed.min(self.unused())).await;
         }
     }
@@ -119,6 +121,7 @@ pub async fn look(
     question: &Question,
     deadline: &mut Deadline,
 ) -> Result<Result<Sight, NoDocument>, RunError> {
+    deadline.excluding(departure::let_go(page)).await?;
     // A page that reloads for ever must still run out of time.
     if deadline.looks == 0 {
         deadline.excluding(page.await_commit()).await?;
@@ -126,29 +129,24 @@ pub async fn look(
         page.await_commit().await?;
     }
     page.waiting_for(Awaited::Target, deadline.let_the_page_work()).await;
-    let started = Instant::now();
-    let signs_before = page.watch.state().signs_of_reading;
-    let looking = look_through_frames(page, question.clone(), deadline.patience(json!({})));
-    let sight = page.waiting_for(Awaited::Target, looking).await;
-    if page.watch.state().signs_of_reading != signs_before {
-        deadline.held_up = started.elapsed();
-    }
-    sight
+    page.waiting_for(Awaited::Target, look_through_frames(page, question.clone(), deadline)).await
 }
 
 async fn look_through_frames(
     page: &Page,
     mut question: Question,
-    mut patience: Value,
+    deadline: &mut Deadline,
 ) -> Result<Result<Sight, NoDocument>, RunError> {
+    let mut patience = deadline.patience(json!({}));
     let mut frames = vec![page.tab()?];
     loop {
         let frame = &frames[frames.len() - 1];
         patience["question"] = json!(question);
         let answer: Option<Answer<Seen>> = page.call(frame, "look", patience.clone()).await?;
-        let Some(Answer { seen }) = answer.filter(|_| !page.watch.state().is_navigating()) else {
+        let Some(Answer { seen, took }) = answer.filter(|_| !page.watch.state().is_navigating()) else {
             return Ok(Err(NoDocument::BeingReplaced));
         };
+        deadline.held_up += Duration::from_millis(took);
         match seen {
             Seen::Matches(matches) => {
                 let sight = Sight { matches: *matches, frames, question, unreadable: None };

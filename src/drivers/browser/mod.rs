@@ -9,6 +9,7 @@ mod claim;
 mod clipboard;
 mod clock;
 mod controls;
+mod departure;
 mod devtools;
 pub mod downloaded;
 mod drag;

@@ -28,7 +28,6 @@ pub const HOOKS: &str = concat!(
     include_str!("script/hooks/passage.js"),
     include_str!("script/hooks/exchanges.js"),
     include_str!("script/hooks/windows.js"),
-    include_str!("script/hooks/shadows.js"),
     include_str!("script/hooks/clipboard.js"),
     include_str!("script/hooks/departure.js"),
     include_str!("script/hooks/work.js"),
@@ -66,7 +65,8 @@ const SCRIPT: &str = concat!(
     include_str!("script/activity.js"),
     include_str!("script/work.js"),
     include_str!("script/standing.js"),
-    include_str!("script/links.js"),
+    include_str!("script/departure.js"),
+    include_str!("script/repeat.js"),
     include_str!("script/clipboard.js"),
     include_str!("script/surroundings.js"),
     include_str!("script/blank.js"),
@@ -189,6 +189,8 @@ pub enum Returned<T> {
 #[derive(Deserialize)]
 pub struct Answer<T> {
     pub seen: T,
+    /// How many milliseconds the look kept the page from its own work.
+    pub took: u64,
 }
 
 /// What a document is in the middle of.
@@ -215,8 +217,7 @@ pub struct Work {
 pub struct ActionEnd {
     /// The press would have landed on something else, and was stopped.
     pub missed: bool,
-    /// The input would have left the page by a link, with timers still to run.
-    pub holds_link: bool,
+
     pub activity: Work,
 }
 

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::page::Page;
 use super::pixels::{self, Area};
@@ -32,7 +32,11 @@ async fn areas_to_paint(page: &Page, tab: &str) -> Option<Vec<Area>> {
     if spellings.is_empty() {
         return Some(vec![]);
     }
-    let ask = async |frame: &str| page.call::<Shown>(frame, "secretBoxes", json!(spellings)).await.ok().flatten();
+    let known = json!({ "spellings": spellings, "pictureFiles": page.watch.state().picture_files });
+    let ask = async |frame: &str| {
+        reveal_closed_roots(page, frame).await?;
+        page.call::<Shown>(frame, "secretBoxes", known.clone()).await.ok().flatten()
+    };
     let Shown { mut boxes, frames } = ask(tab).await?;
     let inner = page.watch.state().frames_in(tab);
     let mut are_frames_clean = inner.len() >= frames.len();
@@ -44,6 +48,21 @@ async fn areas_to_paint(page: &Page, tab: &str) -> Option<Vec<Area>> {
         boxes.extend(frames);
     }
     Some(boxes)
+}
+
+/// One may hold another, so this goes on until no more are found.
+async fn reveal_closed_roots(page: &Page, frame: &str) -> Option<()> {
+    // Any call installs the page script where it is missing.
+    page.call::<bool>(frame, "isBlank", Value::Null).await.ok()??;
+    let reveal = async |is_first: bool| {
+        let hosts = format!("__verify.possibleHosts({is_first})");
+        page.guarded(page.profile.reveal_closed_roots(frame, &hosts)).await.ok()?.ok()
+    };
+    let mut found = reveal(true).await?;
+    while found > 0 {
+        found = reveal(false).await?;
+    }
+    Some(())
 }
 
 fn paint(picture: &[u8], areas: &[Area]) -> Option<Vec<u8>> {

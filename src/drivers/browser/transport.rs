@@ -17,6 +17,12 @@ pub const WORLD: &str = "verify";
 /// An expression, in that world, for the element that the last question found.
 pub const HELD: &str = "__verify.held()";
 
+/// The closed shadow roots in a list of elements, which both protocols serialise alike.
+pub fn closed_roots(hosts: &Value) -> Vec<&Value> {
+    let roots = hosts["value"].as_array().into_iter().flatten().map(|host| &host["value"]["shadowRoot"]);
+    roots.filter(|root| root["value"]["mode"] == "closed").collect()
+}
+
 /// The parameters of Chromium's `Browser.setPermission` that let a context's pages use the clipboard.
 pub fn clipboard_grants(context: &str) -> [Value; 2] {
     ["clipboard-read", "clipboard-write"]
@@ -67,6 +73,9 @@ pub trait Profile {
 
     /// The frame inside the held iframe.
     async fn held_frame(&self, frame: &str) -> Reply<String>;
+
+    /// Hands the page script each closed shadow root of the elements that `hosts` evaluates to, and counts them.
+    async fn reveal_closed_roots(&self, frame: &str, hosts: &str) -> Reply<usize>;
 
     async fn set_held_files(&self, frame: &str, files: &[PathBuf]) -> Reply<()>;
 
@@ -230,6 +239,8 @@ pub enum PageEvent {
         id: String,
         status: u16,
         mime: String,
+        /// It has a `Last-Modified`, which what a server makes for one request has not.
+        is_a_file: bool,
     },
     RequestEnded {
         id: String,

@@ -1,7 +1,7 @@
 //! Follows one person's browser through its events: tabs, navigations, dialogs and requests.
 
 use std::cell::{RefCell, RefMut};
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
@@ -72,6 +72,10 @@ pub struct State {
     pub circumstances: Circumstances,
     pub passwords: Passwords,
     pub is_sending_input: bool,
+    /// The last action would have left the page with timers still to run.
+    pub holds_departure: bool,
+    /// The addresses of pictures that came from a file, and so show no secret.
+    pub picture_files: HashSet<String>,
     /// A service is down on purpose, so the page cannot be blamed.
     pub is_forgiving: bool,
     /// How often the page script has said that it is still reading.
@@ -207,8 +211,11 @@ impl State {
             PageEvent::NavigationDropped { frame, id } => self.end_navigation(&frame, Some(&id)),
             PageEvent::MovedWithin { frame } => self.tab(&frame).into_iter().for_each(|tab| tab.navigations_ended += 1),
             PageEvent::Request { id, frame, method, url, kind } => self.begin_request(id, frame, method, &url, kind),
-            PageEvent::Response { id, status, mime } => {
+            PageEvent::Response { id, status, mime, is_a_file } => {
                 if let Some(request) = self.traffic.answer(&id, status, &mime) {
+                    if is_a_file && mime.starts_with("image/") {
+                        self.picture_files.insert(request.call.url.clone());
+                    }
                     self.strangers.note_answer(&request.call, &self.rules);
                     faults::judge_response(self, &request, status, &mime);
                     // No document follows these, and Firefox does not say that the navigation is over.

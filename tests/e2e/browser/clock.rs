@@ -3,7 +3,7 @@
 use super::site::Site;
 
 in_every_engine!(timers_run_early_and_the_page_cannot_tell: devtools DevTools, firefox Firefox);
-in_every_engine!(late_timers_run_before_a_link_is_followed);
+
 in_every_engine!(the_date_runs_ahead_only_where_the_page_could_tell: devtools DevTools, firefox Firefox);
 
 fn timers_run_early_and_the_page_cannot_tell(site: &mut Site) {
@@ -103,61 +103,6 @@ fn timers_run_early_and_the_page_cannot_tell(site: &mut Site) {
         }",
     ))
     .passes("animation-in-a-component-is-over", "click = 'Go'\nclick = 'Go'\nsee = '++'");
-}
-
-fn late_timers_run_before_a_link_is_followed(site: &mut Site) {
-    let page = |script: &str| {
-        format!(
-            "<h1>Notes</h1><p id=out></p><button id=go>Go</button><a id=help href=help.html>Help</a> <a href=#top>Top</a>
-            <script>const later = (work) => setTimeout(work, 4900); {script}</script>"
-        )
-    };
-    let leave = "click = 'Go'\nclick = 'Help'\nsee = 'Help centre'";
-    site.file(
-        "help.html",
-        "<h1>Help centre</h1><script>document.write(`Draft [${localStorage.draft ?? ''}]`)</script>",
-    );
-
-    site.page(&page("go.onclick = () => later(async () => { await null; missing() })"))
-        .faults("autosave-throws", leave, "missing is not defined")
-        .faults(
-            "left-by-the-keyboard",
-            "click = 'Go'\npress = 'Tab'\npress = 'Enter'\nsee = 'Help centre'",
-            "missing is not defined",
-        );
-    site.page(&page("go.onclick = () => later(() => fetch('/reply?status=500&delay=200', { method: 'PUT' }))")).faults(
-        "autosave-is-refused",
-        leave,
-        "answered 500",
-    );
-    site.page(&page(
-        "let clicks = 0; onclick = () => void clicks++; go.onclick = () => later(() => (localStorage.draft = `${clicks} clicks`))",
-    ))
-    .passes("autosave-works", &format!("{leave}\nsee = 'Draft [2 clicks]'\nback = true\nsee = 'Notes'"));
-    site.page(&page("go.onclick = () => later(() => (location = '/reply?body=Elsewhere'))"))
-        .passes("ahead-of-a-delayed-redirect", &format!("{leave}\nback = true\nsee = 'Notes'"));
-    site.page(&page("go.onclick = () => later(() => {}); help.onclick = () => void setTimeout(() => missing(), 2000)"))
-        .passes("the-links-own-timeout", leave);
-    site.page(&page(
-        "go.onclick = () => later(() => (localStorage.draft = 'new'), (localStorage.draft = 'old'));
-        help.onclick = () => localStorage.removeItem('draft')",
-    ))
-    .passes("discarded-by-the-link", &format!("{leave}\nsee = 'Draft []'"));
-    site.page(&page(
-        "go.onclick = () => { out.innerHTML = '<a href=help.html>Undo</a>'; later(() => (localStorage.draft = 'sent')) }",
-    ))
-    .passes("undone-by-leaving", "click = 'Go'\nclick = 'Undo'\nsee = 'Draft []'");
-
-    let undo = "go.onclick = () => {
-        out.innerHTML = '<button onclick=out.after(`Undone`)>Undo</button>';
-        later(() => out.replaceChildren());
-    };";
-    let stay = |link: &str| format!("click = 'Go'\nclick = '{link}'\nclick = 'Undo'\nsee = 'Undone'");
-    site.page(&page(&format!("{undo} onclick = (event) => event.target != help")))
-        .passes("a-routers-link", &stay("Help"))
-        .passes("a-link-within-the-page", &stay("Top"));
-    site.page(&page(&format!("{undo} navigation.addEventListener('navigate', (event) => event.intercept())")))
-        .passes("an-intercepted-link", &stay("Help"));
 }
 
 fn the_date_runs_ahead_only_where_the_page_could_tell(site: &mut Site) {

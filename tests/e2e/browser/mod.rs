@@ -22,6 +22,7 @@ macro_rules! in_every_engine {
 
 mod addresses;
 mod clock;
+mod departures;
 mod drivers;
 mod faults;
 mod forms;

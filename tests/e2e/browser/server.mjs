@@ -27,6 +27,7 @@ const ROUTES = {
   "/events": (response) => response.writeHead(200, { "content-type": "text/event-stream" }).write("data: Live\n\n"),
   "/cookies": (response, _, request) => ROUTES["/reply"](response, { body: `Sent [${request.headers.cookie ?? ""}]` }),
   "/headers": (response, { name }, request) => ROUTES["/reply"](response, { body: `Sent [${request.headers[name] ?? ""}]` }),
+  "/echo": async (response, _, request) => ROUTES["/reply"](response, { body: await text(request) }),
   /** Asks for ann's password. */
   "/locked"(response, _, request) {
     const isAnn = request.headers.authorization === `Basic ${btoa("ann:pa:ss")}`;

@@ -17,7 +17,7 @@ use self::events::Routes;
 use super::socket::{Socket, string};
 use super::transport::{
     Cookie, Destination, Emulated, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD,
-    clipboard_grants, with_a_head,
+    clipboard_grants, closed_roots, with_a_head,
 };
 use super::watch::Watch;
 use crate::model::keys::Key;
@@ -180,6 +180,18 @@ impl Profile for UserContext {
 
     async fn held_frame(&self, frame: &str) -> Reply<String> {
         Ok(string(&self.remote_value(frame, &format!("{HELD}.contentWindow")).await?["value"]["context"]))
+    }
+
+    async fn reveal_closed_roots(&self, frame: &str, hosts: &str) -> Reply<usize> {
+        let hosts = self.remote_value(frame, hosts).await?;
+        let roots: Vec<_> = closed_roots(&hosts).iter().map(|root| json!({ "sharedId": root["sharedId"] })).collect();
+        let params = json!({
+            "functionDeclaration": "(...roots) => roots.forEach(__verify.noteClosedRoot)",
+            "arguments": roots,
+            "target": { "context": frame, "sandbox": WORLD },
+            "awaitPromise": false,
+        });
+        self.run("script.callFunction", params).await.map(|()| roots.len())
     }
 
     async fn set_held_files(&self, frame: &str, files: &[PathBuf]) -> Reply<()> {

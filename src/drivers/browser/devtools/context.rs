@@ -16,7 +16,7 @@ use super::wipe::Traces;
 use super::{Spares, emulation, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::transport::{
-    Cookie, Destination, Emulated, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, Surface, WORLD,
+    Cookie, Destination, Emulated, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, Surface, WORLD, closed_roots,
 };
 use crate::drivers::browser::watch::Watch;
 use crate::model::surroundings::Viewport;
@@ -49,6 +49,8 @@ pub struct Context {
 pub struct World {
     pub session: String,
     pub id: String,
+    /// Some commands know a world only by this.
+    pub number: Value,
 }
 
 impl Context {
@@ -140,17 +142,18 @@ impl BrowserContext {
     }
 
     /// The result, and the session in which its `objectId` holds.
-    async fn remote_object(&self, frame: &str, expression: &str) -> Reply<(Value, String)> {
+    async fn remote_object(&self, frame: &str, mut params: Value) -> Reply<(Value, World)> {
         let world = || self.context.worlds.borrow().get(frame).cloned();
         if world().is_none() {
             self.in_frame(frame, "Page.createIsolatedWorld", json!({ "frameId": frame, "worldName": WORLD })).await?;
         }
-        let World { session, id } = world().ok_or_else(gone)?;
-        let params = json!({ "expression": expression, "uniqueContextId": id, "awaitPromise": true });
-        let mut reply = send(&self.socket, &session, "Runtime.evaluate", params).await?;
+        let world = world().ok_or_else(gone)?;
+        params["uniqueContextId"] = json!(world.id);
+        params["awaitPromise"] = json!(true);
+        let mut reply = send(&self.socket, &world.session, "Runtime.evaluate", params).await?;
         match reply.get("exceptionDetails") {
             Some(details) => Err(Refusal::Command(string(&details["exception"]["description"]))),
-            None => Ok((reply["result"].take(), session)),
+            None => Ok((reply["result"].take(), world)),
         }
     }
 
@@ -163,9 +166,9 @@ impl BrowserContext {
     }
 
     async fn on_held(&self, frame: &str, method: &str, mut params: Value) -> Reply<Value> {
-        let (mut held, session) = self.remote_object(frame, HELD).await?;
+        let (mut held, world) = self.remote_object(frame, json!({ "expression": HELD })).await?;
         params["objectId"] = held["objectId"].take();
-        send(&self.socket, &session, method, params).await
+        send(&self.socket, &world.session, method, params).await
     }
 }
 
@@ -182,7 +185,7 @@ impl Profile for BrowserContext {
     }
 
     async fn evaluate(&self, frame: &str, expression: &str) -> Reply<String> {
-        Ok(string(&self.remote_object(frame, expression).await?.0["value"]))
+        Ok(string(&self.remote_object(frame, json!({ "expression": expression })).await?.0["value"]))
     }
 
     async fn held_frame(&self, frame: &str) -> Reply<String> {
@@ -190,6 +193,19 @@ impl Profile for BrowserContext {
             .as_str()
             .map(str::to_owned)
             .ok_or_else(gone)
+    }
+
+    async fn reveal_closed_roots(&self, frame: &str, hosts: &str) -> Reply<usize> {
+        let params = json!({ "expression": hosts, "serializationOptions": { "serialization": "deep" } });
+        let (hosts, world) = self.remote_object(frame, params).await?;
+        let reveal = async |root: &Value| {
+            let node = json!({ "backendNodeId": root["value"]["backendNodeId"], "executionContextId": world.number });
+            let root = send(&self.socket, &world.session, "DOM.resolveNode", node).await?;
+            let function = "function () { __verify.noteClosedRoot(this) }";
+            let call = json!({ "objectId": root["object"]["objectId"], "functionDeclaration": function });
+            send(&self.socket, &world.session, "Runtime.callFunctionOn", call).await
+        };
+        Ok(try_join_all(closed_roots(&hosts["deepSerializedValue"]).into_iter().map(reveal)).await?.len())
     }
 
     async fn set_held_files(&self, frame: &str, files: &[PathBuf]) -> Reply<()> {

@@ -171,9 +171,14 @@ impl Session {
                 };
                 frames.borrow_mut().insert((self.target.clone(), number), frame.to_owned());
                 if created["name"] == WORLD {
-                    worlds
-                        .borrow_mut()
-                        .insert(frame.to_owned(), World { session: id.to_owned(), id: string(&created["uniqueId"]) });
+                    worlds.borrow_mut().insert(
+                        frame.to_owned(),
+                        World {
+                            session: id.to_owned(),
+                            id: string(&created["uniqueId"]),
+                            number: created["id"].clone(),
+                        },
+                    );
                 }
             }
             "Runtime.executionContextDestroyed" => {
@@ -292,7 +297,9 @@ impl Session {
 
 fn answer(id: String, response: &Value) -> PageEvent {
     let status = response["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
-    PageEvent::Response { id, status, mime: string(&response["mimeType"]) }
+    let mut names = response["headers"].as_object().into_iter().flat_map(|headers| headers.keys());
+    let is_a_file = names.any(|name| name.eq_ignore_ascii_case("last-modified"));
+    PageEvent::Response { id, status, mime: string(&response["mimeType"]), is_a_file }
 }
 
 /// Fills in `%s` and its kin, as a console does. `%c` takes a style, which is dropped.

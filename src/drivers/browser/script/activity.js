@@ -138,7 +138,7 @@ function watchPage() {
     signal({ writes: JSON.parse(/** @type {CustomEvent} */ (event).detail) }),
   );
   watchStanding();
-  watchLinks();
+  watchDepartures();
   watchClipboard();
   if (NEVER.length) watchNever();
 }

@@ -75,7 +75,8 @@ async function answer(ask, { again, wait }) {
     lastAnswer = JSON.stringify({ ...seen, mark: null });
     // The answer that may change is the one from inside the frame.
     const leadsOn = "level" in seen;
-    if (!again || leadsOn || lastAnswer !== previous || performance.now() >= deadline) return { seen };
+    if (!again || leadsOn || lastAnswer !== previous || performance.now() >= deadline)
+      return { seen, took: Math.round(cost) };
     // Styles and properties change without a mutation, so it also looks now and then.
     await nextChange(25);
     // On a large page that keeps changing, looking must leave the page time to work.
@@ -88,7 +89,8 @@ const CALLS = {
   look: ({ question, ...patience }) => answer(() => observeTarget(question), patience),
   where: ({ title, step, ...patience }) => answer(() => whereabouts(title, step), patience),
   async activity(/** @type {Horizon & { mayHurry: boolean }} */ { mayHurry, ...asked }) {
-    const horizon = aheadOfHeldLink(asked);
+    attendDeparture();
+    const horizon = aheadOfDeparture(asked);
     const hurried = mayHurry ? await hurry(horizon) : null;
     await idle();
     checkNever();
@@ -108,10 +110,7 @@ const CALLS = {
   },
   begin: beginAction,
   end: endAction,
-  followLink() {
-    followLink();
-    return endAction();
-  },
+  depart,
   emptyClipboard,
   readClipboard,
   scrollFurther,
@@ -173,6 +172,8 @@ Object.assign(globalThis, {
   __verify: {
     document,
     held: () => held,
+    possibleHosts,
+    noteClosedRoot,
     /**
      * @param {string} name
      * @param {unknown} argument

@@ -2,8 +2,37 @@
 
 /** A field that holds this much of a secret, as one with a `maxlength` does, gives it away. */
 const TELLING_LENGTH = 4;
-/** Pixels that a page's script can draw. */
-const DRAWN_BY_SCRIPT = "canvas, video, img[src^='data:image/png'], img[src^='blob:']";
+/** A picture that fits in such a square holds neither a line of text nor a QR code. */
+const ICON_SIZE = 32;
+/** Those that can have a shadow root, beside custom elements. */
+const HOSTS = /^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$|-/;
+
+/**
+ * By their hosts. No script can find a closed shadow root, so Rust asks the browser about each possible host.
+ * @type {WeakMap<Element, ShadowRoot>}
+ */
+const closedRoots = new WeakMap();
+/** @type {(Document | ShadowRoot)[]} */
+const unsearched = [];
+
+/** @param {boolean} isFirst Later calls give those within the roots that have been noted since. */
+function possibleHosts(isFirst) {
+  if (isFirst) unsearched.push(document);
+  const hosts = [];
+  for (let root = unsearched.pop(); root; root = unsearched.pop()) {
+    for (const element of root.querySelectorAll("*")) {
+      if (element.shadowRoot) unsearched.push(element.shadowRoot);
+      else if (HOSTS.test(element.localName)) hosts.push(element);
+    }
+  }
+  return hosts;
+}
+
+/** @param {ShadowRoot} root */
+function noteClosedRoot(root) {
+  closedRoots.set(root.host, root);
+  unsearched.push(root);
+}
 
 /**
  * Pages put spaces and dashes into keys and card numbers, and may change their case.
@@ -15,12 +44,13 @@ function essence(text) {
 
 /**
  * The boxes that show a secret or cannot be read, and those of the page's frames, in the pixels of a screenshot.
- * @param {string[]} spellings
+ * @param {{ spellings: string[], pictureFiles: string[] }} known
  */
-function secretBoxes(spellings) {
+function secretBoxes({ spellings, pictureFiles }) {
+  const files = new Set(pictureFiles);
   const secrets = spellings.map(essence).filter(Boolean);
   /** @type {DOMRect[]} */
-  const boxes = askHooks("closed") ?? [];
+  const boxes = [];
   /** @type {DOMRect[]} */
   const frames = [];
   /**
@@ -46,10 +76,10 @@ function secretBoxes(spellings) {
       all += essence(node.textContent ?? "");
     } else if (node instanceof Element) {
       if (isFrame(node) || node.matches("object, embed")) frames.push(node.getBoundingClientRect());
-      if (isUnreadable(node)) boxes.push(node.getBoundingClientRect());
+      if (isUnreadable(node, files)) boxes.push(node.getBoundingClientRect());
       const generated = essence(contentOf(node, "::before") + contentOf(node, "::after"));
       if (secrets.some((secret) => generated.includes(secret))) boxes.push(node.getBoundingClientRect());
-      for (const child of childrenOf(node)) visit(child);
+      for (const child of closedRoots.get(node)?.childNodes ?? childrenOf(node)) visit(child);
     }
   }
   visit(document.documentElement);
@@ -67,11 +97,26 @@ function secretBoxes(spellings) {
   return { boxes: inPixels(boxes), frames: inPixels(frames) };
 }
 
+/**
+ * Whether it shows pixels that a script or a server may have drawn.
+ * @param {Element} element
+ * @param {Set<string>} files
+ */
+function isUnreadable(element, files) {
+  const isDrawn = element.matches("canvas, video") || picturesOf(element).some((url) => !files.has(url.split("#")[0]));
+  if (!isDrawn) return false;
+  const { width, height } = element.getBoundingClientRect();
+  return Math.max(width, height) > ICON_SIZE;
+}
+
 /** @param {Element} element */
-function isUnreadable(element) {
-  // The hooks do not see a closed shadow root that the HTML itself declares.
-  const looksEmpty = !element.shadowRoot && !element.firstElementChild && !element.textContent?.trim();
-  return element.matches(DRAWN_BY_SCRIPT) || (element.localName.includes("-") && looksEmpty);
+function picturesOf(element) {
+  const backgrounds = [...getComputedStyle(element).backgroundImage.matchAll(/url\("(.*?)"\)/g)].map(([, url]) => url);
+  // Stylesheets draw their arrows and ticks with inline pictures.
+  const pictures = backgrounds.filter((url) => !url.startsWith("data:"));
+  if (element instanceof HTMLImageElement) pictures.push(element.currentSrc);
+  if (element instanceof SVGImageElement) pictures.push(URL.parse(element.href.baseVal, element.baseURI)?.href ?? "");
+  return pictures.filter(Boolean);
 }
 
 /**

@@ -15,7 +15,7 @@ function presentTime() {
 
 /**
  * Asks the scripts in `hooks/`. A page that has none, such as an error page, gives no answer.
- * @param {"work" | "cause" | "closed" | "beat"} topic
+ * @param {"work" | "cause" |  "beat"} topic
  * @param {object} [detail]
  */
 function askHooks(topic, detail) {
@@ -63,7 +63,7 @@ function beginAction() {
   forgetStanding();
   const work = pageWork();
   begun = { at: presentTime(), leaves: false, opensTab: false, windowsOpened: work.windowsOpened };
-  expectLink(work);
+  expectDeparture(work);
 }
 
 async function endAction() {
@@ -71,7 +71,8 @@ async function endAction() {
   const missed = !!guard && (guard.missed || (!guard.decided && !isFrame(guard.on)));
   guard = null;
   await idle();
-  return { missed, holdsLink: holdsLink(), activity: activity() };
+  noteEndOfInput();
+  return { missed, activity: activity() };
 }
 
 /**

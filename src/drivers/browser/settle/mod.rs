@@ -11,16 +11,21 @@ use tokio::time::timeout;
 
 pub use self::rules::{BOUNDED_WAIT, Call, Calm, OpenRequest, Role};
 use self::rules::{Decision, Observation, Pending, Spent};
-use super::faults;
 use super::page::Page;
 use super::protocol::Work;
 use super::transport::Resource;
 use super::watch::State;
+use super::{departure, faults};
 use crate::model::failure::{Fault, RunError};
 use crate::model::trace::{Awaited, Wait};
 
 /// Gives what the page was last doing, unless it never settled.
 pub async fn settle(page: &Page, calm: Calm) -> Result<Option<Work>, RunError> {
+    let work = await_calm(page, calm).await?;
+    if departure::let_go(page).await? { await_calm(page, calm).await } else { Ok(work) }
+}
+
+async fn await_calm(page: &Page, calm: Calm) -> Result<Option<Work>, RunError> {
     let mut spent = Spent::nothing(Instant::now());
     // Each navigation starts the wait afresh, and a page may reload for ever.
     let end = spent.since + page.navigation_limit.get() + page.limit.get();

@@ -1,4 +1,4 @@
-// New windows, routers and file choosers.
+// New windows, routers, the history and file choosers.
 
 let windowsOpened = 0;
 let hasRouter = false;
@@ -14,6 +14,12 @@ wrap(window.navigation, "addEventListener", (call, [type]) => {
   hasRouter ||= type === "navigate";
   return call();
 });
+
+for (const [name, by] of Object.entries({ back: -1, forward: 1, go: null })) {
+  wrap(History.prototype, name, (call, [asked]) =>
+    tell("verify-traverse", `${by ?? asked | 0}`) ? call() : undefined,
+  );
+}
 
 // The other world hears a click only on an input that is in the document, and cancels this event if it wants to.
 for (const [owner, name] of /** @type {const} */ ([
