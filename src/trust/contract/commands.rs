@@ -56,16 +56,22 @@ fn products_scripts(version: &Version, plan: &Plan) -> Result<BTreeSet<Piece>> {
 pub fn words_behind_checks(version: &Version, plan: &Plan) -> Result<BTreeSet<String>> {
     let mut texts = vec![];
     for check in &plan.checks {
-        texts.push(check.run.as_str().to_owned());
-        for piece in scripts::trail(version, &folder_of(version, check), check.run.as_str(), &BTreeSet::new())? {
-            texts.push(match &piece {
-                Piece::File(path) => version.text(path)?,
-                _ => piece.read(version)?.1.unwrap_or_default(),
-            });
-        }
+        texts.extend(texts_behind(version, check)?);
     }
     let words = texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '-'));
     Ok(words.map(|word| word.trim_start_matches('-').to_owned()).collect())
+}
+
+/// The check's command, and the text of all that it runs.
+pub fn texts_behind(version: &Version, check: &Check) -> Result<Vec<String>> {
+    let mut texts = vec![check.run.as_str().to_owned()];
+    for piece in scripts::trail(version, &folder_of(version, check), check.run.as_str(), &BTreeSet::new())? {
+        texts.push(match &piece {
+            Piece::File(path) => version.text(path)?,
+            _ => piece.read(version)?.1.unwrap_or_default(),
+        });
+    }
+    Ok(texts)
 }
 
 fn change_to(piece: &Piece, old: &Version, new: &Version) -> Result<Option<Weakening>> {

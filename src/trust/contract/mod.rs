@@ -21,6 +21,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet};
 
+pub use self::commands::texts_behind;
 use self::terms::{FeatureTerms, Terms};
 pub use self::test_files::digest as test_digest;
 use self::version::Version;

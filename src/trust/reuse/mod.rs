@@ -5,6 +5,7 @@
 
 mod circumstances;
 mod listing;
+mod manifest;
 mod path_dependencies;
 mod rule;
 
@@ -44,6 +45,8 @@ struct Memory {
 #[derive(Serialize, Deserialize)]
 struct Pass {
     definition: String,
+    /// The digest of the manifest, less its features and flows.
+    manifest: String,
     environment: BTreeMap<String, String>,
     tools: String,
     /// The digest of the unignored files, or of those among its `inputs`.
@@ -63,6 +66,10 @@ pub struct Reuse<'a> {
     dependencies: PathDependencies<'a>,
     is_fresh: bool,
     inputs: Vec<GlobSet>,
+    manifest_path: PathBuf,
+    manifest_digest: String,
+    /// By check: it reads the manifest, though it has no `inputs` to say so.
+    reads_manifest: Vec<bool>,
     tools: OnceCell<String>,
     memory: RefCell<Memory>,
     turns: RefCell<Vec<Turn>>,
@@ -92,6 +99,9 @@ impl<'a> Reuse<'a> {
             left_out: left_out.map(Path::to_owned).collect(),
             dependencies: PathDependencies::new(&plan.verifiers),
             inputs: plan.checks.iter().map(|check| contract::globs(&project.folder(), &check.inputs)).collect(),
+            manifest_path: project.manifest_path().into(),
+            manifest_digest: manifest::digest_without_paths(plan),
+            reads_manifest: manifest::evident_readers(project, plan, snapshot),
             memory: RefCell::new(State::of(project).read_cache(StateFile::Passes)),
             turns: vec![Turn::ToCome; plan.checks.len()].into(),
             last_heartbeat: Some(Stamp::changed_at(&State::of(project).path(StateFile::Heartbeat))).into(),
@@ -118,6 +128,7 @@ impl<'a> Reuse<'a> {
         // It stands only once the check has ended well, and whatever changes meanwhile counts against it.
         let pass = Pass {
             definition: circumstances::definition(self.project, self.plan, check),
+            manifest: self.manifest_digest.clone(),
             environment: circumstances::environment(),
             tools: self.tools().clone(),
             code: self.code(index, self.snapshot),
@@ -164,6 +175,8 @@ impl<'a> Reuse<'a> {
             Some(why.into())
         } else if pass.definition != circumstances::definition(self.project, self.plan, check) {
             Some("its command changed".into())
+        } else if check.inputs.is_empty() && pass.manifest != self.manifest_digest {
+            Some(format!("{} changed outside its features and flows", self.project.manifest))
         } else if let Some(name) = names.find(|name| pass.environment.get(*name) != environment.get(*name)) {
             Some(format!("${name} changed"))
         } else if pass.code != self.code(index, self.snapshot) {
@@ -181,8 +194,11 @@ impl<'a> Reuse<'a> {
     }
 
     fn reads(&self, index: usize, path: &Path) -> bool {
+        if self.inputs[index].is_empty() {
+            return self.reads_manifest[index] || path != self.manifest_path;
+        }
         // `inputs` cannot name a dependency outside the repository, and so cannot leave one out.
-        path.is_absolute() || self.inputs[index].is_empty() || self.inputs[index].is_match(path)
+        path.is_absolute() || self.inputs[index].is_match(path)
     }
 
     fn code(&self, index: usize, snapshot: &Snapshot) -> String {

@@ -30,7 +30,7 @@ pub enum Author {
 #[derive(Clone, Copy)]
 pub struct Reader {
     pub turn: Turn,
-    /// It is among the check's `inputs`, or the check has none.
+    /// It is among the check's `inputs`, or the check has none and it is not an unread manifest.
     pub reads_it: bool,
     pub wrote_it: bool,
     pub builds: bool,

@@ -48,6 +48,43 @@ fn inputs_narrow_the_files_unless_they_match_none() {
 }
 
 #[test]
+fn work_on_a_path_runs_only_the_checks_that_read_the_manifest() {
+    let checks = "[check.build]\nrun = 'true'
+        [check.declared]\nrun = 'true'\ninputs = ['**']
+        [check.words]\nrun = 'sh words.sh'\n";
+    let project = Project::with_manifest(&(checks.to_owned() + &feature("a", "")));
+    project.write("words.sh", "! grep -rq --exclude-dir='.?*' 'mis[p]elt' .").working("a b").commit();
+    project.gate(&[]).exits(0);
+
+    let additions = feature("b", "") + "# A flow\n[flow.read]\nsteps = [{ run = 'cat a.txt' }]\n";
+    project.write("features.toml", project.read("features.toml") + &additions);
+    project.verify(&["status"]).exits(1);
+    let run = project.gate(&[]).exits(0);
+    assert_eq!(run.check("build")["reused"], true);
+    assert_eq!(run.check("declared")["rerun"], "features.toml changed");
+    assert_eq!(run.check("words")["rerun"], "features.toml changed");
+
+    let run = project.sh("echo '# mis''pelt' >> features.toml").gate(&[]).exits(1);
+    assert_eq!(run.check("words")["status"], "failed");
+}
+
+#[test]
+fn any_other_edit_to_the_manifest_runs_a_check_again() {
+    let project = agreed("[check.build]\nrun = 'true'\n");
+    for table in ["[settings]\ntimeout = '9s'", "[check.lint]\nrun = 'true'"] {
+        let run = project.write("features.toml", project.read("features.toml") + table + "\n").gate(&[]);
+        assert_eq!(run.check("build")["rerun"], "features.toml changed outside its features and flows", "{table}");
+    }
+}
+
+#[test]
+fn a_check_that_wrote_the_manifest_runs_again_when_that_is_edited() {
+    let project = agreed("[check.format]\nrun = 'touch features.*'\n");
+    let run = project.sh("verify; echo '# A comment' >> features.toml").gate(&[]);
+    assert_eq!(run.check("format")["rerun"], "features.toml changed");
+}
+
+#[test]
 fn a_killed_run_resumes_after_its_last_passed_check() {
     let waits = "echo >> $OUTSIDE/began; test -e $OUTSIDE/go || sleep 600";
     let checks = format!("[check.first]\nrun = 'true'\n[check.second]\nrun = '{waits}'\n");
