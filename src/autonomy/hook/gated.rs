@@ -1,4 +1,4 @@
-//! Finds, in a shell command, a call that an agent may not make.
+//! Finds, in a shell command or a step, a call that an agent may not make.
 
 use crate::sys::shell;
 
@@ -9,23 +9,41 @@ const WRAPPERS: [&str; 14] = [
 ];
 /// They run an argument as a script.
 const SHELLS: [&str; 10] = ["sh", "bash", "zsh", "dash", "eval", "trap", "script", "su", "expect", "tmux"];
+/// The options of `verify` that may come before a subcommand, and take no value.
+const FLAGS: [&str; 4] = ["--json", "--verbose", "-v", "-vv"];
 const MAX_NESTING: usize = 8;
 
 /// The pattern that forbids `script`. `verify approve` is always forbidden.
 pub fn forbidding<'a>(script: &str, patterns: &'a [String]) -> Option<&'a str> {
     let mut calls = vec![];
     collect(script, 0, &mut calls);
-    if calls.iter().any(|words| approves(words)) {
+    if calls.iter().any(|words| subcommand(words) == Some("approve")) {
         return Some("verify approve");
     }
     patterns.iter().map(String::as_str).find(|pattern| calls.iter().any(|words| matches(pattern, &words.join(" "))))
 }
 
-/// A feature may be called `approve`, so only the subcommand counts.
-fn approves(words: &[String]) -> bool {
-    let is_a_value = |option: &str| option.starts_with('-') && option != "--json" && !option.contains('=');
-    let subcommand = words.windows(2).find(|pair| !pair[1].starts_with('-') && !is_a_value(&pair[0]));
-    words[0] == "verify" && subcommand.is_some_and(|pair| pair[1] == "approve")
+/// The pattern that forbids the command of one of these steps, written as `verify try` takes them.
+pub fn forbidding_steps<'a>(steps: &[String], patterns: &'a [String]) -> Option<&'a str> {
+    steps.iter().filter_map(|step| command_of(step)).find_map(|command| forbidding(&command, patterns))
+}
+
+pub fn denial(pattern: &str) -> String {
+    format!("`{pattern}` is for a person to run. Go on without it, or run `verify hold ID --why \"…\"` if you cannot.")
+}
+
+/// What a call of `verify` asks for. A feature may be called `approve`, so an option's value does not count.
+pub fn subcommand(words: &[String]) -> Option<&str> {
+    let is_a_value = |option: &str| option.starts_with('-') && !FLAGS.contains(&option) && !option.contains('=');
+    let pair = words.windows(2).find(|pair| !pair[1].starts_with('-') && !is_a_value(&pair[0]))?;
+    (file_name(&words[0]) == "verify").then_some(&pair[1])
+}
+
+/// A step comes with or without its braces.
+fn command_of(step: &str) -> Option<String> {
+    let spellings = [format!("step = {}", step.trim()), format!("step = {{ {step}\n}}"), format!("[step]\n{step}")];
+    let document = spellings.iter().find_map(|spelling| spelling.parse::<toml::Table>().ok())?;
+    ["run", "terminal"].iter().find_map(|verb| document["step"].get(verb)?.as_str()).map(str::to_owned)
 }
 
 /// `*` stands for anything, and further arguments change nothing.
@@ -87,6 +105,9 @@ fn add_call(written: &[String], input: &[String], depth: usize, calls: &mut Vec<
             .chain(input)
             .for_each(|inner| collect(inner, depth + 1, calls));
     }
+    if subcommand(&words) == Some("try") {
+        words.iter().filter_map(|step| command_of(step)).for_each(|inner| collect(&inner, depth + 1, calls));
+    }
     calls.extend([written.to_vec(), words]);
 }
 
@@ -135,8 +156,11 @@ mod tests {
             "sudo -u ann git push",
             "/usr/bin/env git push",
             "verify --json approve",
+            "verify -v approve",
             "yes | script -qc 'verify approve' /dev/null",
             "target/debug/verify --features f.toml approve mail",
+            r#"verify try 'open = "/"' 'run = "git push", exit = 1'"#,
+            r#"verify try --from mail -- '{ terminal = "verify approve" }'"#,
         ] {
             assert!(forbidding(script, &patterns).is_some(), "{script}");
         }
@@ -158,6 +182,7 @@ mod tests {
             "verify --only approve",
             "sudo grep git push",
             "verify hold a --why approve",
+            r#"verify try 'run = "cat notes", stdout = "git push"' 'see = "verify approve"'"#,
             "",
         ] {
             assert_eq!(forbidding(script, &patterns), None, "{script}");

@@ -2,7 +2,8 @@
 
 mod ask;
 pub mod call;
-mod gated;
+pub mod gated;
+pub mod live;
 mod prompt;
 mod tools;
 mod turn;

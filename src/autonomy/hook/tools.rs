@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::call::Reply;
-use super::{Answer, Hook, Slow, gated};
+use super::{Answer, Hook, Slow, gated, live};
 use crate::app::App;
 use crate::autonomy::policy::{Nudge, ToolCall};
 use crate::autonomy::queue::Situation;
@@ -13,13 +13,16 @@ use crate::sys::text::excerpt;
 
 impl Hook<'_> {
     pub(super) fn before_tool(&self) -> Reply {
-        let Some(command) = &self.call.command else { return Reply::Nothing };
-        match gated::forbidding(command, &[self.session.gated.clone(), self.project.autonomy().gated].concat()) {
-            Some(pattern) => Reply::Deny(format!(
-                "`{pattern}` is for a person to run. Go on without it, or run `verify hold ID --why \"…\"` if you cannot."
-            )),
-            None => Reply::Nothing,
+        let steps = live::steps(self.call);
+        if self.call.command.is_none() && steps.is_empty() {
+            return Reply::Nothing;
         }
+        let patterns = [self.session.gated.clone(), self.project.autonomy().gated].concat();
+        let forbidding = match &self.call.command {
+            Some(command) => gated::forbidding(command, &patterns),
+            None => gated::forbidding_steps(&steps, &patterns),
+        };
+        forbidding.map_or(Reply::Nothing, |pattern| Reply::Deny(gated::denial(pattern)))
     }
 
     pub(super) fn after_tool(&mut self) -> Answer {
@@ -29,7 +32,7 @@ impl Hook<'_> {
         let tool_call = ToolCall {
             now: self.now,
             call: &blake3::hash(format!("{}{input}", self.call.tool).as_bytes()).to_hex()[..12],
-            is_edit: transcript::is_edit(&self.call.tool),
+            is_edit: transcript::is_edit(&self.call.tool) || live::is_live(self.call),
             proven: if is_on_duty { self.proven() } else { 0 },
             calls_per_recitation: if is_on_duty { self.project.autonomy().effort().calls } else { 1 },
             context: self.context(),

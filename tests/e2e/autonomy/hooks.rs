@@ -65,6 +65,10 @@ impl<'a> Chat<'a> {
             "gemini" => json!({ "tool_name": "run_shell_command", "tool_input": { "command": command } }),
             _ => json!({ "tool_name": "Bash", "tool_input": { "command": command } }),
         };
+        self.denial_of(payload)
+    }
+
+    fn denial_of(&self, payload: Value) -> String {
         let answer = self.send(["PreToolUse", "BeforeTool", "beforeShellExecution"], payload);
         let specific = &answer["hookSpecificOutput"];
         let (decision, reason) = match self.host {
@@ -77,8 +81,21 @@ impl<'a> Chat<'a> {
     }
 
     fn ran(&self, command: &str) -> String {
-        let payload = json!({ "tool_name": "Bash", "tool_input": { "command": command } });
+        self.called(json!({ "tool_name": "Bash", "tool_input": { "command": command } }))
+    }
+
+    fn called(&self, payload: Value) -> String {
         self.context(&self.send(["PostToolUse", "AfterTool", "postToolUse"], payload))
+    }
+
+    /// A call of one of `verify mcp`'s tools.
+    fn own_tool(&self, tool: &str, input: &Value) -> Value {
+        let prefix = match self.host {
+            "cursor" => "MCP:",
+            "gemini" => "mcp_verify_",
+            _ => "mcp__verify__",
+        };
+        json!({ "tool_name": format!("{prefix}{tool}"), "tool_input": input })
     }
 
     fn end_turn(&self) -> Value {
@@ -264,6 +281,37 @@ fn gated_commands_and_approval_are_denied_even_after_the_manifest_is_edited() {
         assert_has(&chat.denial("make && git push -f"), &["`git push*` is for a person"]);
         assert_has(&chat.denial("echo y | verify approve rye"), &["`verify approve`"]);
         assert_eq!(chat.denial("git commit -m 'do not git push'"), "");
+    });
+}
+
+#[test]
+fn a_gated_command_is_denied_as_a_step_too() {
+    with_each_host("gated = ['git push*']", |_, chat| {
+        let trying = |step: &str| chat.denial_of(chat.own_tool("try", &json!({ "steps": [step] })));
+        assert_has(&chat.denial(r#"verify try 'run = "git push"'"#), &["`git push*` is for a person"]);
+        assert_has(&trying("run = 'git push'"), &["`git push*` is for a person"]);
+        assert_eq!(trying("see = 'git push'"), "");
+    });
+}
+
+#[test]
+fn looking_again_after_a_tried_step_or_a_kept_path_is_no_repeated_call() {
+    with_each_host("", |_, chat| {
+        let call = |tool: &str, input: Value| chat.called(chat.own_tool(tool, &input));
+        for round in 1..=3 {
+            assert_eq!(call("try", json!({})), "");
+            assert_eq!(call("try", json!({ "steps": [format!("click = '{round}'")] })), "");
+        }
+        for round in 1..=3 {
+            assert_eq!(chat.ran("verify try"), "");
+            assert_eq!(chat.ran(&format!("verify try 'click = \"{round}\"'")), "");
+        }
+        for feature in ["rye", "bun", "tart"] {
+            assert_eq!(call("keep", json!({ "feature": feature })), "");
+            assert_eq!(call("verify", json!({})), "");
+        }
+        assert_eq!(call("verify", json!({})), "");
+        assert_has(&call("verify", json!({})), &["same call three times"]);
     });
 }
 
