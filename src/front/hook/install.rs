@@ -1,15 +1,14 @@
 //! Adds `verify`'s hooks to an agent's project settings, or takes them out, and keeps everything else.
 
-use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::host::Host;
+use super::settings_file::edit_json;
 use crate::autonomy::hook::call::Moment;
 use crate::plan::project::Project;
-use crate::sys::files::write_atomically;
 
 /// What the hosts are told. `verify` stops a little earlier.
 const TIMEOUT_SECONDS: u64 = 600;
@@ -30,13 +29,15 @@ fn is_ours(handler: &Value, host: Host) -> bool {
     handler["command"].as_str().is_some_and(|command| command.contains(&format!("verify hook {}", host.name())))
 }
 
+/// The manifest, if `verify` has to be told where it is.
+pub fn unusual_manifest(project: &Project) -> Option<String> {
+    Some(project.manifest_path()).filter(|manifest| manifest != "features.toml")
+}
+
 fn entry(project: &Project, host: Host, moment: Moment) -> Value {
-    let manifest = project.manifest_path();
-    let option = if manifest == "features.toml" {
-        String::new()
-    } else {
-        format!(" --features '{}'", manifest.replace('\'', r"'\''"))
-    };
+    let option = unusual_manifest(project)
+        .map(|manifest| format!(" --features '{}'", manifest.replace('\'', r"'\''")))
+        .unwrap_or_default();
     let command = format!("verify hook {}{option}", host.name());
     let seconds = if moment == Moment::SessionEnd { PARTING_SECONDS } else { TIMEOUT_SECONDS };
     let handler = match host {
@@ -56,32 +57,10 @@ fn entry(project: &Project, host: Host, moment: Moment) -> Value {
 /// Returns the file, and whether it had to change.
 pub fn set(project: &Project, host: Host, is_installed: bool) -> Result<(PathBuf, bool)> {
     let path = settings_file(project, host);
-    let bytes = match std::fs::read(&path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => vec![],
-        read => read.with_context(|| format!("cannot read {}", path.display()))?,
-    };
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    let untouched = || format!("{} was left as it is", path.display());
-    let old: Value = if text.trim().is_empty() {
-        json!({})
-    } else {
-        serde_json::from_str(&text).context("it is not plain JSON").with_context(untouched)?
-    };
-    let mut new = old.clone();
-    edit(&mut new, project, host, is_installed)
-        .context("its `hooks` are not a table of lists")
-        .with_context(untouched)?;
-    if new == old {
-        return Ok((path, false));
-    }
-    if new == json!({}) || new == json!({ "version": 1 }) {
-        std::fs::remove_file(&path)?;
-        // This fails, as it should, if the folder holds anything else.
-        drop(path.parent().map(std::fs::remove_dir));
-    } else {
-        write_atomically(&path, (serde_json::to_string_pretty(&new)? + "\n").as_bytes())?;
-    }
-    Ok((path, true))
+    let has_changed = edit_json(&path, |settings| {
+        edit(settings, project, host, is_installed).context("its `hooks` are not a table of lists")
+    })?;
+    Ok((path, has_changed))
 }
 
 fn edit(settings: &mut Value, project: &Project, host: Host, is_installed: bool) -> Option<()> {

@@ -2,8 +2,10 @@
 
 mod host;
 mod install;
+mod register;
+mod settings_file;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -15,6 +17,7 @@ use super::adopt::SECOND_READER;
 use super::print;
 use crate::app::Options;
 use crate::autonomy::hook::call::{Call, Moment, Reply};
+use crate::autonomy::hook::live::SERVER_NAME;
 use crate::autonomy::hook::{Answer, Hook};
 use crate::manifest::reader::parse_duration;
 use crate::plan::project::Project;
@@ -35,7 +38,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Setting {
-    /// Add the hooks to the agent's project settings, and keep what is there
+    /// Add the hooks and the MCP server to the agent's project settings, and keep what is there
     Install { agent: Host },
     /// Take them out again
     Uninstall { agent: Host },
@@ -53,8 +56,7 @@ pub fn run(manifest: Option<&Path>, arguments: &Arguments) -> Result<u8> {
             return Ok(0);
         }
     };
-    let (path, has_changed) = install::set(&Project::find(manifest)?, host, is_installed)?;
-    print(&format!("{} {}\n", if has_changed { "changed" } else { "nothing to change in" }, path.display()));
+    set(&Project::find(manifest)?, host, is_installed)?;
     if is_installed && host == Host::Codex {
         print("Codex runs a new hook only after a person has trusted it in `/hooks`\n");
     }
@@ -65,6 +67,22 @@ pub fn run(manifest: Option<&Path>, arguments: &Arguments) -> Result<u8> {
         print("the hooks run `verify`, which is not on PATH\n");
     }
     Ok(0)
+}
+
+fn set(project: &Project, host: Host, is_installed: bool) -> Result<()> {
+    let report = |path: &Path, has_changed: bool, what: &str| {
+        let outcome = if has_changed { "changed" } else { "nothing to change in" };
+        print(&format!("{what}: {outcome} {}\n", path.display()));
+    };
+    let (path, has_changed) = install::set(project, host, is_installed)?;
+    report(&path, has_changed, "hooks");
+    let server = register::set(project, host, is_installed)?;
+    if server.is_users_own {
+        print(&format!("MCP server: kept your own entry `{SERVER_NAME}` in {}\n", server.path.display()));
+    } else {
+        report(&server.path, server.has_changed, "MCP server");
+    }
+    Ok(())
 }
 
 fn answer(manifest: Option<&Path>, mut host: Host, limit: Duration) -> Option<Value> {
@@ -97,9 +115,13 @@ fn answer(manifest: Option<&Path>, mut host: Host, limit: Duration) -> Option<Va
 fn locate(manifest: Option<&Path>, call: &Call) -> Option<Project> {
     let here = std::env::current_dir().ok();
     let manifest = manifest.unwrap_or(Path::new("features.toml"));
-    let candidates =
-        call.folder.iter().chain(&here).flat_map(|folder| folder.ancestors()).map(|folder| folder.join(manifest));
-    Project::find(Some(&candidates.into_iter().find(|path| path.is_file())?)).ok()
+    let found = call.folder.iter().chain(&here).find_map(|folder| manifest_above(folder, manifest))?;
+    Project::find(Some(&found)).ok()
+}
+
+/// The nearest file at that path from `folder`, or from a folder above it.
+pub fn manifest_above(folder: &Path, manifest: &Path) -> Option<PathBuf> {
+    folder.ancestors().map(|folder| folder.join(manifest)).find(|path| path.is_file())
 }
 
 fn reply(project: &Project, call: &Call, limit: Duration) -> Result<Reply> {
