@@ -6,6 +6,7 @@ mod hook;
 mod install;
 mod judge;
 mod logging;
+mod mcp;
 mod output;
 mod prove;
 mod signals;
@@ -127,6 +128,8 @@ enum Command {
     /// Answer an agent's hook, or install the hooks
     #[command(after_help = "Example:\n  verify hook install claude")]
     Hook(hook::Arguments),
+    /// Serve try, keep, verify, next, status and hold to an agent, as MCP tools over stdio
+    Mcp,
     /// Figures about autonomous work, from the journal and from transcripts
     Stats {
         /// Claude Code or Codex transcripts
@@ -218,6 +221,7 @@ fn dispatch(Cli { features, json, verbose, judge, command }: Cli) -> Result<u8> 
         Command::Start { session } => autonomy::start(&project()?, session.as_deref()),
         Command::Stop(running) => autonomy::stop(&project()?, &running),
         Command::Hook(arguments) => hook::run(manifest, &arguments),
+        Command::Mcp => mcp::run(manifest),
         Command::Stats { transcripts } => autonomy::stats(project(), &transcripts, json),
         Command::Merge { shards, reports } => Ok(judge::merge(&shards, &reports, json)),
         Command::Schema => {

@@ -5,6 +5,7 @@ mod cycles;
 mod hooks;
 mod install;
 mod left_out;
+mod mcp;
 mod next;
 mod overnight;
 mod persons;
