@@ -37,16 +37,16 @@ pub fn run(manifest: Option<&Path>) -> Result<u8> {
     let program = Program::new(manifest)?;
     let server = Arc::new(Server { program, session_turn: Mutex::default(), has_tried: AtomicBool::default() });
     let ended = signals::run(async |interrupt| {
-        let served = serve(server.clone(), interrupt).await;
+        let result = serve(server.clone(), interrupt).await;
         server.program.all_ended().await;
-        served
+        result
     });
     // Out here, a second signal cannot skip it.
     if server.has_tried.load(Ordering::Relaxed) {
         server.program.end_session()?;
     }
     match ended? {
-        Ended::Naturally(served) => served.map(|()| 0),
+        Ended::Naturally(result) => result.map(|()| 0),
         Ended::BySignal(exit_code) => Ok(exit_code),
     }
 }
