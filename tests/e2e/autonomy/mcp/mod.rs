@@ -1,6 +1,7 @@
 //! `verify mcp`, as an agent's host uses it.
 
 mod client;
+mod session;
 
 use rmcp::service::RequestHandle;
 use rmcp::{RoleClient, ServiceError};
