@@ -1,15 +1,15 @@
 //! Starts the app and shows one page, for someone who is about to write a path.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::{App, Run, only_checks};
+use super::{App, Run, ensure_no_task_failed, only_checks};
 use crate::engine::{self, Keep, Notes, World, tasks};
 use crate::manifest::source::Source;
-use crate::model::event::{Event, Outcome, Subject};
+use crate::model::event::{Outcome, Subject};
 use crate::model::page::Scene;
 use crate::model::report::FailureReport;
 use crate::plan::Plan;
-use crate::report::{failure, terminal};
+use crate::report::failure;
 use crate::trust::fingerprint::Snapshot;
 use crate::trust::reuse::Reuse;
 
@@ -66,16 +66,6 @@ fn add_visit(plan: &mut Plan, index: usize, address: Option<&str>) -> Result<()>
         "the manifest has no service to look at; add a `[service.web]` whose `run` listens on $PORT"
     );
     let Some(address) = address.or((!feature.uses_browser()).then_some("/")) else { return Ok(()) };
-    let step = format!("open = {}", toml::Value::from(address));
+    let step = format!("{{ open = {} }}", toml::Value::from(address));
     plan.add_step(index, &Source::decode(LOCATION, step.as_bytes())?)
-}
-
-fn ensure_no_task_failed(plan: &Plan, events: &[Event]) -> Result<()> {
-    for (subject, ending) in events.iter().filter_map(Event::ending) {
-        if let (Subject::Task(task), Some(details)) = (subject, ending.failure()) {
-            let failure = failure::describe(plan, subject, details);
-            bail!("{}", terminal::describe(&format!("`{}`", plan.name_of(task)), &failure, false));
-        }
-    }
-    Ok(())
 }

@@ -5,6 +5,7 @@ mod challenge;
 pub mod doctor;
 pub mod gate;
 pub mod install;
+pub mod live;
 pub mod look;
 pub mod prove;
 
@@ -18,10 +19,11 @@ use self::gate::Shard;
 use crate::drivers::browser;
 use crate::engine::{Observer, Recall, Setup, World};
 use crate::manifest::settings::BrowserKind;
-use crate::model::event::Event;
+use crate::model::event::{Event, Subject};
 use crate::plan::Plan;
 use crate::plan::project::Project;
-use crate::sys::files::Lock;
+use crate::report::{failure, terminal};
+use crate::sys::files::{self, Lock};
 use crate::sys::net;
 
 /// What one invocation works with.
@@ -82,11 +84,19 @@ struct Run<'a> {
 }
 
 impl App<'_> {
-    /// Waits for any other run in this folder.
+    /// Waits for any other run in this folder. A live session makes way, since its services may hold ports and files.
     pub async fn lock(&self) -> Result<Lock> {
+        let session = live::address(self.project);
+        let is_one_of_its_steps = files::is_locked_from_above(&self.project.root);
+        self.await_lock(async || _ = !is_one_of_its_steps && session.end().await).await
+    }
+
+    async fn await_lock(&self, clear_the_way: impl AsyncFn()) -> Result<Lock> {
         let mut has_said = false;
         while !self.interrupt.is_cancelled() {
-            if let Some(lock) = Lock::try_folder(&self.project.root)? {
+            let lock = Lock::try_folder(&self.project.root)?;
+            clear_the_way().await;
+            if let Some(lock) = lock {
                 return Ok(lock);
             }
             if !std::mem::replace(&mut has_said, true) {
@@ -151,4 +161,15 @@ impl App<'_> {
 /// For a run that gives no verdict: of the checks, it runs only those that are due.
 fn only_checks(is_due: impl Fn(usize) -> bool) -> impl Fn(usize) -> Recall {
     move |check| if is_due(check) { Recall::Run(None) } else { Recall::Passed { tests: None } }
+}
+
+/// For such a run, a check or service that fails is an error.
+fn ensure_no_task_failed(plan: &Plan, events: &[Event]) -> Result<()> {
+    for (subject, ending) in events.iter().filter_map(Event::ending) {
+        if let (Subject::Task(task), Some(details)) = (subject, ending.failure()) {
+            let failure = failure::describe(plan, subject, details);
+            bail!("{}", terminal::describe(&format!("`{}`", plan.name_of(task)), &failure, false));
+        }
+    }
+    Ok(())
 }

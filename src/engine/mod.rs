@@ -5,6 +5,7 @@
 
 pub mod challenge;
 mod check;
+pub mod live;
 mod once;
 mod output;
 pub mod paths;

@@ -53,11 +53,15 @@ pub fn init(manifest: Option<&Path>) -> Result<u8> {
         written => written.with_context(|| format!("cannot write {}", path.display()))?,
     }
     let stacks = if draft.stacks.is_empty() { "no known stack".into() } else { draft.stacks.join(" and ") };
-    let look = if draft.has_pages { "  verify look     lists what the first page offers\n" } else { "" };
-    print(&format!(
-        "wrote {} for {stacks}\nnext:\n  verify doctor   says what is missing\n{look}  verify          once the feature has `steps`\n{SECOND_READER}\n",
-        path.display()
-    ));
+    let step = if draft.has_pages { "open = \"/\"" } else { "run = \"…\"" };
+    let next = [
+        ("verify doctor", "says what is missing"),
+        (&format!("verify try '{step}'"), "takes a step, and shows what it changed and what to try next"),
+        ("verify try --keep ID", "makes the steps that passed a feature's path"),
+        ("verify", "judges"),
+    ];
+    let next = next.map(|(command, effect)| format!("  {command:24}  {effect}\n")).concat();
+    print(&format!("wrote {} for {stacks}\nnext:\n{next}{SECOND_READER}\n", path.display()));
     Ok(0)
 }
 
@@ -80,7 +84,7 @@ pub fn import(manifest: Option<&Path>, file: &Path) -> Result<u8> {
             .with_context(|| format!("{own_name} is not valid, so nothing was changed"))?;
         Plan::load(&files::WithManifest { files: tree, name: &own_name, text: &text }, &own_name)
             .context("the result would not be valid, so nothing was changed")?;
-        write_atomically(&path, if bytes.contains(&b'\r') { text.replace('\n', "\r\n") } else { text }.as_bytes())?;
+        write_atomically(&path, edit::with_line_ends_of(&bytes, text).as_bytes())?;
     }
     print(&format!("added {} to {own_name}; {} there already\n", plural(count, "feature"), items.len() - count));
     if count > 0 && without_placeholder.is_some() {

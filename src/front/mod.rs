@@ -5,6 +5,7 @@ mod autonomy;
 mod hook;
 mod install;
 mod judge;
+mod live;
 mod logging;
 mod mcp;
 mod output;
@@ -31,7 +32,8 @@ use crate::sys::process::{keeper, terminal};
 const AFTER_HELP: &str = "\
 Examples:
   verify init                         Write a first features.toml
-  verify look /login                  List what a page offers to target
+  verify try 'open = \"/login\"'        Take a step on the live app
+  verify try --keep sign-in           Make the tried steps a feature's path
   verify                              Judge everything
   verify --only checkout --headed     Watch one path being walked
   verify --junit report.xml           Judge in CI
@@ -77,6 +79,11 @@ enum Command {
     /// Start the app and list a page's controls, each with a ready target
     #[command(after_help = "Examples:\n  verify look /login\n  verify look /settings --after sign-in")]
     Look(adopt::LookArguments),
+    /// Take steps on the live app, see what each changes, and keep them as a path
+    #[command(after_help = live::EXAMPLES)]
+    Try(live::Arguments),
+    #[command(name = crate::app::live::SESSION_COMMAND, hide = true)]
+    LiveSession,
     /// Say what is missing for this manifest, and how to install it
     Doctor(Running),
     /// Fetch a headless Chrome and its driver into this user's cache
@@ -209,6 +216,8 @@ fn dispatch(Cli { features, json, verbose, judge, command }: Cli) -> Result<u8> 
         Command::Init => adopt::init(manifest),
         Command::Import { file } => adopt::import(manifest, &file),
         Command::Look(arguments) => adopt::look(&project()?, &arguments, json),
+        Command::Try(arguments) => live::run(&project()?, &arguments, json),
+        Command::LiveSession => live::be_the_session(&project()?),
         Command::Doctor(running) => adopt::doctor(&project()?, &running),
         Command::Install { release } => install::run(release.as_deref(), json),
         Command::Status => trust::status(&project()?, json),

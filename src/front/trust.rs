@@ -52,7 +52,10 @@ pub fn hold(project: &Project, id: &str, why: &str) -> Result<u8> {
 }
 
 pub fn approve(project: &Project, id: Option<&str>) -> Result<u8> {
-    let is_a_person = std::io::stdin().is_terminal() && std::env::var_os(crate::autonomy::FEATURE_VARIABLE).is_none();
+    // A `terminal` step has a terminal too.
+    let is_a_step = crate::sys::files::is_locked_from_above(&project.root);
+    let is_an_agent = std::env::var_os(crate::autonomy::FEATURE_VARIABLE).is_some();
+    let is_a_person = std::io::stdin().is_terminal() && !is_a_step && !is_an_agent;
     ensure!(
         is_a_person,
         "approval needs a person at a terminal\nhelp: an agent's way out is `verify hold ID --why TEXT`"

@@ -36,6 +36,11 @@ pub fn add_features(manifest: &str, tables: &str) -> Result<String> {
     Ok(format!("{text}{line_break}{tables}"))
 }
 
+/// `text` with the line ends that the file had, whose bytes are `old`.
+pub fn with_line_ends_of(old: &[u8], text: String) -> String {
+    if old.contains(&b'\r') { text.replace('\n', "\r\n") } else { text }
+}
+
 pub fn has_features(manifest: &str) -> bool {
     manifest.parse::<DocumentMut>().is_ok_and(|document| document.contains_key("feature"))
 }

@@ -14,6 +14,7 @@ mod target;
 mod task;
 #[cfg(test)]
 mod tests;
+pub mod tried;
 pub mod verbs;
 
 use anyhow::{Context, Result};
@@ -68,10 +69,10 @@ impl Manifest {
     }
 }
 
-/// Reads one step that stands in no manifest, such as `open = "/"`.
+/// Reads one step that stands in no manifest, such as `{ open = "/" }`.
 pub fn parse_step(source: &Source) -> Result<Entry> {
     let problems = Problems::default();
-    let entry = reader::root(source, &problems, ENTRY.read);
+    let entry = reader::value(source, &problems, ENTRY.read);
     problems.finish(source)?;
     entry.context("the step could not be read")
 }

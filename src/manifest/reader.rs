@@ -15,15 +15,23 @@ const MAX_DURATION: Duration = Duration::from_hours(24 * 30);
 
 /// Parses `source` and gives its top-level table to `read`.
 pub fn document<T>(source: &Source, problems: &Problems, read: impl FnOnce(&Table) -> T) -> Option<T> {
-    root(source, problems, |node| node.table(|table| Some(read(table))))
+    let parsed = DeTable::parse(&source.text).map(|table| Spanned::new(0..0, DeValue::Table(table.into_inner())));
+    root(parsed, source, problems, |node| node.table(|table| Some(read(table))))
 }
 
-pub fn root<T>(source: &Source, problems: &Problems, read: impl FnOnce(Node) -> Option<T>) -> Option<T> {
-    match DeTable::parse(&source.text) {
-        Ok(table) => {
-            let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
-            read(Node { key: "", key_span: (0, 0), value: &root, problems })
-        }
+/// For a source that is one value, such as an inline table.
+pub fn value<T>(source: &Source, problems: &Problems, read: impl FnOnce(Node) -> Option<T>) -> Option<T> {
+    root(DeValue::parse(&source.text), source, problems, read)
+}
+
+fn root<T>(
+    parsed: Result<Spanned<DeValue>, toml::de::Error>,
+    source: &Source,
+    problems: &Problems,
+    read: impl FnOnce(Node) -> Option<T>,
+) -> Option<T> {
+    match parsed {
+        Ok(root) => read(Node { key: "", key_span: (0, 0), value: &root, problems }),
         Err(error) => {
             let span = error.span().unwrap_or(0..0);
             let line = source.text.lines().nth(source.line(span.start) - 1).unwrap_or_default();

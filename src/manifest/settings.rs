@@ -59,7 +59,7 @@ pub enum Requirement {
     Shared,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize, serde::Deserialize)]
 pub enum BrowserKind {
     #[value(alias = "chrome")]
     Chromium,

@@ -25,4 +25,5 @@ pub mod terminal_step;
 pub mod text;
 pub mod totp;
 pub mod trace;
+pub mod tried;
 pub mod write;

@@ -23,6 +23,9 @@ pub struct Element {
     pub text: String,
     /// The text of the row that it stands in.
     pub row: Option<String>,
+    /// One that finds it alone, if it is one of several matches.
+    #[serde(default)]
+    pub target: Option<Value>,
 }
 
 /// What an element is or is not, under its key in a `see`.
@@ -129,4 +132,13 @@ pub struct OutlineLine {
 pub struct ReadyTarget {
     pub verb: String,
     pub target: Value,
+}
+
+/// Asks for a target that finds what one line of an outline is about.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WantedTarget {
+    pub line: usize,
+    /// Otherwise it is to act on.
+    pub is_to_see: bool,
 }

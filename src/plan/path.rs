@@ -32,6 +32,8 @@ pub struct BoundStep {
     /// Its own, or that of the nearest flow call that has one.
     pub timeout: Option<Duration>,
     pub line: usize,
+    /// The index of the written step or flow call that it comes from.
+    pub entry: usize,
     /// The line in the feature whose flow led here.
     pub called_at: Option<usize>,
     /// On the first step of a call to a flow that is walked once.
@@ -53,7 +55,16 @@ impl BoundStep {
         let step =
             Step { kind, timeout: None, proves: None, span: Span::default(), variables: vec![], written: Value::Null };
         let bindings = Bindings::default();
-        Self { step: Arc::new(step), bindings, saves: vec![], timeout: None, line: 0, called_at: None, once: None }
+        Self {
+            step: Arc::new(step),
+            bindings,
+            saves: vec![],
+            timeout: None,
+            line: 0,
+            entry: 0,
+            called_at: None,
+            once: None,
+        }
     }
 
     /// What it does: its keys as they were written, with its flow's arguments in place, less `timeout` and `proves`.
@@ -86,6 +97,7 @@ pub(super) struct Path<'a> {
     scope: Scope<'a>,
     saves: HashMap<String, usize>,
     calls: Vec<&'a Named>,
+    entry: usize,
     steps: Vec<BoundStep>,
     gave_up: bool,
 }
@@ -124,12 +136,15 @@ impl<'a> Expander<'a> {
 
     pub fn start(&self) -> Path<'a> {
         let scope = Scope::for_path(self.services);
-        Path { scope, saves: HashMap::new(), calls: vec![], steps: vec![], gave_up: self.steps_left == 0 }
+        Path { scope, saves: HashMap::new(), calls: vec![], entry: 0, steps: vec![], gave_up: self.steps_left == 0 }
     }
 
     /// Continues `path`, so that cleanup can use what the steps saved.
     pub fn expand(&mut self, path: &mut Path<'a>, entries: &'a [Entry]) -> Vec<BoundStep> {
-        self.add_all(path, entries, None);
+        for (index, entry) in entries.chunks(1).enumerate() {
+            path.entry = index;
+            self.add_all(path, entry, None);
+        }
         std::mem::take(&mut path.steps)
     }
 
@@ -198,6 +213,7 @@ impl<'a> Expander<'a> {
             saves,
             timeout,
             line: source.line(step.span.start),
+            entry: path.entry,
             called_at,
             once: None,
         });

@@ -47,9 +47,13 @@ impl Project {
     }
 
     pub fn plan(&self) -> Result<Plan> {
-        let files = WorkTree(&self.root);
-        let mut plan = Plan::load(&files, &self.manifest)?;
-        plan.environment = Environment::load(&files, plan.settings.env_file.as_deref())?;
+        self.plan_from(&WorkTree(&self.root), &self.manifest)
+    }
+
+    /// For a manifest that is not on disk, and is to be run.
+    pub fn plan_from(&self, files: &dyn Files, manifest: &str) -> Result<Plan> {
+        let mut plan = Plan::load(files, manifest)?;
+        plan.environment = Environment::load(files, plan.settings.env_file.as_deref())?;
         Ok(plan)
     }
 

@@ -10,6 +10,7 @@ mod log;
 pub mod progress;
 pub mod prove;
 pub mod terminal;
+pub mod tried;
 pub mod wording;
 
 use crate::model::report::{Status, Verdict};

@@ -73,9 +73,8 @@ impl Observer for Progress {
     }
 
     fn event(&self, plan: &Plan, event: &Event) {
-        if let Event::ListensElsewhere { service, port } = event {
-            let name = plan.services[*service].name();
-            self.note(&format!("service `{name}` is not ready: {}", wording::use_the_port(*port)));
+        if let Event::ListensElsewhere { .. } = event {
+            news_of_tasks(plan, event).inspect(|news| self.note(news));
         }
         let mut run = self.run.borrow_mut();
         run.follow(event);
@@ -124,6 +123,17 @@ impl Run {
         let paths = (self.paths_started > 0).then(|| format!(" ({}/{})", self.paths_started, self.paths));
         let failures = (self.failures > 0).then(|| format!(", {} failed so far", self.failures));
         paths.into_iter().chain(failures).collect()
+    }
+}
+
+/// What someone who waits for the checks and services is told.
+pub fn news_of_tasks(plan: &Plan, event: &Event) -> Option<String> {
+    match *event {
+        Event::Started(subject @ Subject::Task(_)) => Some(doing(plan, subject, 0)),
+        Event::ListensElsewhere { service, port } => {
+            Some(format!("service `{}` is not ready: {}", plan.services[service].name(), wording::use_the_port(port)))
+        }
+        _ => None,
     }
 }
 

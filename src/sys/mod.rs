@@ -1,5 +1,6 @@
 //! The one home of each thing outside the program, and text that is fit to leave it.
 
+pub mod background;
 pub mod certificates;
 pub mod files;
 pub mod git;

@@ -1,5 +1,6 @@
 //! Finds, in a shell command or a step, a call that an agent may not make.
 
+use crate::manifest::tried;
 use crate::sys::shell;
 
 /// They run the rest of their arguments as a command.
@@ -39,11 +40,9 @@ pub fn subcommand(words: &[String]) -> Option<&str> {
     (file_name(&words[0]) == "verify").then_some(&pair[1])
 }
 
-/// A step comes with or without its braces.
 fn command_of(step: &str) -> Option<String> {
-    let spellings = [format!("step = {}", step.trim()), format!("step = {{ {step}\n}}"), format!("[step]\n{step}")];
-    let document = spellings.iter().find_map(|spelling| spelling.parse::<toml::Table>().ok())?;
-    ["run", "terminal"].iter().find_map(|verb| document["step"].get(verb)?.as_str()).map(str::to_owned)
+    let keys: toml::Value = tried::in_braces(step).parse().ok()?;
+    ["run", "terminal"].iter().find_map(|verb| keys.get(verb)?.as_str()).map(str::to_owned)
 }
 
 /// `*` stands for anything, and further arguments change nothing.

@@ -104,13 +104,17 @@ impl Sight {
         self.frames.last().map_or("", String::as_str)
     }
 
-    /// For a failure. The page is asked for the likely reason if there is no match.
+    /// For a failure. The page is asked for the likely reason if there is no match, and for a target of each if there are several.
     pub async fn found(&self, page: &Page) -> Found {
         let mut found = Found { count: self.matches.count, elements: self.matches.examples.clone(), miss: None };
         if self.unreadable.is_some() {
             found.miss.clone_from(&self.unreadable);
         } else if found.count == 0 {
             found.miss = page.call(self.frame(), "explainMiss", json!(self.question)).await.ok().flatten().flatten();
+        } else if found.count > 1 && self.frames.len() == 1 {
+            let targets: Option<Vec<_>> =
+                page.call(self.frame(), "tellApart", json!(self.question)).await.ok().flatten();
+            found.elements.iter_mut().zip(targets.unwrap_or_default()).for_each(|(it, target)| it.target = target);
         }
         found
     }

@@ -61,7 +61,7 @@ use self::clipboard::Clipboard;
 pub use self::faults::Rules;
 pub use self::page::Page;
 pub use self::passwords::use_credentials;
-pub use self::scene::{capture as scene, outline, save_screenshot};
+pub use self::scene::{capture as scene, long_outline, outline, save_screenshot, targets};
 use self::session::Session;
 pub use self::source_map::trace_back;
 pub use self::step::{Sequel, finish, has_scope, take};

@@ -79,6 +79,10 @@ impl Page {
         url.trim_start_matches("blob:").parse().ok()
     }
 
+    pub fn is_alive(&self) -> bool {
+        self.session.transport.is_connected() && !self.is_frozen.get()
+    }
+
     pub fn has_opened(&self) -> bool {
         self.watch.state().circumstances.has_opened
     }

@@ -73,6 +73,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/drag.js"),
     include_str!("script/explain.js"),
     include_str!("script/outline.js"),
+    include_str!("script/targets.js"),
     include_str!("script/secrets.js"),
     include_str!("script/main.js"),
 );

@@ -3,13 +3,16 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::page::Page;
 use super::{navigation, screenshot};
-use crate::model::page::{Outline, Scene};
+use crate::model::page::{Outline, ReadyTarget, Scene, WantedTarget};
 
+const USUAL_LINES: usize = 400;
+/// A change is often at the end of a long list.
+const COMPARED_LINES: usize = 5000;
 /// For a screenshot or an outline, which a failure can do without.
 const LIMIT: Duration = Duration::from_secs(20);
 /// A fault can come before there is anything to see.
@@ -30,10 +33,25 @@ pub async fn capture(page: &Page, path: &Path, has_targets: bool) -> Scene {
 }
 
 pub async fn outline(page: &Page, has_targets: bool) -> Option<Outline> {
+    ask_for_outline(page, json!({ "hasTargets": has_targets, "longest": USUAL_LINES })).await
+}
+
+/// For comparing with another. `targets` can be asked for afterwards.
+pub async fn long_outline(page: &Page) -> Option<Outline> {
+    ask_for_outline(page, json!({ "hasTargets": false, "longest": COMPARED_LINES })).await
+}
+
+/// For lines of the last outline. Each takes a search of the page.
+pub async fn targets(page: &Page, wanted: &[WantedTarget]) -> Vec<Option<ReadyTarget>> {
+    let Some(tab) = page.tab().ok().filter(|_| !wanted.is_empty()) else { return vec![] };
+    page.call(&tab, "targetsOfLines", json!(wanted)).await.ok().flatten().unwrap_or_default()
+}
+
+async fn ask_for_outline(page: &Page, question: Value) -> Option<Outline> {
     let started = Instant::now();
     while started.elapsed() < RETRY_LIMIT {
         let tab = page.tab().ok()?;
-        if let Ok(Ok(Some(outline))) = timeout(LIMIT, page.call(&tab, "outline", json!(has_targets))).await {
+        if let Ok(Ok(Some(outline))) = timeout(LIMIT, page.call(&tab, "outline", question.clone())).await {
             return Some(outline);
         }
         sleep(Duration::from_millis(20)).await;

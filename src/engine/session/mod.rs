@@ -21,7 +21,7 @@ use super::World;
 use super::service::{self, Instance};
 use super::variables::{AllValues, OwnValues};
 use crate::drivers::StepContext;
-use crate::drivers::browser::{self, Sequel};
+use crate::drivers::browser::{self, Page, Sequel};
 use crate::drivers::interceptor::{Duties, Interceptor};
 use crate::drivers::mail::Inbox;
 use crate::model::browser_step::BrowserStep;
@@ -134,13 +134,32 @@ impl<'a> Session<'a> {
                 return Ok(Some(Task::Service(service)));
             }
         }
-        self.log_lengths = self.instances.iter().map(|it| it.log().map_or(0, |log| log.length())).collect();
+        self.forget_logs();
         Ok(None)
+    }
+
+    /// No failure will show what the services and commands have printed so far.
+    pub fn forget_logs(&mut self) {
+        self.log_lengths = self.instances.iter().map(|it| it.log().map_or(0, |log| log.length())).collect();
+        self.commands.output.clear();
+    }
+
+    pub fn unique(&self) -> &str {
+        &self.own.unique
+    }
+
+    pub(super) fn instances(&self) -> &[Rc<Instance>] {
+        &self.instances
+    }
+
+    /// The current person's, once they have opened one.
+    pub fn page(&self) -> Option<&Page> {
+        self.people.current.page.as_ref().filter(|page| page.has_opened())
     }
 
     /// Before the first step, and once its services have their addresses.
     pub fn intercept(&mut self, duties: Duties) -> Option<Rc<Interceptor>> {
-        let duties = Duties { sees_all: self.feature.watches_requests(), ..duties };
+        let duties = Duties { sees_all: duties.sees_all || self.feature.watches_requests(), ..duties };
         let services = self.instances.iter().flat_map(|instance| instance.urls()).collect();
         self.interceptor = (!duties.are_none()).then(|| Rc::new(Interceptor::new(duties, &self.own.unique, services)));
         self.interceptor.clone()

@@ -21,7 +21,8 @@ pub enum Call {
 pub struct Try {
     steps: Vec<String>,
     from: Option<String>,
-    undo: bool,
+    new: bool,
+undo: bool,
     screenshot: bool,
 }
 
@@ -93,7 +94,8 @@ impl Try {
     fn command_line(&self, screenshot: &Path) -> Vec<OsString> {
         let mut words = vec!["try".into()];
         words.extend(self.from.as_ref().map(|from| option("from", from)));
-        words.extend(self.undo.then(|| "--undo".into()));
+        words.extend(self.new.then(|| "--new".into()));
+words.extend(self.undo.then(|| "--undo".into()));
         words.extend(self.screenshot.then(|| option("screenshot", screenshot)));
         words.push("--".into());
         words.extend(self.steps.iter().map(OsString::from));

@@ -30,7 +30,8 @@ pub fn all() -> Vec<Tool> {
     let trying = json!({
         "steps": { "type": "array", "items": { "type": "string" } },
         "from": text("ID or ID:N. Start afresh after that feature's path, or its first N steps"),
-        "undo": flag("Drop the last step. Give it alone"),
+        "new": flag("Start afresh, for another path"),
+        "undo": flag("Drop the last step first"),
         "screenshot": flag("Also return a picture of the page"),
     });
     vec![

@@ -1,5 +1,6 @@
 //! The words for every failure. Each says what failed, and where it can, what was expected and what was seen.
 
+pub mod changes;
 mod content;
 mod mail;
 mod network;

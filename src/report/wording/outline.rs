@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use serde_json::Value;
+
 use super::short_quote;
 use crate::model::page::{ConsoleLine, Outline, OutlineLine, ReadyTarget};
 use crate::model::step;
@@ -33,12 +35,19 @@ pub fn console_line(line: &ConsoleLine) -> String {
 
 fn with_target(line: &OutlineLine) -> String {
     let Some(ReadyTarget { verb, target }) = &line.target else { return thing(line) };
-    // The page's own braces must not be read as a variable.
-    let target = step::inline(target).replace("{{", "{{'{{'}}");
-    format!("{:44}  {verb} = {}", thing(line), excerpt(&target, 300))
+    format!("{:44}  {verb} = {}", thing(line), spell_target(target))
 }
 
-fn thing(line: &OutlineLine) -> String {
+pub(super) fn spell_target(target: &Value) -> String {
+    excerpt(&without_variables(&step::inline(target)), 300)
+}
+
+/// The page's own braces must not be read as a variable.
+pub(super) fn without_variables(text: &str) -> String {
+    text.replace("{{", "{{'{{'}}")
+}
+
+pub(super) fn thing(line: &OutlineLine) -> String {
     let mut words = match (&*line.role, &*line.text) {
         ("", text) => return format!("text {}", short_quote(text)),
         (role, "") => format!("{} ({})", excerpt(role, 30), excerpt(&line.css, 80)),

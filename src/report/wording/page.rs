@@ -249,7 +249,7 @@ fn missed(miss: &Miss) -> String {
     }
 }
 
-fn element(Element { tag, text, row }: &Element) -> String {
+fn element(Element { tag, text, row, .. }: &Element) -> String {
     let mut words = excerpt(tag, 80);
     if !text.is_empty() {
         _ = write!(words, " {}", short_quote(text));
@@ -264,6 +264,9 @@ fn list(elements: &[Element], count: usize) -> String {
     let mut lines = String::new();
     for (it, number) in elements.iter().zip(1..) {
         _ = write!(lines, "\n          {number}. {}", element(it));
+        if let Some(target) = &it.target {
+            _ = write!(lines, "   {}", super::outline::spell_target(target));
+        }
     }
     if count > elements.len() {
         _ = write!(lines, "\n          and {} more", count - elements.len());

@@ -26,7 +26,7 @@ fn pattern() -> Wanted {
 }
 
 fn button(row: &str) -> Element {
-    Element { tag: "<button>".into(), text: "Remove".into(), row: Some(row.into()) }
+    Element { tag: "<button>".into(), text: "Remove".into(), row: Some(row.into()), target: None }
 }
 
 fn several() -> Found {
@@ -113,7 +113,7 @@ fn assertions() -> Vec<Failure> {
     ];
     let absent =
         misses.map(|miss| Unmet::Count { expected: None, found: Found { miss: Some(miss), ..Found::default() } });
-    let frame = Element { tag: "<iframe>".into(), text: String::new(), row: None };
+    let frame = Element { tag: "<iframe>".into(), text: String::new(), row: None, target: None };
     let others = [
         Unmet::NoDocument(NoDocument::SeveralFrames(vec![frame.clone(), frame])),
         Unmet::NoDocument(NoDocument::SeveralRows(several().elements)),

@@ -235,7 +235,7 @@ fn spell(program: &OsStr, arguments: &[OsString]) -> String {
     text::excerpt(&words.join(OsStr::new(" ")).to_string_lossy(), 300)
 }
 
-fn own_program() -> io::Result<PathBuf> {
+pub(super) fn own_program() -> io::Result<PathBuf> {
     // This link still works after a build has replaced the binary.
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

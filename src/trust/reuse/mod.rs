@@ -20,6 +20,7 @@ use globset::GlobSet;
 use serde::{Deserialize, Serialize};
 
 use self::listing::{Entry, How, MAX_LINKED_FILES};
+pub use self::manifest::digest_without_paths;
 use self::path_dependencies::PathDependencies;
 use self::rule::{Author, Reader, Turn};
 use super::contract;

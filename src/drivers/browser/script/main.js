@@ -142,6 +142,8 @@ const CALLS = {
   optionState,
   beginSearch,
   outline,
+  targetsOfLines,
+  tellApart,
   explainMiss,
   secretBoxes,
   presentDoubt,

@@ -2,22 +2,31 @@
 
 const OUTLINED_ROLES = ["heading", "alert", "status", "dialog", "alertdialog", "img"];
 const SURROUNDINGS = "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo]";
-const LONGEST_OUTLINE = 400;
+/** With a name, these are parts of the page that an `in` can choose. */
+const REGION_ROLES =
+  "region form search navigation complementary main group radiogroup list table grid tabpanel article";
 /** Each target takes a search of the whole page, so on a large one the later controls go without. In milliseconds. */
 const TIME_FOR_TARGETS = 5000;
 
 /**
- * The page's controls and text, in order.
- * @param {boolean} hasTargets
+ * What each line of the last outline is about, unless it is text.
+ * @type {Map<number, Element>}
  */
-function outline(hasTargets) {
+const outlined = new Map();
+
+/**
+ * The page's controls, named regions and text, in order.
+ * @param {{ hasTargets: boolean, longest: number }} question
+ */
+function outline({ hasTargets, longest }) {
   /** @type {OutlineLine[]} */
   const lines = [];
+  outlined.clear();
   const targetsEnd = hasTargets ? performance.now() + TIME_FOR_TARGETS : 0;
   /** @param {Element} element */
   const isOutlined = (element) => isControl(element) || isFrame(element) || OUTLINED_ROLES.includes(roleOf(element));
   const branches = new Set();
-  for (const element of descendants(document.documentElement).filter(isOutlined)) {
+  for (const element of descendants(document.documentElement).filter((it) => isOutlined(it) || isNamedRegion(it))) {
     closest(parentOf(element), (outer) => branches.has(outer) || !branches.add(outer));
   }
   const main = document.querySelector("main, [role=main]");
@@ -35,11 +44,11 @@ function outline(hasTargets) {
   };
   /** @param {Element} element */
   const visit = (element) => {
-    if (lines.length >= LONGEST_OUTLINE) return;
+    if (lines.length >= longest) return;
     const isListed = isOutlined(element) && faceOf(element);
-    if (isListed) {
-      const target =
-        performance.now() < targetsEnd && (isControl(element) || isFrame(element)) ? targetFor(element) : undefined;
+    if (isListed || (isNamedRegion(element) && faceOf(element))) {
+      const target = performance.now() < targetsEnd ? readyTarget(element) : undefined;
+      outlined.set(lines.length, element);
       lines.push({ ...lineFor(element, branches.has(element)), target, isAside: isAside(element) });
     }
     if (!viewOf(element).rendered || element instanceof HTMLSelectElement) return;
@@ -51,7 +60,13 @@ function outline(hasTargets) {
     }
   };
   visit(document.documentElement);
-  return { url: location.href, title: document.title, lines: lines.slice(0, LONGEST_OUTLINE) };
+  return { url: location.href, title: document.title, lines: lines.slice(0, longest) };
+}
+
+/** @param {Element} element */
+function isNamedRegion(element) {
+  const mayHaveAName = element.matches("[aria-label], [aria-labelledby], fieldset, table");
+  return mayHaveAName && REGION_ROLES.split(" ").includes(roleOf(element)) && !!firstName(element);
 }
 
 /** @param {Element} element */
@@ -74,52 +89,4 @@ function lineFor(element, holdsOthers) {
     disabled: isControl(element) && isDisabled(element),
     css: tagOf(element),
   };
-}
-
-/**
- * The plainest target that finds this element and no other, as the manifest spells it.
- * @param {Element} element
- * @returns {{ verb: string, target: Written } | undefined}
- */
-function targetFor(element) {
-  const [name, role] = [firstName(element), roleOf(element)];
-  const verb = /** @type {const} */ (["upload", "fill", "check", "select"]).find((it) => SUITED[it][0](element));
-  const purpose = verb ?? "click";
-  const row = closest(parentOf(element), (outer) => outer.matches(CONTAINERS));
-  const rowText = row && readText(row)[0].pieces.find((piece) => !holds(element, piece.element))?.element;
-  const scope = rowText ? shownText(rowText).split("\n")[0].split(" ").slice(0, 6).join(" ") : "";
-  const byRole =
-    name && name.length <= 80 && [...namesOf(element)].some((it) => fold(it).trim() === name)
-      ? { role, name }
-      : { role };
-  const testid = element.getAttribute("data-testid");
-  const css = element.id ? `#${CSS.escape(element.id)}` : element.localName;
-  /** @type {(Written | false | null | "")[]} */
-  const candidates = [
-    name && name.length <= 80 && name,
-    role && "name" in byRole && byRole,
-    testid && { testid },
-    role && scope && { ...byRole, in: scope },
-    element.id && { css },
-  ];
-  /** @param {Written} written */
-  const matchesOf = (written) => inPlay(find(levelsOf(written), purpose).matches).map((match) => match.element);
-  const plain = candidates.find((written) => {
-    const found = written ? matchesOf(written) : [];
-    return found.length === 1 && found[0] === element;
-  });
-  const loose = role ? byRole : { css };
-  const nth = plain ? 0 : find(levelsOf(loose), purpose).matches.findIndex((match) => match.element === element) + 1;
-  const target = plain || (nth && { ...loose, nth });
-  return target ? { verb: isFrame(element) ? "in" : purpose, target } : undefined;
-}
-
-/**
- * @param {Written} written
- * @returns {Level[]}
- */
-function levelsOf(written) {
-  if (typeof written === "string") return [{ words: { plain: written } }];
-  const { in: scope, name, ...rest } = written;
-  return [...(scope ? levelsOf(scope) : []), { ...rest, name: name ? { plain: name } : undefined }];
 }
