@@ -9,6 +9,7 @@ pub mod file;
 pub mod http;
 pub mod interceptor;
 pub mod mail;
+mod refusal;
 pub mod terminal;
 pub mod totp;
 pub mod values;

@@ -11,6 +11,7 @@ pub mod paths;
 mod service;
 mod session;
 pub mod tasks;
+mod trail;
 mod variables;
 mod walk;
 mod world;

@@ -22,6 +22,15 @@ impl OutputFolder<'_> {
         self.file(&format!("screenshots/step-{number}"), feature, "png")
     }
 
+    /// The folder of a walk's screens.
+    pub fn screens(&self, feature: &str) -> PathBuf {
+        self.file("screenshots", feature, "steps")
+    }
+
+    pub fn screen(&self, feature: &str, number: usize) -> PathBuf {
+        self.screens(feature).join(format!("{number}.png"))
+    }
+
     pub fn log(&self, name: &str) -> Result<Log> {
         let path = self.file("logs", name, "log");
         Log::create(path.clone()).with_context(|| format!("cannot write {}", path.display()))

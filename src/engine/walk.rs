@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 use super::World;
 use super::once::Calls;
 use super::session::{Glimpse, Next, Session};
+use super::trail::Trail;
 use crate::drivers::interceptor::Duties;
+use crate::model::browser_step::BrowserStep;
 use crate::model::event::{Details, Ending, Event, Outcome, Subject};
 use crate::model::failure::Failure;
 use crate::model::page::Scene;
@@ -21,7 +23,7 @@ use crate::plan::{Feature, criteria, depth, proof};
 pub enum Keep {
     #[default]
     Nothing,
-    /// If it passed. A failure has its own.
+    /// If it passed. A failure has its own, and the screen of each step before it.
     Screenshot,
     /// A screenshot, and an outline with a target for each control.
     Targets,
@@ -44,6 +46,7 @@ pub(super) struct Walk<'a> {
     notes: Notes,
     /// The number of the last step that was taken.
     reached: usize,
+    trail: Trail<'a>,
     pub session: Session<'a>,
     pub calls: Calls<'a>,
 }
@@ -67,6 +70,7 @@ impl<'a> Walk<'a> {
             feature,
             notes,
             reached: 0,
+            trail: Trail::new(world, index, notes.keep == Keep::Screenshot),
             calls: Calls::new(&world.handovers, feature),
             session: Session::new(world, feature).await?,
         })
@@ -75,6 +79,9 @@ impl<'a> Walk<'a> {
     pub async fn close(mut self, has_failed: bool) {
         if !self.world.setup.interrupt.is_cancelled() {
             Box::pin(self.calls.withdraw_what_was_ended(&self.session)).await;
+        }
+        if !has_failed {
+            self.trail.discard_screens();
         }
         self.session.close(has_failed).await;
     }
@@ -98,9 +105,19 @@ impl<'a> Walk<'a> {
 
     async fn take_path(&mut self) -> Result<Outcome> {
         Ok(match self.take_up_to(self.feature.steps.len()).await? {
-            Some(failure) => self.session.explain(failure, self.reached).await,
+            Some(failure) => self.explain(failure).await,
             None => Outcome::Passed,
         })
+    }
+
+    /// For a failure of the last step that was taken.
+    async fn explain(&self, failure: Failure) -> Outcome {
+        let mut outcome = self.session.explain(failure, self.reached).await;
+        if let Outcome::Failed(details) = &mut outcome {
+            details.prelude.requests = self.trail.requests();
+            details.prelude.screens = self.trail.screens();
+        }
+        outcome
     }
 
     /// From the first step, until one fails.
@@ -136,7 +153,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             match (&outcome, self.take(step, number, Next::End).await) {
-                (Ok(Outcome::Passed), Ok(Some(failure))) => outcome = Ok(self.session.explain(failure, number).await),
+                (Ok(Outcome::Passed), Ok(Some(failure))) => outcome = Ok(self.explain(failure).await),
                 (Ok(Outcome::Passed), Err(error)) => outcome = Err(error),
                 _ => {}
             }
@@ -149,6 +166,7 @@ impl<'a> Walk<'a> {
         let trace = Box::pin(self.trace_of(step, number, next)).await;
         let trace = trace.with_context(|| format!("feature `{}` could not be walked", self.feature.id))?;
         let failure = trace.failure.clone();
+        self.trail.note(&trace);
         self.world.emit(Event::Step { feature: self.index, trace: Box::new(trace) });
         Ok(failure)
     }
@@ -176,7 +194,17 @@ impl<'a> Walk<'a> {
         Glimpse {
             values: is_for_a_report || self.notes.shown,
             screenshot: is_proof,
+            screen: self.trail.keeps_screens && self.has_time_for_a_screen(bound, number),
             shown: self.notes.shown || (is_proof && !is_on_a_page),
         }
+    }
+
+    /// An assertion's is taken after it, when what the next one is about may be going. Cleanup has none.
+    fn has_time_for_a_screen(&self, bound: &BoundStep, number: usize) -> bool {
+        let steps = &self.feature.steps;
+        let is_an_action = matches!(bound.step.kind, Kind::Browser(BrowserStep::Act { .. }));
+        let is_fleeting =
+            |next: &BoundStep| matches!(next.step.kind, Kind::Browser(BrowserStep::Assert { is_fleeting: true, .. }));
+        number <= steps.len() && (is_an_action || !steps.get(number).is_some_and(is_fleeting))
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::challenge;
 use super::failure::Failure;
 use super::page::Scene;
-use super::trace::StepTrace;
+use super::trace::{Request, StepTrace};
 
 /// By its index in the plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -85,6 +85,32 @@ pub struct FailureDetails {
     pub step: Option<usize>,
     pub scene: Scene,
     pub logs: Vec<LogEnd>,
+    pub prelude: Prelude,
+}
+
+/// What went before a path's failure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prelude {
+    pub requests: Vec<Request>,
+    pub standouts: Standouts,
+    /// Only a walk for an HTML report has them.
+    pub screens: Vec<Screen>,
+}
+
+/// Lines of a page's text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Standouts {
+    /// Since the last action in that document.
+    pub changed: Vec<String>,
+    /// The page styles them as errors.
+    pub errors: Vec<String>,
+}
+
+/// The page as an action found it, or as an assertion held on it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Screen {
+    pub step: usize,
+    pub screenshot: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -127,6 +153,12 @@ impl Ending {
 impl Outcome {
     /// For a failure that no step and no page goes with.
     pub fn failed(failure: Failure, logs: Vec<LogEnd>) -> Self {
-        Self::Failed(Box::new(FailureDetails { failure, step: None, scene: Scene::default(), logs }))
+        Self::Failed(Box::new(FailureDetails {
+            failure,
+            step: None,
+            scene: Scene::default(),
+            logs,
+            prelude: Prelude::default(),
+        }))
     }
 }

@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::challenge::{Challenge, Opinion, Waiver};
-use super::event::LogEnd;
+use super::event::{LogEnd, Screen};
 use super::failure::Failure;
+use super::trace::Request;
 use crate::sys::text;
 
 /// The version of the JSON report's format.
@@ -165,6 +166,14 @@ pub struct FailureReport {
     pub screenshot: Option<PathBuf>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub outline: Vec<String>,
+    /// The part of a long outline that bears on the failure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outline_excerpt: Vec<String>,
+    /// Those of its path, less static files that loaded.
+    pub requests: Vec<Request>,
+    /// Kept only for the HTML report.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub screens: Vec<Screen>,
     /// Console output and network faults.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub console: Vec<String>,

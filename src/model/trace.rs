@@ -52,7 +52,8 @@ pub struct Activity {
     pub fakes: Vec<usize>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A failure's are part of the JSON report.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     /// The number of the step that began it.
     pub step: usize,
@@ -60,7 +61,25 @@ pub struct Request {
     pub url: String,
     /// `None` if it got no answer.
     pub status: Option<u16>,
+    /// The start of the answer, masked, if the status is 400 or above and the browser handed it over.
+    #[serde(default)]
+    pub body: Option<String>,
+    /// A page asked for it as a script, a style, a font or a picture.
+    #[serde(skip)]
+    pub is_static: bool,
+    #[serde(skip)]
     pub took: Duration,
+}
+
+/// How much a request may have to do with a failure, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Weight {
+    Read,
+    /// Leaving a page cancels these.
+    UnansweredRead,
+    RefusedRead,
+    Write,
+    FailedWrite,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,6 +122,36 @@ pub enum Awaited {
     Restart,
     Mail,
     Terminal,
+}
+
+impl Request {
+    pub fn is_a_write(&self) -> bool {
+        !matches!(&*self.method, "GET" | "HEAD" | "OPTIONS")
+    }
+
+    pub fn was_refused(&self) -> bool {
+        self.status >= Some(400)
+    }
+
+    /// A static file that loaded.
+    pub fn is_noise(&self) -> bool {
+        self.is_static && self.weight() == Weight::Read
+    }
+
+    /// It asked the same, and got the same status.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.method == other.method && self.url == other.url && self.status == other.status
+    }
+
+    pub fn weight(&self) -> Weight {
+        match (self.is_a_write(), self.status) {
+            (true, Some(..400)) => Weight::Write,
+            (true, _) => Weight::FailedWrite,
+            (false, Some(..400)) => Weight::Read,
+            (false, Some(_)) => Weight::RefusedRead,
+            (false, None) => Weight::UnansweredRead,
+        }
+    }
 }
 
 impl Activity {

@@ -20,7 +20,6 @@ const LINE_CHARACTERS: usize = 2000;
 const LISTED_FILES: usize = 200;
 const STEP_REQUESTS: usize = 8;
 /// Requests for these say nothing about a feature.
-const ASSETS: [&str; 13] = ["js", "mjs", "jsx", "ts", "tsx", "css", "map", "png", "jpg", "svg", "ico", "woff", "woff2"];
 
 const QUESTION: &str = r#"You are the second reader of a completion gate. One author wrote both a feature's code and the user path that is to prove it. The path has passed. Decide whether that shows that the feature works as its criteria say, for a real user.
 
@@ -90,7 +89,7 @@ impl Dossier<'_> {
             let claim =
                 bound.step.proves.map(|criterion| format!(" [claims criterion {criterion}]")).unwrap_or_default();
             _ = writeln!(out, "Step {}. {}{claim}", index + 1, wording::sentence(&keys));
-            let own = requests.iter().filter(|request| request.step == index + 1 && !is_an_asset(request));
+            let own = requests.iter().filter(|request| request.step == index + 1 && !request.is_noise());
             let mut details: Vec<_> = own.take(STEP_REQUESTS).map(|request| requested(request)).collect();
             match trace.and_then(|trace| trace.shown.as_ref()) {
                 Some(Shown::Page(outline)) => {
@@ -148,11 +147,6 @@ impl Dossier<'_> {
         }
         out + &if unlisted > 0 { format!("and {unlisted} more files") } else { String::new() }
     }
-}
-
-fn is_an_asset(request: &Request) -> bool {
-    let path = request.url.split('?').next().unwrap_or_default();
-    request.method == "GET" && path.rsplit_once('.').is_some_and(|(_, extension)| ASSETS.contains(&extension))
 }
 
 fn requested(Request { method, url, status, .. }: &Request) -> String {

@@ -1,20 +1,22 @@
 //! Gives a failure its words, and its place in the manifest.
 
-use super::wording;
+use super::{abridged, wording};
 use crate::manifest::Start;
 use crate::model::event::{FailureDetails, Subject, Task};
 use crate::model::report::FailureReport;
 use crate::model::step;
+use crate::model::trace::Request;
 use crate::plan::{Feature, Plan, Service};
 use crate::sys::text;
 
 pub fn describe(plan: &Plan, subject: Subject, details: &FailureDetails) -> FailureReport {
-    let FailureDetails { failure, step, scene, logs } = details;
+    let FailureDetails { failure, step, scene, logs, prelude } = details;
     let (location, source) = match subject {
         Subject::Task(task) => place_of_task(plan, task),
         Subject::Feature(feature) => place_of_step(plan, &plan.features[feature], *step),
     };
     let is_cleanup = matches!(subject, Subject::Feature(feature) if *step > Some(plan.features[feature].steps.len()));
+    let excerpt = scene.outline.as_ref().map(|outline| abridged::page::excerpt(outline, failure, &prelude.standouts));
     FailureReport {
         cause: Some(failure.clone()),
         step: *step,
@@ -23,8 +25,20 @@ pub fn describe(plan: &Plan, subject: Subject, details: &FailureDetails) -> Fail
         source: text::excerpt(&source, 200),
         screenshot: scene.screenshot.clone(),
         outline: scene.outline.as_ref().map(wording::outline).unwrap_or_default(),
+        outline_excerpt: excerpt.unwrap_or_default(),
+        requests: prelude.requests.iter().map(fit_to_show).collect(),
+        screens: prelude.screens.clone(),
         console: scene.console.iter().map(wording::console_line).collect(),
         logs: logs.clone(),
+    }
+}
+
+fn fit_to_show(request: &Request) -> Request {
+    Request {
+        method: text::excerpt(&request.method, 20),
+        url: text::excerpt(&request.url, 300),
+        body: request.body.as_deref().map(text::clean),
+        ..request.clone()
     }
 }
 

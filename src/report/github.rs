@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 use std::path::Path;
 
-use super::{terminal, wording};
+use super::{abridged, terminal, wording};
 use crate::model::report::{FailureReport, Report, Status, Verdict};
 use crate::sys::text::excerpt;
 
@@ -46,7 +46,9 @@ pub fn publish(report: &Report, root: &Path) {
 /// What needs attention comes first.
 fn rows(report: &Report) -> Vec<Row<'_>> {
     let detail = |failure: &Option<FailureReport>, reason: &Option<String>| {
-        failure.as_ref().map(|it| it.message.clone()).or(reason.clone())
+        let with_requests =
+            |it: &FailureReport| [vec![it.message.clone()], abridged::requests::few(it)].concat().join("\n");
+        failure.as_ref().map(with_requests).or(reason.clone())
     };
     let mut rows = vec![];
     for change in &report.contract {

@@ -1,5 +1,6 @@
 //! Ways to show a run. Every one is made from the same `Report`, so none can disagree with the exit code.
 
+mod abridged;
 pub mod dossier;
 pub mod failure;
 pub mod files;

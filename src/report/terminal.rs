@@ -6,17 +6,16 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
+pub use super::abridged::describe;
 use super::wording;
 use crate::model::challenge::Finding;
-use crate::model::report::{FailureReport, FeatureReport, Report, Status, TaskReport, Verdict};
+use crate::model::report::{FeatureReport, Report, Status, TaskReport, Verdict};
 use crate::sys::text::{self, plural};
 
 const LISTED_PER_STATUS: usize = 20;
 /// Failures are given in full until the report is this long.
 const DETAIL_BYTES: usize = 6000;
 const LISTED_CRITERIA: usize = 5;
-const OUTLINE_LINES: usize = 30;
-const CONSOLE_LINES: usize = 8;
 
 const DIM: Style = Style::new().dimmed();
 
@@ -148,52 +147,6 @@ fn write_weaknesses(out: &mut String, report: &Report) {
         }
         out.push('\n');
     }
-}
-
-/// A failure in plain text. A brief one leaves out the page and most of the logs.
-pub fn describe(subject: &str, failure: &FailureReport, is_brief: bool) -> String {
-    let step = failure.step.map(|step| format!(" at step {step}")).unwrap_or_default();
-    let (summary, details) = failure.message.split_once('\n').unwrap_or((&failure.message, ""));
-    let mut out = format!("{subject} failed{step}: {summary}\n  --> {}: {}\n", failure.location, failure.source);
-    for line in details.lines() {
-        _ = writeln!(out, "  {line}");
-    }
-    if let Some(screenshot) = &failure.screenshot {
-        _ = writeln!(out, "  screenshot: {}", screenshot.display());
-    }
-    let mut quote = |heading: String, lines: &[String], left_out: usize| {
-        _ = writeln!(out, "  {heading}");
-        // The bar keeps a line of output from being read as a CI system's command.
-        for line in lines {
-            _ = writeln!(out, "    | {line}");
-        }
-        if left_out > 0 {
-            _ = writeln!(out, "    | and {left_out} more, which `--json` and `verify look` list");
-        }
-    };
-    if let Some((address, lines)) = failure.outline.split_first().filter(|_| !is_brief) {
-        quote(
-            format!("page: {address}"),
-            &lines[..lines.len().min(OUTLINE_LINES)],
-            lines.len().saturating_sub(OUTLINE_LINES),
-        );
-    }
-    if !failure.console.is_empty() && !is_brief {
-        quote(
-            "console and network:".into(),
-            &failure.console[failure.console.len().saturating_sub(CONSOLE_LINES)..],
-            0,
-        );
-    }
-    for log in &failure.logs {
-        let path = log.path.as_ref().map(|path| format!(" {}", path.display())).unwrap_or_default();
-        quote(
-            format!("{}:{path}", log.name),
-            &log.lines[if is_brief { log.lines.len().saturating_sub(2) } else { 0 }..],
-            0,
-        );
-    }
-    out
 }
 
 pub fn summary(report: &Report) -> String {

@@ -40,6 +40,7 @@ mod source_map;
 mod step;
 mod storage;
 mod surroundings;
+mod traced;
 mod traffic;
 mod traits;
 mod transport;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::anyhow;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::time::{sleep, timeout};
+use tokio::time::{sleep, timeout, timeout_at};
 use url::Url;
 
 use super::clipboard;
@@ -16,6 +16,7 @@ use super::protocol::{self, NOT_INSTALLED, Returned};
 use super::session::Session;
 use super::transport::{Cookie, Profile, Refusal, Reply};
 use super::watch::Watch;
+use crate::model::event::Standouts;
 use crate::model::failure::{Failure, PageFailure, RunError};
 use crate::model::trace::{Activity, Awaited, Wait};
 use crate::sys::text;
@@ -26,6 +27,8 @@ pub const NAVIGATION_LIMIT: Duration = Duration::from_mins(1);
 const LEAST_PATIENCE: Duration = Duration::from_secs(20);
 /// For one call of the page script that keeps saying that it is at work.
 const READING_LIMIT: Duration = Duration::from_mins(2);
+/// A failure can do without them.
+const STANDOUTS_LIMIT: Duration = Duration::from_secs(2);
 const CLOSE_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Page {
@@ -70,6 +73,19 @@ impl Page {
         let mut state = self.watch.state();
         let requests = state.traffic.take_requests(is_the_end, Instant::now());
         Activity { requests, ..std::mem::take(&mut state.activity) }
+    }
+
+    /// Those of refused requests, for a step that someone will read about.
+    pub async fn await_bodies(&self) {
+        let Some(due) = self.watch.state().traffic.traced.bodies_are_due() else { return };
+        let have_come = self.watch.until(|state| state.traffic.traced.bodies_are_due().is_none().then_some(()));
+        drop(timeout_at(due.into(), have_come).await);
+    }
+
+    pub async fn standouts(&self) -> Standouts {
+        let Some(tab) = self.tab().ok().filter(|_| !self.is_frozen.get()) else { return Standouts::default() };
+        let asking = timeout(STANDOUTS_LIMIT, self.call(&tab, "standouts", Value::Null));
+        asking.await.ok().and_then(Result::ok).flatten().unwrap_or_default()
     }
 
     /// Where the current tab's document came from. `None` if another page wrote it.

@@ -75,6 +75,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/outline.js"),
     include_str!("script/secrets.js"),
     include_str!("script/main.js"),
+    include_str!("script/standouts.js"),
 );
 
 pub fn script(never: &[Wanted]) -> String {

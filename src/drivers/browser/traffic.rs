@@ -6,11 +6,12 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::settle::{Call, OpenRequest, Role};
+use super::traced::Traced;
 use super::transport::Resource;
 use crate::model::trace;
 
-/// A dev server sends thousands of modules, and a trace needs no more than this for one step.
-const MAX_TRACED: usize = 500;
+/// Parts of the media types of static files.
+const STATIC_TYPES: [&str; 7] = ["image/", "font", "audio/", "video/", "text/css", "javascript", "application/wasm"];
 
 #[derive(Clone)]
 #[expect(clippy::struct_excessive_bools, reason = "these facts are independent")]
@@ -50,7 +51,7 @@ pub struct Traffic {
     pub changes: u64,
     /// The number of the last step that was taken on this page.
     pub step: usize,
-    traced: Vec<trace::Request>,
+    pub traced: Traced,
 }
 
 /// A request without its query's values, which is where a poll keeps its cursor.
@@ -67,9 +68,25 @@ impl Request {
         endpoint(&Call { method: self.call.method.clone(), url: path.unwrap_or(&self.call.url).to_owned() })
     }
 
-    fn traced(&self, now: Instant) -> trace::Request {
+    /// `mime` is empty if there was no answer.
+    fn traced(&self, mime: &str, now: Instant) -> trace::Request {
         let Call { method, url } = self.call.clone();
-        trace::Request { step: self.step, method, url, status: self.status, took: now - self.started }
+        let is_static = self.is_static(mime);
+        let took = now - self.started;
+        trace::Request { step: self.step, method, url, status: self.status, body: None, is_static, took }
+    }
+
+    fn is_static(&self, mime: &str) -> bool {
+        // Servers give fonts all kinds of types, and a file that has not changed may come with none.
+        let path = self.call.url.split('?').next().unwrap_or_default();
+        let types = [mime, mime_guess::from_path(path).first_raw().unwrap_or_default()];
+        match self.kind {
+            Resource::Script | Resource::Stylesheet => true,
+            Resource::Document => false,
+            Resource::Stream | Resource::Other => {
+                STATIC_TYPES.iter().any(|part| types.iter().any(|it| it.contains(part)))
+            }
+        }
     }
 }
 
@@ -119,11 +136,14 @@ impl Traffic {
         // The reply to a write may be streamed, and still ends.
         request.is_background |= mime.starts_with("text/event-stream") && !request.is_write;
         let request = request.clone();
-        self.trace(&request);
+        self.traced.add(id, request.traced(mime, Instant::now()));
         Some(request)
     }
 
     pub fn end(&mut self, id: &str, succeeded: bool) -> Option<Request> {
+        if !succeeded {
+            self.traced.note_body(id, None);
+        }
         let request = self.remove(id)?;
         self.changes += u64::from(!request.is_background);
         if let Some(answered) = self.long_polls.get_mut(&endpoint(&request.call)) {
@@ -136,6 +156,7 @@ impl Traffic {
     pub fn forget(&mut self, is_over: impl Fn(&Request) -> bool) {
         let over: Vec<_> = self.in_flight.iter().filter(|(_, it)| is_over(it)).map(|(id, _)| id.clone()).collect();
         for id in over {
+            self.traced.note_body(&id, None);
             self.remove(&id);
         }
     }
@@ -143,20 +164,16 @@ impl Traffic {
     fn remove(&mut self, id: &str) -> Option<Request> {
         let request = self.in_flight.remove(id)?;
         if request.status.is_none() {
-            self.trace(&request);
+            self.traced.add(id, request.traced("", Instant::now()));
         }
         Some(request)
     }
 
-    fn trace(&mut self, request: &Request) {
-        if self.traced.len() < MAX_TRACED {
-            self.traced.push(request.traced(Instant::now()));
-        }
-    }
-
-    pub fn take_requests(&mut self, with_unanswered: bool, now: Instant) -> Vec<trace::Request> {
-        let unanswered = self.in_flight.values().filter(|request| with_unanswered && request.status.is_none());
-        self.traced.drain(..).chain(unanswered.map(|request| request.traced(now))).collect()
+    pub fn take_requests(&mut self, is_the_end: bool, now: Instant) -> Vec<trace::Request> {
+        let mut unanswered: Vec<_> = self.in_flight.values().filter(|it| is_the_end && it.status.is_none()).collect();
+        unanswered.sort_by_key(|request| request.started);
+        let unanswered = unanswered.into_iter().map(|request| request.traced("", now));
+        self.traced.take(is_the_end, now).into_iter().chain(unanswered).collect()
     }
 
     /// An endpoint that was slow once, and was not called again, is no long poll.

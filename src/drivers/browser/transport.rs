@@ -17,6 +17,9 @@ pub const WORLD: &str = "verify";
 /// An expression, in that world, for the element that the last question found.
 pub const HELD: &str = "__verify.held()";
 
+/// A browser keeps bodies up to this size, so that it can be asked for that of a refusal.
+pub const KEPT_BODY_BYTES: usize = 1 << 20;
+
 /// The parameters of Chromium's `Browser.setPermission` that let a context's pages use the clipboard.
 pub fn clipboard_grants(context: &str) -> [Value; 2] {
     ["clipboard-read", "clipboard-write"]
@@ -234,6 +237,11 @@ pub enum PageEvent {
     RequestEnded {
         id: String,
         error: Option<String>,
+    },
+    /// Of a refused request. `None` if the browser has not kept it.
+    Body {
+        id: String,
+        body: Option<Vec<u8>>,
     },
     Exception {
         frame: String,

@@ -111,6 +111,18 @@ impl Watch {
         self.changed.notify_waiters();
     }
 
+    /// For a request that has ended. `read` asks the browser, and is called only if the trace wants that body.
+    pub fn fetch_body<R>(self: &Rc<Self>, id: String, read: impl FnOnce(&str) -> R)
+    where
+        R: Future<Output = Option<Vec<u8>>> + 'static,
+    {
+        if self.state().traffic.traced.awaits_body(&id) {
+            let reading = read(&id);
+            let watch = self.clone();
+            tokio::task::spawn_local(async move { watch.record(PageEvent::Body { id, body: reading.await }) });
+        }
+    }
+
     pub fn interceptor(&self) -> Option<Rc<Interceptor>> {
         self.state().rules.interceptor.clone()
     }
@@ -222,6 +234,7 @@ impl State {
                     faults::judge_failure(self, &request, &error);
                 }
             }
+            PageEvent::Body { id, body } => self.traffic.traced.note_body(&id, body.as_deref()),
             PageEvent::Exception { frame, text, place, stack } => {
                 faults::judge_exception(self, &frame, &text, place, stack);
             }

@@ -18,7 +18,7 @@ pub use self::cookies::Jar;
 use self::request::Hop;
 pub use self::request::fill_headers;
 use self::transfer::Received;
-use super::StepContext;
+use super::{StepContext, refusal};
 use crate::model::content::Capture;
 use crate::model::failure::{Failure, RequestFailure, ResponseFailure, RunError};
 use crate::model::http_step::HttpStep;
@@ -59,7 +59,11 @@ impl Exchange<'_> {
                 Ok(Err(RunError::Failed(failure))) if self.step.poll => last_poll = Some((failure, Some(limit))),
                 Ok(Err(RunError::Failed(failure))) => break (failure, None),
                 Ok(done) => return done,
-                Err(_) => break last_poll.unwrap_or_else(|| (ResponseFailure::TimedOut { limit }.into(), None)),
+                Err(_) => {
+                    // The last poll was cut short, which is no news about the server.
+                    self.requests.pop_if(|last| last_poll.is_some() && last.status.is_none());
+                    break last_poll.unwrap_or_else(|| (ResponseFailure::TimedOut { limit }.into(), None));
+                }
             }
             backoff.pause().await;
         };
@@ -73,7 +77,7 @@ impl Exchange<'_> {
         let Received { url, status, headers, body } = self.follow_redirects(url, deadline).await?;
         let body = body.and_then(|bytes| body::as_text(&bytes, &headers));
         if !step.status.as_ref().unwrap_or(&Statuses::SUCCESS).accepts(status.as_u16()) {
-            let body = body.map(|body| excerpt(&body.text, 400)).unwrap_or_default();
+            let body = body.ok().and_then(|body| refusal::start_of(body.text.as_bytes())).unwrap_or_default();
             return Err(
                 ResponseFailure::WrongStatus { expected: step.status.clone(), seen: status.as_u16(), body }.into()
             );
@@ -134,15 +138,21 @@ impl Exchange<'_> {
     async fn send(&mut self, hop: &Hop, first: &Url, deadline: Instant) -> Result<Received, RunError> {
         let request = request::build(self, hop, first)?;
         let started = Instant::now();
-        let response = transfer::send(request, self.step, self.context, deadline).await;
+        // Noted first, since the deadline may end this call at any point.
+        let index = self.requests.len();
         self.requests.push(Request {
             step: self.context.number,
             method: hop.method.to_string(),
             url: hop.url.to_string(),
-            status: response.as_ref().ok().map(|response| response.status.as_u16()),
-            took: started.elapsed(),
+            took: deadline - started,
+            ..Request::default()
         });
+        let response = transfer::send(request, self.step, self.context, deadline).await;
+        let traced = &mut self.requests[index];
+        traced.took = started.elapsed();
         let response = response?;
+        traced.status = Some(response.status.as_u16());
+        traced.body = response.body.as_deref().ok().filter(|_| traced.was_refused()).and_then(refusal::start_of);
         for cookie in response.headers.get_all(header::SET_COOKIE) {
             self.jar.receive(&String::from_utf8_lossy(cookie.as_bytes()), &hop.url);
         }

@@ -1,7 +1,7 @@
 //! Catches mail, and takes a `mail` step.
 
 mod catcher;
-mod html;
+pub(super) mod html;
 mod mailbox;
 mod message;
 mod smtp;

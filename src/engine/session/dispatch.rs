@@ -68,6 +68,10 @@ impl Dispatch<'_, '_> {
         if !matches!(kind, Kind::Terminal(_)) {
             self.terminals.leave().await?;
         }
+        // Not after it, when the page has yet to answer and the next assertion may have to be quick.
+        if matches!(kind, Kind::Browser(BrowserStep::Act { .. })) {
+            Box::pin(self.keep_the_screen()).await;
+        }
         if let Some(interceptor) = self.interceptor {
             if may_write(kind) {
                 interceptor.begin_writing(self.context.number);
@@ -84,6 +88,7 @@ impl Dispatch<'_, '_> {
             self.source = self.people.current.page.as_ref().and_then(Page::address);
             Box::pin(self.glimpse_the_page()).await;
             if step.assertion().is_some() {
+                Box::pin(self.keep_the_screen()).await;
                 self.look_for_scopes().await?;
             }
         }
@@ -119,6 +124,13 @@ impl Dispatch<'_, '_> {
         }
         if self.glimpse.shown {
             self.shown = browser::outline(page, false).await.map(Shown::Page);
+        }
+    }
+
+    async fn keep_the_screen(&self) {
+        let page = self.people.current.page.as_ref().filter(|page| self.glimpse.screen && page.has_opened());
+        if let Some(page) = page {
+            browser::save_screenshot(page, &self.world.output.screen(&self.feature.id, self.context.number)).await;
         }
     }
 

@@ -25,7 +25,7 @@ use crate::drivers::browser::{self, Sequel};
 use crate::drivers::interceptor::{Duties, Interceptor};
 use crate::drivers::mail::Inbox;
 use crate::model::browser_step::BrowserStep;
-use crate::model::event::{FailureDetails, LogEnd, Outcome, Task};
+use crate::model::event::{FailureDetails, LogEnd, Outcome, Prelude, Task};
 use crate::model::failure::{Failure, RunError};
 use crate::model::page::Scene;
 use crate::model::step::Kind;
@@ -36,7 +36,7 @@ use crate::plan::path::BoundStep;
 use crate::sys::process::Job;
 use crate::sys::{net, text};
 
-const SHOWN_LINES: usize = 12;
+const SHOWN_LINES: usize = 40;
 /// A server often logs its error just after it has answered.
 const LOG_DELAY: Duration = Duration::from_millis(20);
 
@@ -82,6 +82,8 @@ pub enum Next {
 pub struct Glimpse {
     pub values: bool,
     pub screenshot: bool,
+    /// In case the walk fails later.
+    pub screen: bool,
     pub shown: bool,
 }
 
@@ -194,6 +196,9 @@ impl<'a> Session<'a> {
             browser::trace_back(page, fault, self.world.setup.root).await;
         }
         for page in self.people.pages() {
+            if failure.is_some() || next == Next::Pause {
+                page.await_bodies().await;
+            }
             activity.add(page.take_activity(next == Next::End || failure.is_some()));
         }
         if let Some(interceptor) = &self.interceptor {
@@ -237,7 +242,11 @@ impl<'a> Session<'a> {
         let services = self.feature.services.iter().filter_map(|service| self.log_end_of(*service));
         let logs = self.commands.output.iter().cloned().chain(services).filter(|log| !log.lines.is_empty()).collect();
         let step = failure.earlier_step().or(Some(number));
-        Outcome::Failed(Box::new(FailureDetails { failure, step, scene, logs }))
+        let mut prelude = Prelude::default();
+        if let Some(page) = self.people.pages().next_back().filter(|_| scene.outline.is_some()) {
+            prelude.standouts = page.standouts().await;
+        }
+        Outcome::Failed(Box::new(FailureDetails { failure, step, scene, logs, prelude }))
     }
 
     /// A service that has died may be why it `has_failed`.
@@ -260,10 +269,10 @@ impl<'a> Session<'a> {
         self.feature.services.iter().copied().filter(|service| self.world.plan.services[*service].fresh).collect()
     }
 
-    /// What it logged during this session, or else the end of all that it logged.
+    /// What it logged during this session. One that has died has a failure of its own.
     fn log_end_of(&self, service: usize) -> Option<LogEnd> {
         let log = self.instances[service].log()?;
-        let since = self.log_lengths.get(service).copied().filter(|length| *length < log.length()).unwrap_or(0);
+        let since = self.log_lengths.get(service).copied().unwrap_or(0);
         let name = format!("service `{}`", self.world.plan.services[service].name());
         Some(self.world.output.log_end(&name, &log, since, SHOWN_LINES))
     }

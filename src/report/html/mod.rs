@@ -12,7 +12,7 @@ use minijinja::{Environment, Value, context};
 use crate::model::report::{FeatureReport, Report, Status};
 use crate::sys::text;
 
-/// Pictures past this are left out, those of passed features first.
+/// Pictures past this are left out: the screens before a failure first, and then those of passed features.
 const MAX_PICTURE_BYTES: usize = 48 << 20;
 
 /// Screenshots are read from `root`, the manifest's folder.
@@ -50,7 +50,9 @@ fn pictures(features: &[&FeatureReport], root: &Path) -> BTreeMap<String, Value>
         let encoded = base64::engine::general_purpose::STANDARD.encode(bytes);
         Some((path.to_string_lossy().into_owned(), Value::from_safe_string(encoded)))
     };
-    features.iter().flat_map(|feature| screenshots(feature)).filter_map(picture).collect()
+    let failures = features.iter().filter_map(|feature| feature.failure.as_ref());
+    let screens = failures.flat_map(|failure| failure.screens.iter().rev()).map(|screen| &screen.screenshot);
+    features.iter().flat_map(|feature| screenshots(feature)).chain(screens).filter_map(picture).collect()
 }
 
 /// The end of a path is shown only where no criterion has a moment of its own.

@@ -23,6 +23,7 @@ macro_rules! in_every_engine {
 mod addresses;
 mod clock;
 mod drivers;
+mod explanations;
 mod faults;
 mod forms;
 mod frames;

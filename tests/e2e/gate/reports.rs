@@ -11,6 +11,33 @@ fn a_failure_says_where_what_was_expected_what_was_seen_and_what_the_service_log
 }
 
 #[test]
+fn a_service_is_quoted_only_for_what_it_logged_during_the_path() {
+    let service = "[service.web]\nrun = 'echo Starting up; exec node server.js'\n";
+    let project = app(&(service.to_owned() + &features(["{ get = '/', contains = 'Diary' }"])));
+    project.verify(&[]).exits(1).never_says("Starting up");
+    assert!(project.read(".verify/run/logs/service-web.log").contains("Starting up"));
+}
+
+#[test]
+fn every_report_shows_the_writes_and_refusals_before_a_failure() {
+    let steps = "{ get = '/visits' }, { post = '/notes', body = 'a' }, { get = '/broken', status = 500 },
+        { get = '/', contains = 'Diary' }";
+    let project = app(&(WEB.to_owned() + &features([steps]))).env("GITHUB_ACTIONS", "true");
+    let run = project.verify(&["--junit", "junit.ignored", "--html", "html.ignored"]).exits(1);
+    for text in [&run.stdout, &run.stderr, &project.read("junit.ignored")] {
+        assert!(text.contains("step 2: POST /notes 201") && text.contains("step 3: GET /broken 500: "), "{text}");
+        assert!(!text.contains("/visits"), "{text}");
+    }
+    assert!(project.read("html.ignored").contains("visits</code>"));
+}
+
+#[test]
+fn a_request_that_outlasts_its_step_is_listed_as_unanswered() {
+    let project = app(&(WEB.to_owned() + &features(["{ get = '/silent', contains = 'x', timeout = '200ms' }"])));
+    project.verify(&[]).exits(1).says("step 1: GET /silent got no answer");
+}
+
+#[test]
 fn json_is_one_object_whatever_commands_print() {
     let manifest = format!("[check.x]\nrun = 'echo noise'\n{}{}", feature("a", ""), feature("broken", ""));
     let run = app(&manifest).gate(&[]).exits(1);

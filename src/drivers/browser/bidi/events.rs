@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::emulation::Demands;
 use super::intercept::Interception;
-use super::send;
+use super::{bodies, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
 use crate::drivers::browser::transport::{PageEvent, Resource};
@@ -94,6 +94,9 @@ impl Routes {
         }
         for event in translate(method, id.to_owned(), params) {
             watch.record(event);
+        }
+        if method == "network.responseCompleted" {
+            watch.fetch_body(string(&params["request"]["request"]), |id| bodies::read(socket, id, "response"));
         }
     }
 }

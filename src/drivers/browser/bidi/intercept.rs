@@ -9,6 +9,7 @@ use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
+use super::bodies::{self, bytes};
 use super::send;
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::transport::Reply;
@@ -27,8 +28,7 @@ pub async fn begin(
     profile: &str,
     tab: &Value,
 ) -> Reply<Vec<(&'static str, Value)>> {
-    let bodies = json!({ "dataTypes": ["request", "response"], "maxEncodedDataSize": MAX_BODY_BYTES, "userContexts": [profile] });
-    let mut endings = vec![("network.removeDataCollector", send(socket, "network.addDataCollector", bodies).await?)];
+    let mut endings = vec![bodies::collect(socket, profile, &["request", "response"], MAX_BODY_BYTES).await?];
     if interceptor.duties.may_answer() {
         let requests = json!({ "phases": ["beforeRequestSent"], "contexts": [tab] });
         endings.push(("network.removeIntercept", send(socket, "network.addIntercept", requests).await?));
@@ -65,7 +65,8 @@ impl Interception {
             if let Some(attached) = attached {
                 sent.body = attached;
             } else if !sent.only_reads() && !is_a_page_in_chromium {
-                sent.body = String::from_utf8_lossy(&body(&socket, &id, "request").await).into_owned();
+                sent.body = String::from_utf8_lossy(&bodies::read(&socket, &id, "request").await.unwrap_or_default())
+                    .into_owned();
             }
             let (fate, delay) = interceptor.decide(sent, is_unprompted);
             hold_back(delay).await;
@@ -94,22 +95,11 @@ impl Interception {
         interceptor.clone().expect(async move {
             let Ok(Some(followed)) = deciding.await else { return };
             if followed.wants_body_of(&answer) {
-                answer.body = body(&socket, &id, "response").await;
+                answer.body = bodies::read(&socket, &id, "response").await.unwrap_or_default();
             }
             interceptor.note(&followed, answer);
         });
     }
-}
-
-/// Empty if there is none.
-async fn body(socket: &Socket, request: &str, side: &str) -> Vec<u8> {
-    let reply = send(socket, "network.getData", json!({ "request": request, "dataType": side })).await;
-    bytes(&reply.unwrap_or_default()["bytes"])
-}
-
-fn bytes(value: &Value) -> Vec<u8> {
-    let text = string(&value["value"]);
-    if value["type"] == "base64" { BASE64.decode(text).unwrap_or_default() } else { text.into_bytes() }
 }
 
 fn headers(listed: &Value) -> Headers {

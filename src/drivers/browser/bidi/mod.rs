@@ -1,5 +1,6 @@
 //! The transport over WebDriver BiDi, which serves any browser.
 
+mod bodies;
 mod emulation;
 mod events;
 mod intercept;
@@ -16,8 +17,8 @@ use serde_json::{Value, json};
 use self::events::Routes;
 use super::socket::{Socket, string};
 use super::transport::{
-    Cookie, Destination, Emulated, HELD, Input, Profile, Refusal, Reply, Setup, Surface, Transport, WORLD,
-    clipboard_grants, with_a_head,
+    Cookie, Destination, Emulated, HELD, Input, KEPT_BODY_BYTES, Profile, Refusal, Reply, Setup, Surface, Transport,
+    WORLD, clipboard_grants, with_a_head,
 };
 use super::watch::Watch;
 use crate::model::keys::Key;
@@ -99,6 +100,9 @@ impl Transport for Bidi {
         if let Some(interceptor) = interceptor {
             let begun = intercept::begin(&self.socket, &interceptor, &id, &tab["context"]).await;
             endings.extend(begun.map_err(|refusal| Refusal::Command(format!("{TOO_OLD}: {refusal:?}")))?);
+        } else {
+            // With a browser that is too old for this, a failure does without its bodies.
+            endings.extend(bodies::collect(&self.socket, &id, &["response"], KEPT_BODY_BYTES).await);
         }
         Ok(Box::new(UserContext {
             socket: self.socket.clone(),

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::context::{Context, World};
+use super::intercept::body_in;
 use super::{auto_attach, emulation, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
-use crate::drivers::browser::transport::{Emulated, PageEvent, Resource, WORLD};
+use crate::drivers::browser::transport::{Emulated, KEPT_BODY_BYTES, PageEvent, Resource, WORLD};
 use crate::drivers::interceptor::MAX_BODY_BYTES;
 
 #[derive(Default)]
@@ -121,8 +122,7 @@ impl Routes {
             command("Fetch.enable", interception.patterns());
         }
         if kind != "service_worker" {
-            // Only an interceptor reads bodies, so otherwise the browser need not keep them.
-            let kept = if context.interception.is_some() { MAX_BODY_BYTES } else { 0 };
+            let kept = if context.interception.is_some() { MAX_BODY_BYTES } else { KEPT_BODY_BYTES };
             command(
                 "Network.enable",
                 json!({ "maxTotalBufferSize": 4 * kept, "maxResourceBufferSize": kept, "maxPostDataSize": 0 }),
@@ -183,6 +183,10 @@ impl Session {
             "Page.frameNavigated" => drop(self.context.committed.borrow_mut().insert(string(&params["frame"]["id"]))),
             "Page.frameAttached" => drop(sessions.borrow_mut().insert(string(&params["frameId"]), id.to_owned())),
             "Network.loadingFinished" => {
+                self.context.watch().fetch_body(string(&params["requestId"]), |request| {
+                    let reply = send(socket, id, "Network.getResponseBody", json!({ "requestId": request }));
+                    async { reply.await.ok().as_ref().map(body_in) }
+                });
                 if let Some(interception) = &self.context.interception {
                     interception.finish(socket, id, params);
                 }

@@ -108,12 +108,16 @@ impl Interception {
     ) -> impl Future<Output = ()> + use<R> {
         let interceptor = self.interceptor.clone();
         async move {
-            let reply = reply.await.unwrap_or_default();
-            let text = string(&reply["body"]);
-            let body = if reply["base64Encoded"] == true { decode(&text) } else { text.into_bytes() };
+            let body = body_in(&reply.await.unwrap_or_default());
             interceptor.note(&followed, Answer { body, ..answer });
         }
     }
+}
+
+/// Of a reply to `getResponseBody`.
+pub fn body_in(reply: &Value) -> Vec<u8> {
+    let text = string(&reply["body"]);
+    if reply["base64Encoded"] == true { decode(&text) } else { text.into_bytes() }
 }
 
 fn sent(paused: &Value) -> Sent {

@@ -12,6 +12,7 @@ const observer = new MutationObserver(noteChanges);
 function noteChanges(records) {
   if (!records.length) return;
   noteMutations(records);
+  noteChangedElements(records);
   for (const listener of changeListeners) listener();
 }
 

@@ -61,6 +61,7 @@ function announceInput() {
 
 function beginAction() {
   forgetStanding();
+  changedElements.clear();
   const work = pageWork();
   begun = { at: presentTime(), leaves: false, opensTab: false, windowsOpened: work.windowsOpened };
   expectLink(work);

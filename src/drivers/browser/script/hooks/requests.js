@@ -1,6 +1,11 @@
 // What the page has asked for and not yet had: from a server.
 
 const MOST_RESPONSES = 100;
+/** A body may never end. */
+const DRAIN_MS = 1000;
+const ownClone = Response.prototype.clone;
+const abortAfter = AbortSignal.timeout.bind(AbortSignal);
+const OwnWritableStream = WritableStream;
 
 /**
  * A driver may announce a request late, so the page keeps a list as well.
@@ -77,7 +82,18 @@ const responses = new Map();
 function keep(response) {
   if (responses.size >= MOST_RESPONSES) responses.clear();
   responses.set(response.url, response);
+  if (response.status >= 400) drain(response);
   return response;
+}
+
+/**
+ * A failure quotes a refusal's body, and Chromium can hand over only one that something has read.
+ * @param {Response} response
+ */
+function drain(response) {
+  const signal = abortAfter(DRAIN_MS);
+  const copy = apply(ownClone, response, []);
+  copy.body?.pipeTo(new OwnWritableStream(), { signal }).catch(() => {});
 }
 
 function unreadBodies() {
