@@ -12,6 +12,7 @@ pub mod paths;
 mod service;
 mod session;
 pub mod tasks;
+mod trail;
 mod variables;
 mod walk;
 mod world;

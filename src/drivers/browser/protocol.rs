@@ -76,6 +76,7 @@ const SCRIPT: &str = concat!(
     include_str!("script/targets.js"),
     include_str!("script/secrets.js"),
     include_str!("script/main.js"),
+    include_str!("script/standouts.js"),
 );
 
 pub fn script(never: &[Wanted]) -> String {

@@ -17,6 +17,9 @@ pub const WORLD: &str = "verify";
 /// An expression, in that world, for the element that the last question found.
 pub const HELD: &str = "__verify.held()";
 
+/// A browser keeps bodies up to this size, so that it can be asked for that of a refusal.
+pub const KEPT_BODY_BYTES: usize = 1 << 20;
+
 /// The closed shadow roots in a list of elements, which both protocols serialise alike.
 pub fn closed_roots(hosts: &Value) -> Vec<&Value> {
     let roots = hosts["value"].as_array().into_iter().flatten().map(|host| &host["value"]["shadowRoot"]);
@@ -245,6 +248,11 @@ pub enum PageEvent {
     RequestEnded {
         id: String,
         error: Option<String>,
+    },
+    /// Of a refused request. `None` if the browser has not kept it.
+    Body {
+        id: String,
+        body: Option<Vec<u8>>,
     },
     Exception {
         frame: String,

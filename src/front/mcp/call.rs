@@ -22,7 +22,7 @@ pub struct Try {
     steps: Vec<String>,
     from: Option<String>,
     new: bool,
-undo: bool,
+    undo: bool,
     screenshot: bool,
 }
 
@@ -95,7 +95,7 @@ impl Try {
         let mut words = vec!["try".into()];
         words.extend(self.from.as_ref().map(|from| option("from", from)));
         words.extend(self.new.then(|| "--new".into()));
-words.extend(self.undo.then(|| "--undo".into()));
+        words.extend(self.undo.then(|| "--undo".into()));
         words.extend(self.screenshot.then(|| option("screenshot", screenshot)));
         words.push("--".into());
         words.extend(self.steps.iter().map(OsString::from));

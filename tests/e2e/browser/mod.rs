@@ -24,6 +24,7 @@ mod addresses;
 mod clock;
 mod departures;
 mod drivers;
+mod explanations;
 mod faults;
 mod forms;
 mod frames;
