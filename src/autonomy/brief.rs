@@ -22,9 +22,11 @@ const WEAKNESS_BYTES: usize = 700;
 const FAILURE_BYTES: usize = 1900;
 const FAILURE_BYTES_BESIDE_A_LESSON: usize = 600;
 
-const HOW_TO_WRITE_A_PATH: &str = r#"Write its path as `steps` in that [[feature]]: what a user does, and an assertion for each criterion, marked `proves = N`.
-  steps = [{ open = "/" }, { fill = "Title", with = "Milk {{unique}}" }, { click = "Add" }, { reload = true }, { see = "Milk {{unique}}", proves = 1 }]
-Also: check, select + option, press, not_see, url; { as = "bob" }; { restart = "web" }; { post = "/api", json = {…}, status = 201, expect = { "$.id" = 1 } }; { run = "app list", stdout = "…" }. `verify look /` lists a page's targets.
+const HOW_TO_WRITE_A_PATH: &str = r#"Write its path, the `steps` of that [[feature]]: what a user does, and an assertion for each criterion, marked `proves = N`. Try steps on the live app, which shows what each changes, and then keep them:
+  verify try --new 'open = "/"' 'fill = "Title", with = "Milk {{unique}}"' 'click = "Add"'
+  verify try 'reload = true' 'see = "Milk {{unique}}", proves = 1'
+  verify try --keep ID
+Also: check, select + option, press, not_see, url; { as = "bob" }; { restart = "web" }; { post = "/api", json = {…}, status = 201, expect = { "$.id" = 1 } }; { run = "app list", stdout = "…" }.
 The gate will break the feature, and the path must then fail: it leaves out the action before each `proves`, refuses writes, and drops them. So assert what each action changes, use {{unique}} texts, read back all that is stored after a reload, and see a thing before asserting that it is gone. The path must also fail without your change."#;
 
 /// At most `limit` bytes, cut at a line where there is one.
@@ -106,7 +108,8 @@ fn describe_feature(out: &mut String, queue: &Queue, feature: &Feature) {
     }
     if let Some(weakness) = weakness(queue, feature) {
         let required: String = feature.require.iter().copied().map(requirement).collect();
-        _ = writeln!(out, "\nIt is unproven: {}.{required}\n{HOW_TO_WRITE_A_PATH}", within(weakness, WEAKNESS_BYTES));
+        let lesson = HOW_TO_WRITE_A_PATH.replace("ID", &shell_word(&feature.id));
+        _ = writeln!(out, "\nIt is unproven: {}.{required}\n{lesson}", within(weakness, WEAKNESS_BYTES));
     }
 }
 

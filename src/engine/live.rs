@@ -46,10 +46,14 @@ impl<'a> LivePath<'a> {
             && service::confirm_alive(self.world, self.session.instances(), services).await
     }
 
+    pub fn is_on_a_page(bound: &BoundStep) -> bool {
+        matches!(bound.step.kind, Kind::Browser(_) | Kind::Request(_))
+    }
+
     /// Whether the page has settled after `step`. An assertion that follows may be about something that does not stay.
     pub fn pauses_after(step: &BoundStep, rest: &[BoundStep]) -> bool {
-        let is_on_a_page = |bound: &BoundStep| matches!(bound.step.kind, Kind::Browser(_) | Kind::Request(_));
-        rest.first().is_none_or(|next| is_on_a_page(step) && !(is_on_a_page(next) && proof::only_looks(&next.step)))
+        let is_in_its_row = |next: &BoundStep| Self::is_on_a_page(next) && proof::only_looks(&next.step);
+        rest.first().is_none_or(|next| Self::is_on_a_page(step) && !is_in_its_row(next))
     }
 
     /// `rest` are the steps that are known to follow.

@@ -23,6 +23,7 @@ pub struct Tried {
 #[derive(Default, Serialize, Deserialize)]
 pub struct TriedStep {
     pub step: String,
+    pub is_on_a_page: bool,
     /// Static files that loaded are left out.
     pub requests: Vec<Request>,
     pub faults: Vec<String>,

@@ -151,6 +151,12 @@ impl Plan {
         })
     }
 
+    /// Reads its `env_file` too.
+    pub fn load_to_run(files: &dyn Files, name: &str) -> Result<Self> {
+        let plan = Self::load(files, name)?;
+        Ok(Self { environment: Environment::load(files, plan.settings.env_file.as_deref())?, ..plan })
+    }
+
     /// Ends the path of the feature at `index` with one more step, which stands in no manifest.
     pub fn add_step(&mut self, index: usize, step: &Source) -> Result<()> {
         let entries = [manifest::parse_step(step)?];

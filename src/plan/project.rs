@@ -7,7 +7,6 @@ use anyhow::{Context, Result, ensure};
 use crate::manifest::settings::Autonomy;
 use crate::manifest::source::Source;
 use crate::plan::Plan;
-use crate::plan::environment::Environment;
 use crate::plan::files::{Files, WorkTree};
 use crate::sys::git::Repository;
 
@@ -47,14 +46,7 @@ impl Project {
     }
 
     pub fn plan(&self) -> Result<Plan> {
-        self.plan_from(&WorkTree(&self.root), &self.manifest)
-    }
-
-    /// For a manifest that is not on disk, and is to be run.
-    pub fn plan_from(&self, files: &dyn Files, manifest: &str) -> Result<Plan> {
-        let mut plan = Plan::load(files, manifest)?;
-        plan.environment = Environment::load(files, plan.settings.env_file.as_deref())?;
-        Ok(plan)
+        Plan::load_to_run(&WorkTree(&self.root), &self.manifest)
     }
 
     /// The manifest's `[autonomy]`, which hooks need quickly, and even while the rest is broken.

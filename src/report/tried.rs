@@ -64,7 +64,9 @@ fn write_step(out: &mut String, step: &TriedStep) {
     let keys = step.step.strip_prefix('{').and_then(|keys| keys.strip_suffix('}')).unwrap_or(&step.step);
     let line = format!("{style}{word}{style:#}  {}   {}", excerpt(keys.trim(), 120), requests(&step.requests));
     _ = writeln!(out, "{}", line.trim_end());
-    for request in step.requests.iter().filter(|request| request.body.is_some()).take(FAULTS) {
+    // An HTTP step's body is its output, or part of its failure.
+    let is_a_pages = |request: &&Request| request.body.is_some() && step.is_on_a_page;
+    for request in step.requests.iter().filter(is_a_pages).take(FAULTS) {
         _ = writeln!(
             out,
             "  {}: {}",
@@ -85,13 +87,13 @@ fn write_step(out: &mut String, step: &TriedStep) {
 }
 
 fn write_failure(out: &mut String, failure: &FailureReport, step: &TriedStep) {
-    if step.step.contains("use") && failure.location.contains("flow") {
-        _ = writeln!(out, "  --> {}: {}", failure.location.split(',').next().unwrap_or_default(), failure.source);
+    if !failure.location.is_empty() {
+        _ = writeln!(out, "  --> {}: {}", failure.location, failure.source);
     }
     for line in failure.message.lines() {
         _ = writeln!(out, "  {line}");
     }
-    if let Some(file) = &failure.screenshot {
+    if let Some(file) = failure.screenshot.as_ref().filter(|_| step.is_on_a_page) {
         _ = writeln!(out, "  screenshot: {}", file.display());
     }
     for log in failure.logs.iter().filter(|log| step.output.is_empty() || log.name.starts_with("service")) {

@@ -106,8 +106,8 @@ impl Address {
 
 /// The side of the one in the background.
 pub struct Listener {
-    listener: std::os::unix::net::UnixListener,
-    socket: PathBuf,
+    socket: std::os::unix::net::UnixListener,
+    path: PathBuf,
     lock: File,
 }
 
@@ -117,30 +117,30 @@ impl Listener {
         setsid()?;
         let listener = std::os::unix::net::UnixListener::from(io::stdin().as_fd().try_clone_to_owned()?);
         listener.set_nonblocking(true)?;
-        let socket = listener.local_addr()?.as_pathname().context("its socket has no name")?.to_owned();
+        let path = listener.local_addr()?.as_pathname().context("its socket has no name")?.to_owned();
         // Unlike any that Rust opens, this copy is handed down to every process that it starts.
         let lock = File::from(dup(io::stdout())?);
         // Nothing that it starts may keep the socket open after it is killed.
         nix::unistd::dup2_stdin(File::open("/dev/null")?)?;
-        Ok(Self { listener, socket, lock })
+        Ok(Self { socket: listener, path, lock })
     }
 
     pub async fn accept(&self) -> io::Result<UnixStream> {
-        Ok(UnixListener::from_std(self.listener.try_clone()?)?.accept().await?.0)
+        Ok(UnixListener::from_std(self.socket.try_clone()?)?.accept().await?.0)
     }
 
     /// Returns once it has been told to end, or the folder that it was started in is no longer at `dir`.
     pub async fn until_unwanted(&self, dir: &Path) {
         let identity = |path: &Path| path.metadata().ok().map(|folder| (folder.dev(), folder.ino()));
-        while self.socket.exists() && identity(dir) == identity(Path::new(".")) {
+        while self.path.exists() && identity(dir) == identity(Path::new(".")) {
             sleep(WATCH_INTERVAL).await;
         }
     }
 
     /// For when all that it started is gone. A helper of git's, such as its file monitor, may still hold the lock.
     pub fn leave(self) {
-        drop(std::fs::remove_file(&self.socket));
-        drop(self.socket.parent().map(std::fs::remove_dir));
+        drop(std::fs::remove_file(&self.path));
+        drop(self.path.parent().map(std::fs::remove_dir));
         drop(self.lock.unlock());
     }
 }

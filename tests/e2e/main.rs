@@ -5,5 +5,6 @@ mod autonomy;
 mod browser;
 mod gate;
 mod harness;
+mod live;
 mod strength;
 mod trust;

@@ -27,6 +27,8 @@ pub struct Call {
     /// Even if the session has just taken those.
     pub starts_afresh: bool,
     pub steps: Vec<String>,
+    /// If there is no step. Otherwise only its main things are.
+    pub lists_the_page: bool,
     pub screenshot: Option<PathBuf>,
     /// Where the caller's own output goes, which is no code.
     pub outputs: Vec<PathBuf>,

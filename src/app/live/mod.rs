@@ -81,6 +81,7 @@ pub async fn try_steps(app: &App<'_>, wish: Wish) -> Result<Tried> {
         earlier: draft.steps.clone(),
         starts_afresh: matches!(wish.start, Start::Afresh | Start::After(..)),
         steps: new,
+        lists_the_page: !matches!(wish.start, Start::OneStepBack) && wish.screenshot.is_none(),
         screenshot: wish.screenshot,
         outputs: app.options.reports.clone(),
     };

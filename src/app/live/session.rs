@@ -74,7 +74,7 @@ pub async fn serve(project: &Project, listener: &Listener, interrupt: Cancellati
     let watching = async {
         listener.until_unwanted(&project.root).await;
         interrupt.cancel();
-        std::future::pending().await
+        std::future::pending::<()>().await;
     };
     tokio::select! {
         () = serving => {}

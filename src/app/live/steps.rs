@@ -10,6 +10,7 @@ use crate::drivers::browser;
 use crate::engine::live::LivePath;
 use crate::model::event::{Outcome, Subject};
 use crate::model::page::Outline;
+use crate::model::report::FailureReport;
 use crate::model::tried::{Tried, TriedStep};
 use crate::plan::project::Project;
 use crate::report::wording::changes::Changes;
@@ -42,19 +43,24 @@ impl<'a> Steps<'a> {
         if path.len() + self.waiting.len() < call.earlier.len() {
             let walked = self.extend(&mut path, &call.earlier, call, false).await?;
             self.waiting = call.earlier[path.len()..].to_vec();
-            tried.notes.push(format!("walked {} of {} again", path.len(), plural(call.earlier.len(), "earlier step")));
+            let part = if self.waiting.is_empty() { String::new() } else { format!("{} of ", path.len()) };
+            tried.notes.push(format!("walked {part}{}", plural(call.earlier.len(), "earlier step")));
             tried.steps.extend(walked.into_iter().filter(|step| step.failure.is_some()));
         }
         // Steps that were typed for the end of a path are of no use in its middle.
         if self.waiting.is_empty() || !call.starts_afresh {
             let before = path.len();
             tried.steps.extend(self.extend(&mut path, &call.steps, call, true).await?);
+            let lapsed = tried.steps.iter().filter(|step| step.failure.is_none()).skip(path.len() - before);
+            tried
+                .notes
+                .extend(lapsed.map(|step| format!("{} is not kept, since an assertion did not last", step.step)));
             if path.len() > before {
                 self.waiting.clear();
             }
         }
         if call.steps.is_empty() {
-            tried.outline = self.whole_page().await;
+            tried.outline = if call.lists_the_page { self.whole_page().await } else { self.changes().await };
         }
         if let Some(file) = &call.screenshot {
             tried.screenshot =
@@ -91,6 +97,7 @@ impl<'a> Steps<'a> {
                 tried::add_request(&mut results[maker.unwrap_or(usize::MAX).min(bound.entry - first)], request);
             }
             let result = &mut results[bound.entry - first];
+            result.is_on_a_page = LivePath::is_on_a_page(bound);
             tried::add_trace(result, &trace);
             let ends_a_flow = rest.first().is_none_or(|next| next.entry > bound.entry);
             if is_watched && (trace.failure.is_some() || (ends_a_flow && LivePath::pauses_after(bound, rest))) {
@@ -100,7 +107,10 @@ impl<'a> Steps<'a> {
             // An assertion that did not last is found out by a later step.
             let culprit = cause.earlier_step().and_then(|number| all.get(number - 1)).unwrap_or(bound);
             if let Outcome::Failed(details) = self.path.explain(cause).await {
-                result.failure = Some(failure::describe(&trial.plan, Subject::Feature(trial.index()), &details));
+                let failure = failure::describe(&trial.plan, Subject::Feature(trial.index()), &details);
+                // Only a flow's steps stand in the manifest.
+                let location = culprit.called_at.map(|_| trial.plan.location(culprit.line)).unwrap_or_default();
+                result.failure = Some(FailureReport { location, ..failure });
             }
             results.truncate(bound.entry - first + 1);
             path.extend_from_slice(&more[..culprit.entry.saturating_sub(first)]);

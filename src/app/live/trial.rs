@@ -27,7 +27,7 @@ impl Trial {
         let steps: Vec<_> = steps.iter().map(|step| tried::without_claim(step)).collect();
         let name = &format!("{} with the tried steps", project.manifest);
         let planned = tried::with_feature(&manifest.text, ID, like, &steps).and_then(|text| {
-            project.plan_from(&WithManifest { files: WorkTree(&project.root), name, text: &text }, name)
+            Plan::load_to_run(&WithManifest { files: WorkTree(&project.root), name, text: &text }, name)
         });
         let mut plan = planned.map_err(|error| own_mistake(project).unwrap_or(error))?;
         plan.source.name.clone_from(&project.manifest);

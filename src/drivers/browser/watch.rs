@@ -36,6 +36,7 @@ pub struct Watch {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "these facts are independent")]
 pub struct State {
     pub rules: Rules,
     /// Oldest first. The last one is current.

@@ -24,19 +24,23 @@ pub struct Changes<'a> {
     new: Vec<(usize, Option<&'a OutlineLine>)>,
     gone: Vec<&'a OutlineLine>,
     left_out: usize,
+    is_another_page: bool,
 }
 
 impl<'a> Changes<'a> {
     pub fn between(before: Option<&'a Outline>, now: &'a Outline) -> Self {
         let old_lines = before.map_or(&[][..], |before| &before.lines);
-        let mut gone: Vec<_> = not_in(old_lines, &now.lines).map(|(_, line)| line).collect();
+        let gone = not_in(old_lines, &now.lines).filter(|(index, _)| !tells_nothing(old_lines, *index));
+        let mut gone: Vec<_> = gone.map(|(_, line)| line).collect();
         let mut new: Vec<_> = not_in(&now.lines, old_lines).map(|(index, _)| (index, None)).collect();
+        new.retain(|(index, _)| !tells_nothing(&now.lines, *index));
         let mut left_out = new.len().saturating_sub(MOST_NEW);
         new.sort_by_key(|(index, _)| rank(&now.lines[*index]));
         new.truncate(MOST_NEW);
         new.sort_by_key(|(index, _)| (now.lines[*index].is_aside, *index));
+        let is_another_page = before.is_none_or(|before| page_of(before) != page_of(now));
         // Whoever has gone to another page knows that the last one is gone.
-        if before.is_none_or(|before| page_of(before) != page_of(now)) {
+        if is_another_page {
             gone.clear();
         }
         for (index, was) in &mut new {
@@ -47,7 +51,7 @@ impl<'a> Changes<'a> {
         gone.sort_by_key(|line| rank(line));
         left_out += gone.len().saturating_sub(MOST_GONE);
         gone.truncate(MOST_GONE);
-        Self { before, now, new, gone, left_out }
+        Self { before, now, new, gone, left_out, is_another_page }
     }
 
     /// One for each new line.
@@ -74,7 +78,11 @@ impl<'a> Changes<'a> {
             let line = &self.now.lines[*index];
             lines.push(match (was, target) {
                 (Some(was), _) => with_step('~', line, target.as_ref().map(|it| assertion_of_state(was, line, it))),
-                (None, Some(ReadyTarget { verb, target })) => with_step('+', line, Some(json!({ verb: target }))),
+                (None, Some(target)) => with_step('+', line, Some(action(target))),
+                // On another page all is new, and any text can be asserted as it stands.
+                (None, None) if line.role.is_empty() && self.is_another_page && !line.text.contains(unique) => {
+                    with_step('+', line, None)
+                }
                 (None, None) => {
                     with_step('+', line, words_of(line, self.before, unique).map(|it| json!({ "see": it })))
                 }
@@ -109,6 +117,17 @@ fn not_in<'a>(lines: &'a [OutlineLine], others: &'a [OutlineLine]) -> impl Itera
     })
 }
 
+/// An icon, or a label, whose words its control has as well.
+fn tells_nothing(lines: &[OutlineLine], index: usize) -> bool {
+    let line = &lines[index];
+    let mut neighbours = lines.iter().skip(index.saturating_sub(1)).take(3);
+    match &*line.role {
+        "img" => line.text.is_empty(),
+        "" => neighbours.any(|it| !it.role.is_empty() && it.role != "link" && it.text == line.text),
+        _ => false,
+    }
+}
+
 /// A tag's classes come and go with the focus.
 fn name(line: &OutlineLine) -> &str {
     if line.text.is_empty() { line.css.split(['.', ' ', '>']).next().unwrap_or_default() } else { &line.text }
@@ -140,6 +159,15 @@ fn words_of(line: &OutlineLine, other: Option<&Outline>, unique: &str) -> Option
     let words = if text.contains(unique) && !start.contains(unique) { unique.to_owned() } else { start };
     let is_on_both = other.is_some_and(|other| other.lines.iter().any(|it| it.text.contains(&words)));
     (is_text && !words.is_empty() && !is_on_both).then_some(words)
+}
+
+fn action(ReadyTarget { verb, target }: &ReadyTarget) -> Value {
+    match &**verb {
+        "fill" => json!({ verb: target, "with": "…" }),
+        "select" => json!({ verb: target, "option": "…" }),
+        "upload" => json!({ verb: target, "file": "…" }),
+        _ => json!({ verb: target }),
+    }
 }
 
 fn assertion_of_state(was: &OutlineLine, line: &OutlineLine, ready: &ReadyTarget) -> Value {

@@ -43,7 +43,7 @@ function outline({ hasTargets, longest }) {
       lines.push({ role: "", text: line.trim().slice(0, LONGEST_REPORTED_TEXT), isAside: isAside(element) });
   };
   /** @param {Element} element */
-  const visit = (element) => {
+  const visit = (element, isWithinASentence = false) => {
     if (lines.length >= longest) return;
     const isListed = isOutlined(element) && faceOf(element);
     if (isListed || (isNamedRegion(element) && faceOf(element))) {
@@ -52,15 +52,30 @@ function outline({ hasTargets, longest }) {
       lines.push({ ...lineFor(element, branches.has(element)), target, isAside: isAside(element) });
     }
     if (!viewOf(element).rendered || element instanceof HTMLSelectElement) return;
-    if (!branches.has(element)) return isListed ? undefined : addText(readText(element)[0].text, element);
+    const hasSaidAll = isListed || isWithinASentence;
+    if (!branches.has(element)) return hasSaidAll ? undefined : addText(readText(element)[0].text, element);
+    const isSentence = !hasSaidAll && isASentence(element);
+    if (isSentence) addText(readText(element)[0].text, element);
     for (const child of childrenOf(element)) {
-      if (child instanceof Element) visit(child);
-      else if (child instanceof Text && faceOf(element) && !isListed)
+      if (child instanceof Element) visit(child, isSentence || isWithinASentence);
+      else if (child instanceof Text && faceOf(element) && !hasSaidAll && !isSentence)
         addText(fold(visibleWords(child, element).text), element);
     }
   };
   visit(document.documentElement);
   return { url: location.href, title: document.title, lines: lines.slice(0, longest) };
+}
+
+/**
+ * Words with links among them, which are asserted as one.
+ * @param {Element} element
+ */
+function isASentence(element) {
+  const children = [...childrenOf(element)];
+  const isWords = (/** @type {Node} */ child) => child instanceof Text && /[\p{L}\p{N}]/u.test(child.data);
+  const isInline = (/** @type {Node} */ child) =>
+    !(child instanceof Element) || getComputedStyle(child).display === "inline";
+  return children.some(isWords) && children.every(isInline);
 }
 
 /** @param {Element} element */
