@@ -19,7 +19,6 @@ const DIFF_BYTES: usize = 80_000;
 const LINE_CHARACTERS: usize = 2000;
 const LISTED_FILES: usize = 200;
 const STEP_REQUESTS: usize = 8;
-/// Requests for these say nothing about a feature.
 
 const QUESTION: &str = r#"You are the second reader of a completion gate. One author wrote both a feature's code and the user path that is to prove it. The path has passed. Decide whether that shows that the feature works as its criteria say, for a real user.
 

@@ -79,6 +79,7 @@ pub enum Next {
 
 /// What to keep of one step in its trace, for someone who will read about it.
 #[derive(Clone, Copy, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "each is asked for by itself")]
 pub struct Glimpse {
     pub values: bool,
     pub screenshot: bool,

@@ -72,6 +72,19 @@ fn a_long_page_is_quoted_where_the_last_action_changed_it() {
 }
 
 #[test]
+fn a_secret_is_painted_over_in_the_screens() {
+    let screen = |token: &str| {
+        let mut site = Site::new(Engine::DevTools);
+        site.project = site.project.env("TOKEN", token);
+        site.page("<input aria-label=Token style='caret-color: transparent' spellcheck=false><p>Ready</p>");
+        site.fails("token", "fill = 'Token', with = '{{env.TOKEN}}'\n see = 'Ready'\n see = 'Saved'", "Saved");
+        let failure = &site.judge(&["--html", "report.ignored"]).feature("token")["failure"];
+        std::fs::read(site.project.root.join(failure["screens"][1]["screenshot"].as_str().unwrap())).unwrap()
+    };
+    assert!(screen("first-secret") == screen("other-hidden"), "the screens tell the secrets apart");
+}
+
+#[test]
 fn screens_are_kept_for_a_failed_path_and_only_for_an_html_report() {
     let mut site = Site::new(Engine::DevTools);
     site.page("<button onclick='this.after(`Sent`)'>Save</button>");
