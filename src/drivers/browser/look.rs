@@ -7,7 +7,7 @@ use tokio::time::sleep;
 
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::{Answer, Matches, Question, Seen};
-use super::{departure, readable};
+use super::{departure, readable, rest};
 use crate::model::failure::RunError;
 use crate::model::page::{Found, Miss, NoDocument};
 use crate::model::trace::Awaited;
@@ -52,6 +52,15 @@ impl Deadline {
         fields["wait"] = json!(wait.as_millis());
         self.looks += 1;
         fields
+    }
+
+    /// For before each look. It makes this look the last if the page will stay as it is.
+    pub async fn prepare(&mut self, page: &Page) -> Result<(), RunError> {
+        self.excluding(departure::let_go(page)).await?;
+        if self.looks >= 2 && rest::nothing_will_change(page, self.unused()).await? {
+            self.ends = Instant::now();
+        }
+        Ok(())
     }
 
     /// Gives the page as long as the last look took from it, or else it might never get to what is awaited.
@@ -125,7 +134,7 @@ pub async fn look(
     question: &Question,
     deadline: &mut Deadline,
 ) -> Result<Result<Sight, NoDocument>, RunError> {
-    deadline.excluding(departure::let_go(page)).await?;
+    deadline.prepare(page).await?;
     // A page that reloads for ever must still run out of time.
     if deadline.looks == 0 {
         deadline.excluding(page.await_commit()).await?;

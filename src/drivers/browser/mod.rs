@@ -29,6 +29,7 @@ mod pixels;
 mod protocol;
 mod readable;
 mod reloaded;
+mod rest;
 mod scene;
 mod screenshot;
 mod scroll;

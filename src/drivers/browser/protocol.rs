@@ -28,6 +28,7 @@ pub const HOOKS: &str = concat!(
     include_str!("script/hooks/passage.js"),
     include_str!("script/hooks/exchanges.js"),
     include_str!("script/hooks/windows.js"),
+    include_str!("script/hooks/surprises.js"),
     include_str!("script/hooks/clipboard.js"),
     include_str!("script/hooks/departure.js"),
     include_str!("script/hooks/work.js"),

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::settle::{Call, OpenRequest, Role};
 use super::traced::Traced;
@@ -49,6 +49,7 @@ pub struct Traffic {
     calls: HashMap<String, (Call, usize)>,
     /// Grows whenever a request that matters begins or ends.
     pub changes: u64,
+    last_end: Option<Instant>,
     /// The number of the last step that was taken on this page.
     pub step: usize,
     pub traced: Traced,
@@ -163,6 +164,7 @@ impl Traffic {
 
     fn remove(&mut self, id: &str) -> Option<Request> {
         let request = self.in_flight.remove(id)?;
+        self.last_end = Some(Instant::now());
         if request.status.is_none() {
             self.traced.add(id, request.traced("", Instant::now()));
         }
@@ -209,6 +211,11 @@ impl Traffic {
         } else {
             Role::Other
         }
+    }
+
+    /// Whether nothing is in flight, and nothing has been for so long.
+    pub fn is_silent_for(&self, time: Duration) -> bool {
+        self.in_flight.is_empty() && self.last_end.is_none_or(|end| end.elapsed() >= time)
     }
 
     /// Whether anything is unanswered, even if nothing waits for it.

@@ -242,8 +242,8 @@ pub enum PageEvent {
         id: String,
         status: u16,
         mime: String,
-        /// It has a `Last-Modified`, which what a server makes for one request has not.
-        is_a_file: bool,
+        /// The names of its headers, in lower case.
+        headers: Vec<String>,
     },
     RequestEnded {
         id: String,

@@ -77,6 +77,8 @@ pub struct State {
     pub holds_departure: bool,
     /// The addresses of pictures that came from a file, and so show no secret.
     pub picture_files: HashSet<String>,
+    /// A server has told a page to go on to another after a while.
+    pub may_refresh: bool,
     /// A service is down on purpose, so the page cannot be blamed.
     pub is_forgiving: bool,
     /// How often the page script has said that it is still reading.
@@ -224,9 +226,12 @@ impl State {
             PageEvent::NavigationDropped { frame, id } => self.end_navigation(&frame, Some(&id)),
             PageEvent::MovedWithin { frame } => self.tab(&frame).into_iter().for_each(|tab| tab.navigations_ended += 1),
             PageEvent::Request { id, frame, method, url, kind } => self.begin_request(id, frame, method, &url, kind),
-            PageEvent::Response { id, status, mime, is_a_file } => {
+            PageEvent::Response { id, status, mime, headers } => {
                 if let Some(request) = self.traffic.answer(&id, status, &mime) {
-                    if is_a_file && mime.starts_with("image/") {
+                    let has = |name: &str| headers.iter().any(|header| header == name);
+                    self.may_refresh |= has("refresh");
+                    // What a server draws for one request has no such date.
+                    if has("last-modified") && mime.starts_with("image/") {
                         self.picture_files.insert(request.call.url.clone());
                     }
                     self.strangers.note_answer(&request.call, &self.rules);

@@ -5,7 +5,6 @@ use serde_json::json;
 use url::Url;
 
 use super::claim::{Held, Look};
-use super::departure;
 use super::look::Deadline;
 use super::page::Page;
 use super::protocol::{self, Answer, Whereabouts};
@@ -52,7 +51,7 @@ async fn ask(
     deadline: &mut Deadline,
     step: Option<usize>,
 ) -> Result<Whereabouts, RunError> {
-    deadline.excluding(departure::let_go(page)).await?;
+    deadline.prepare(page).await?;
     page.await_commit().await?;
     let patience = deadline.patience(json!({ "title": title.map(protocol::wanted), "step": step }));
     let answer: Option<Answer<Whereabouts>> =

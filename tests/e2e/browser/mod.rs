@@ -38,6 +38,7 @@ mod once;
 mod pointer;
 mod readable;
 mod reading;
+mod rest;
 mod secrets;
 mod settling;
 mod silence;

@@ -83,7 +83,7 @@ impl Demands {
                     id: id(),
                     status: 401,
                     mime: string(&event["response"]["mimeType"]),
-                    is_a_file: false,
+                    headers: vec![],
                 });
                 json!({ "request": id(), "action": "cancel" })
             };

@@ -157,10 +157,10 @@ fn translate(method: &str, frame: String, params: &Value) -> Vec<PageEvent> {
         }
         name @ ("responseStarted" | "responseCompleted") => {
             let status = params["response"]["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
-            let mut headers = params["response"]["headers"].as_array().into_iter().flatten();
-            let is_a_file = headers.any(|header| string(&header["name"]).eq_ignore_ascii_case("last-modified"));
+            let headers = params["response"]["headers"].as_array().into_iter().flatten();
+            let headers = headers.map(|header| string(&header["name"]).to_lowercase()).collect();
             let response =
-                PageEvent::Response { id: id(), status, mime: string(&params["response"]["mimeType"]), is_a_file };
+                PageEvent::Response { id: id(), status, mime: string(&params["response"]["mimeType"]), headers };
             // A redirect goes on under the same id.
             let is_last = name == "responseCompleted" && !matches!(status, 301..=303 | 307 | 308);
             return [response]

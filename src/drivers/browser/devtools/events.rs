@@ -301,9 +301,13 @@ impl Session {
 
 fn answer(id: String, response: &Value) -> PageEvent {
     let status = response["status"].as_u64().and_then(|status| status.try_into().ok()).unwrap_or(0);
-    let mut names = response["headers"].as_object().into_iter().flat_map(|headers| headers.keys());
-    let is_a_file = names.any(|name| name.eq_ignore_ascii_case("last-modified"));
-    PageEvent::Response { id, status, mime: string(&response["mimeType"]), is_a_file }
+    let names = response["headers"].as_object().into_iter().flat_map(|headers| headers.keys());
+    PageEvent::Response {
+        id,
+        status,
+        mime: string(&response["mimeType"]),
+        headers: names.map(|name| name.to_lowercase()).collect(),
+    }
 }
 
 /// Fills in `%s` and its kin, as a console does. `%c` takes a style, which is dropped.

@@ -99,6 +99,7 @@ const CALLS = {
   holdFrame: ({ target, index }) => !!(held = framesIn(target)[index] ?? null),
   lapseOf,
   isBlank,
+  timeAtRest,
   checkNever,
   async parsed(/** @type {number} */ wait) {
     await new Promise((resolve) => {

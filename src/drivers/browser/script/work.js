@@ -15,7 +15,7 @@ function presentTime() {
 
 /**
  * Asks the scripts in `hooks/`. A page that has none, such as an error page, gives no answer.
- * @param {"work" | "cause" |  "beat"} topic
+ * @param {"work" | "cause" | "rest" |  "beat"} topic
  * @param {object} [detail]
  */
 function askHooks(topic, detail) {
@@ -120,4 +120,19 @@ function activity(horizon = SOON) {
     leaves: begun.leaves,
     opensTab: begun.opensTab || windowsOpened > begun.windowsOpened,
   };
+}
+
+/**
+ * For how many milliseconds nothing has happened, if nothing is due to happen `within` so many more.
+ * @param {number} within
+ */
+function timeAtRest(within) {
+  const { isBusy, lastRun } = askHooks("rest", { within }) ?? { isBusy: true };
+  // A sandboxed page may not even ask.
+  const hasAWorker = origin !== "null" && !!navigator.serviceWorker?.controller;
+  if (isBusy || hasAWorker || document.readyState !== "complete") return 0;
+  const movers = "meta[http-equiv=refresh i], video, audio, object, embed, marquee, set, animate, animateTransform";
+  const moves = [document, ...shadowRoots].some((root) => root.querySelector(movers));
+  if (moves || allAnimations().some(({ playState }) => playState === "running")) return 0;
+  return Math.floor(Math.max(0, presentTime() - Math.max(lastRun, lastMutation.at)));
 }

@@ -88,7 +88,10 @@ function arm(timer) {
  */
 function watchTimers(name, repeats) {
   wrap(window, name, (call, [callback, asked, ...values]) => {
-    if (typeof callback !== "function") return call();
+    if (typeof callback !== "function") {
+      noteOtherDelay(repeats ? Infinity : asked);
+      return call();
+    }
     const delay = Math.max(0, asked | 0);
     function fire() {
       const hops = repeats && delay <= FRAME_MS * 2 ? hopsOfAFrame(timer.parent) : 1;
