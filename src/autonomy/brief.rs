@@ -135,7 +135,7 @@ fn failures(report: &Report, feature: Option<&Feature>) -> Vec<String> {
     let tasks = failed_tasks(report).take(2).map(|(kind, task, failure)| (format!("{kind} `{}`", task.name), failure));
     let shorten = |(subject, failure): (String, &crate::model::report::FailureReport)| {
         let mut failure = failure.clone();
-        failure.outline.truncate(12);
+
         // The cause is at the end of a log, and the brief is cut at the end.
         failure.logs.iter_mut().for_each(|log| drop(log.lines.drain(..log.lines.len().saturating_sub(8))));
         terminal::describe(&subject, &failure, false)

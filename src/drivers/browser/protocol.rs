@@ -76,8 +76,8 @@ const SCRIPT: &str = concat!(
     include_str!("script/outline.js"),
     include_str!("script/targets.js"),
     include_str!("script/secrets.js"),
-    include_str!("script/main.js"),
     include_str!("script/standouts.js"),
+    include_str!("script/main.js"),
 );
 
 pub fn script(never: &[Wanted]) -> String {

@@ -97,6 +97,8 @@ impl<'a> Launch<'a> {
             in_time = timeout(limit, self.await_ready()) => in_time,
         };
         if let Ok(ready) = in_time {
+            #[cfg(target_os = "linux")]
+            job.inspect(|job| job.hasten_answers(self.port()));
             return ready;
         }
         let other_port = self.other_port(job.as_deref()).await;

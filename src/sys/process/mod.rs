@@ -7,6 +7,8 @@
 
 pub mod keeper;
 pub mod log;
+#[cfg(target_os = "linux")]
+mod nagle;
 mod pump;
 pub mod terminal;
 
@@ -199,6 +201,13 @@ impl Job {
         let is_own =
             |it: &listeners::Listener| it.state == listeners::SocketState::Listen && members.contains(&it.process.pid);
         listeners::get_all().into_iter().flatten().filter(is_own).map(|it| it.socket.port()).collect()
+    }
+
+    /// Has its server at `port` send each answer at once. Nothing waits for that.
+    #[cfg(target_os = "linux")]
+    pub fn hasten_answers(&self, port: u16) {
+        let keeper = self.keeper;
+        std::thread::spawn(move || nagle::turn_off(&tree::descendants(keeper), port));
     }
 
     /// A keeper that is gone needs no telling.

@@ -45,4 +45,4 @@ function linesShownBy(elements) {
   return messages.flatMap((text) => text.split("\n")).map((line) => line.trim());
 }
 
-Object.assign(CALLS, { standouts });
+
