@@ -61,7 +61,7 @@ pub async fn examine(project: &Project, plan: &Plan, browser: browser::Options) 
         feature.uses_browser() || (feature.require.contains(&Requirement::Browser) && feature.proof != Proof::Sound)
     };
     if plan.features.iter().any(will_browse) {
-        let browser = Browser::new(browser);
+        let browser = Browser::new(browser, 0);
         let opened =
             Box::pin(async { browser.new_page(browser::Rules::default(), &plan.settings.device).await.map(drop) })
                 .await;

@@ -31,8 +31,7 @@ pub async fn start(world: &World<'_>, wanted: &Wanted<'_>) -> Result<Readiness> 
     let room = Semaphore::new(world.setup.jobs.unwrap_or(Semaphore::MAX_PERMITS));
     let schedule = Schedule { world, wanted, readiness: &readiness, room };
     let tasks = try_join_all((0..plan.task_order.len()).map(|position| schedule.run(position)));
-    let is_browsed = |(feature, walks): (&Feature, &usize)| *walks > 0 && feature.uses_browser();
-    let needs_browser = plan.features.iter().zip(world.setup.walks).any(is_browsed);
+    let needs_browser = world.setup.walks_in_a_browser() > 0;
     let browser = async { if needs_browser { Box::pin(world.browser.start()).await } else { Ok(()) } };
     world.setup.interrupt.run_until_cancelled(async { tokio::try_join!(tasks, browser) }).await.transpose()?;
     Ok(readiness)

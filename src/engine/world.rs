@@ -37,6 +37,13 @@ pub struct Setup<'a> {
     pub observe: &'a dyn Fn(&Event),
 }
 
+impl Setup<'_> {
+    pub(super) fn walks_in_a_browser(&self) -> usize {
+        let walked = self.plan.features.iter().zip(self.walks).filter(|(_, walks)| **walks > 0);
+        walked.filter(|(feature, _)| feature.uses_browser()).map(|(_, walks)| walks).sum()
+    }
+}
+
 pub struct World<'a> {
     pub(super) plan: &'a Plan,
     pub(super) setup: Setup<'a>,
@@ -67,7 +74,7 @@ impl<'a> World<'a> {
         Ok(Self {
             plan,
             output: OutputFolder { path: setup.output, root: setup.root },
-            browser: Browser::new(setup.browser.clone()),
+            browser: Browser::new(setup.browser.clone(), setup.walks_in_a_browser()),
             setup,
             instances,
             handovers: Handovers::default(),

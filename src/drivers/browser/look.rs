@@ -7,7 +7,7 @@ use tokio::time::sleep;
 
 use super::page::{NAVIGATION_LIMIT, Page};
 use super::protocol::{Answer, Matches, Question, Seen};
-use super::{departure, readable, rest};
+use super::{departure, readable, rest, settle};
 use crate::model::failure::RunError;
 use crate::model::page::{Found, Miss, NoDocument};
 use crate::model::trace::Awaited;
@@ -54,10 +54,15 @@ impl Deadline {
         fields
     }
 
-    /// For before each look. It makes this look the last if the page will stay as it is.
+    /// For before each look. It spares the step a wait for a timer, or for a page that will stay as it is.
     pub async fn prepare(&mut self, page: &Page) -> Result<(), RunError> {
         self.excluding(departure::let_go(page)).await?;
-        if self.looks >= 2 && rest::nothing_will_change(page, self.unused()).await? {
+        if !self.awaits_change || page.waits_in_full.get() || self.held_up > QUICK_LOOK {
+            return Ok(());
+        }
+        if page.waiting_for(Awaited::Timers, Box::pin(settle::hurry_a_timer(page))).await? {
+            self.answer_at_once();
+        } else if self.looks >= 2 && rest::nothing_will_change(page, self.unused()).await? {
             self.ends = Instant::now();
         }
         Ok(())

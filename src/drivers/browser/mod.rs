@@ -49,6 +49,7 @@ mod transport;
 mod watch;
 mod whereabouts;
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
@@ -97,22 +98,24 @@ pub struct Browser {
     options: Options,
     sessions: Mutex<Vec<Rc<Session>>>,
     long_polls: Rc<LongPolls>,
+    pages_to_come: Cell<usize>,
 }
 
 impl Browser {
-    pub fn new(options: Options) -> Self {
-        Self { options, sessions: Mutex::default(), long_polls: Rc::default() }
+    /// `pages` is about how many will be asked for.
+    pub fn new(options: Options, pages: usize) -> Self {
+        Self { options, sessions: Mutex::default(), long_polls: Rc::default(), pages_to_come: pages.into() }
     }
 
     pub async fn start(&self) -> Result<()> {
         let session = self.session(BrowserWide::of(&self.options.device, self.options.kind)).await?;
-        let script = protocol::script(&[]);
-        drop(timeout(OPEN_LIMIT, session.transport.prepare(&self.setup(&script))).await);
+        session.transport.prepare(&self.setup(protocol::script(&[])));
         Ok(())
     }
 
-    fn setup<'a>(&self, script: &'a str) -> Setup<'a> {
-        Setup { viewport: self.options.device.viewport.unwrap_or_default(), hooks: protocol::HOOKS, script }
+    fn setup(&self, script: String) -> Setup {
+        let viewport = self.options.device.viewport.unwrap_or_default();
+        Setup { viewport, hooks: protocol::HOOKS, script, has_successor: self.pages_to_come.get() > 0 }
     }
 
     /// The least busy one. Opens one if there is none, or if all are busy and another is worth having.
@@ -135,12 +138,13 @@ impl Browser {
 
     pub async fn new_page(&self, rules: Rules, device: &Device) -> Result<Page> {
         let session = self.session(BrowserWide::of(device, self.options.kind)).await?;
-        let script = protocol::script(&rules.never);
+        self.pages_to_come.update(|pages| pages.saturating_sub(1));
+        let setup = self.setup(protocol::script(&rules.never));
         let watch = Rc::new(Watch::new(rules));
         watch.state().traffic.of_the_run = self.long_polls.clone();
         watch.state().strangers.are_checked_here = self.options.takes_any_certificate;
         watch.state().clipboard = Clipboard::among(session.copiers.clone());
-        let setup = self.setup(&script);
+
         let opening = async {
             let profile = session.transport.new_profile(&setup, watch.clone()).await;
             let profile =
@@ -151,7 +155,7 @@ impl Browser {
         let profile =
             timeout(OPEN_LIMIT, opening).await.map_err(|_| anyhow!("the browser opened no tab within a minute"))??;
         let viewport = setup.viewport;
-        let page = Page::new(session, profile, watch, script);
+        let page = Page::new(session, profile, watch, setup.script);
         let equipped = timeout(OPEN_LIMIT, surroundings::equip(&page, device, viewport)).await;
         if let Err(error) = equipped.map_err(anyhow::Error::from).flatten() {
             page.close().await;

@@ -12,7 +12,7 @@ use crate::model::failure::RunError;
 const LEAST_REST: Duration = Duration::from_secs(1);
 
 pub async fn nothing_will_change(page: &Page, within: Duration) -> Result<bool, RunError> {
-    if page.waits_in_full.get() || !is_alone_and_silent(&page.watch.state()) {
+    if !is_alone_and_silent(&page.watch.state()) {
         return Ok(false);
     }
     let at_rest = page.call(&page.tab()?, "timeAtRest", json!(within.as_millis())).await?;

@@ -40,6 +40,9 @@ const CHROMIUM_ARGUMENTS: [&str; 12] = [
     "--mute-audio",
 ];
 
+/// Each frame and each request would otherwise pass through one more process.
+const HEADLESS_ARGUMENTS: [&str; 3] = ["--headless", "--in-process-gpu", "--enable-features=NetworkServiceInProcess2"];
+
 pub struct Session {
     pub transport: Box<dyn Transport>,
     pub copiers: Copiers,
@@ -219,7 +222,7 @@ fn capabilities(options: &Options, wide: BrowserWide, local: Option<(&Path, &Pat
     let (key, mut own) = match options.kind {
         BrowserKind::Chromium => {
             let mut arguments: Vec<_> = CHROMIUM_ARGUMENTS.map(str::to_owned).into();
-            arguments.extend((!options.headed).then(|| "--headless".into()));
+            arguments.extend(HEADLESS_ARGUMENTS.iter().filter(|_| !options.headed).map(|it| (*it).to_owned()));
             arguments.extend((!driver::uses_sandbox()).then(|| "--no-sandbox".into()));
             arguments.extend(local.map(|(_, profile)| format!("--user-data-dir={}", profile.display())));
             // Under any other name, the driver waits for a first tab that the shell never opens.

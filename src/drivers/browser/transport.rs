@@ -52,17 +52,20 @@ pub trait Transport {
     async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>>;
 
     /// Gets a profile ready ahead of time, if this transport can.
-    async fn prepare(&self, _: &Setup) {}
+    fn prepare(&self, _: &Setup) {}
 
     fn is_connected(&self) -> bool;
 }
 
-pub struct Setup<'a> {
+#[derive(Clone)]
+pub struct Setup {
     pub viewport: Viewport,
     /// Runs first in every document, in the page's world.
-    pub hooks: &'a str,
+    pub hooks: &'static str,
     /// Likewise, in `WORLD`.
-    pub script: &'a str,
+    pub script: String,
+    /// Another profile will be wanted after this one.
+    pub has_successor: bool,
 }
 
 /// A tab has the id of its top frame.

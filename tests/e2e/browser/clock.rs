@@ -4,6 +4,7 @@ use super::site::Site;
 
 in_every_engine!(timers_run_early_and_the_page_cannot_tell: devtools DevTools, firefox Firefox);
 
+in_every_engine!(a_look_hurries_no_timer_that_gives_the_server_time: devtools DevTools, firefox Firefox);
 in_every_engine!(the_date_runs_ahead_only_where_the_page_could_tell: devtools DevTools, firefox Firefox);
 
 fn timers_run_early_and_the_page_cannot_tell(site: &mut Site) {
@@ -103,6 +104,31 @@ fn timers_run_early_and_the_page_cannot_tell(site: &mut Site) {
         }",
     ))
     .passes("animation-in-a-component-is-over", "click = 'Go'\nclick = 'Go'\nsee = '++'");
+}
+
+fn a_look_hurries_no_timer_that_gives_the_server_time(site: &mut Site) {
+    let page = |script: &str| {
+        format!(
+            "<p id=out></p><button id=go>Go</button><script>
+            const sleep = (time) => new Promise((done) => setTimeout(done, time));
+            const serverTime = async (options) => +(await (await fetch('/now', options)).text());
+            go.onclick = async () => {{ {script} }}</script>"
+        )
+    };
+    site.page(&page("for (const text of ['One', 'Two', 'Three']) await sleep(300), out.textContent = text"))
+        .passes("each-stage-shows", "click = 'Go'\nsee = 'Two'\nsee = 'Three'");
+    site.page(&page(
+        "const began = await serverTime({ method: 'POST' });
+        await sleep(800);
+        out.append((await serverTime()) - began > 700 ? 'Indexed' : 'Too soon')",
+    ))
+    .passes("a-pause-after-a-write", "click = 'Go'\nsee = 'Indexed'");
+    site.page(&page(
+        "const began = await serverTime();
+        for (let tries = 0; tries < 4; tries++) await sleep(500), await serverTime();
+        out.append((await serverTime()) - began > 1200 ? 'Ready' : 'Gave up')",
+    ))
+    .passes("a-few-tries", "click = 'Go'\nsee = 'Ready'");
 }
 
 fn the_date_runs_ahead_only_where_the_page_could_tell(site: &mut Site) {

@@ -17,6 +17,7 @@ const ROUTES = {
   },
   "/hang-up": (response) => response.destroy(),
   "/silence"() {},
+  "/now": (response) => response.end(`${Date.now()}`),
   "/date": (response, { at }) => response.end(Number(at) > Date.now() ? "From the future" : "Accepted"),
   /** Sends its headers at once, and ends a little later. */
   async "/drip"(response, headers) {

@@ -21,6 +21,7 @@ fn a_warm_tab_is_as_clean_as_a_new_one(site: &mut Site) {
           file: !(await files.keys().next()).done, bucket: (await navigator.storageBuckets.keys()).length,
           history: history.length > 2 || history.state, referrer: document.referrer, lock: (await navigator.locks.query()).held.length,
           http: performance.getEntriesByType('resource').some((it) => it.name.includes('max-age') && !it.transferSize),
+          worker: await new Promise((done) => (new SharedWorker('counter.js').port.onmessage = ({ data }) => done(data))),
           hover: document.querySelector('button:hover'), activation: navigator.userActivation.hasBeenActive,
         }).filter(([, trace]) => trace);
         document.querySelector('button').onclick = async () => {
@@ -29,6 +30,7 @@ fn a_warm_tab_is_as_clean_as_a_new_one(site: &mut Site) {
           await new Promise((done) => (indexedDB.open('seen').onsuccess = done));
           await Promise.all([caches.open('seen'), files.getFileHandle('seen', { create: true }), navigator.storageBuckets.open('seen')]);
           await (await fetch('/reply?set-cookie=id=1;HttpOnly')).text();
+          new EventSource('/events');
           onpagehide = () => {
             document.cookie = localStorage.seen = sessionStorage.seen = window.name = 'seen=1';
             if (location.search == '?beacon') navigator.sendBeacon('/reply?delay=60&set-cookie=late=1');
@@ -39,11 +41,17 @@ fn a_warm_tab_is_as_clean_as_a_new_one(site: &mut Site) {
         out.append(`Found [${found.map(([name]) => name).join(' ')}]`);
         </script>",
     );
+    site.file("counter.js", "let visits = 0; onconnect = ({ ports }) => ports[0].postMessage(visits++)");
     let leave = "click = 'Leave traces'\nsee = 'Left'";
     site.passes("first", &format!("see = 'Found []'\n{leave}"))
         .passes("second", &format!("see = 'Found []'\n{leave}"))
         .passes("beacon", &format!("see = 'Found []'\nopen = '$PAGE?beacon'\nsee = 'Found'\n{leave}"))
         .passes("fetch", &format!("see = 'Found []'\nopen = '$PAGE?fetch'\nsee = 'Found'\n{leave}"))
+        // Two tabs take turns.
+        .passes("after-the-beacon", &format!("see = 'Found []'\n{leave}"))
+        .passes("after-the-fetch", &format!("see = 'Found []'\n{leave}"))
+        .passes("stubbed", "see = 'Found []'\nstub = '/cookies', status = 418, body = 'Tea'\nreload = true\nsee = 'Found [cookie'")
+        .passes("beside-the-stub", "see = 'Found []'")
         .passes("last", &format!("see = 'Found []'\n{leave}\nreload = true\nsee = 'Found [cookie local session name database cache file bucket'"));
 }
 

@@ -80,7 +80,8 @@ impl Transport for Bidi {
             send(&self.socket, "script.addPreloadScript", params)
         };
         let scripts =
-            try_join_all([preload(setup.hooks, json!({})), preload(setup.script, json!({ "sandbox": WORLD }))]).await?;
+            try_join_all([preload(setup.hooks, json!({})), preload(&setup.script, json!({ "sandbox": WORLD }))])
+                .await?;
         let no_downloads = json!({ "downloadBehavior": { "type": "denied" }, "userContexts": [id] });
         drop(send(&self.socket, "browser.setDownloadBehavior", no_downloads));
         // BiDi grants a permission to one origin at a time. Firefox refuses this, and has a preference instead.

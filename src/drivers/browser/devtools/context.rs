@@ -16,9 +16,11 @@ use super::wipe::Traces;
 use super::{Spares, emulation, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::transport::{
-    Cookie, Destination, Emulated, HELD, Input, PageEvent, Profile, Refusal, Reply, Setup, Surface, WORLD, closed_roots,
+    Cookie, Destination, Emulated, HELD, Input, KEPT_BODY_BYTES, PageEvent, Profile, Refusal, Reply, Setup, Surface,
+    WORLD, closed_roots,
 };
 use crate::drivers::browser::watch::Watch;
+use crate::drivers::interceptor::MAX_BODY_BYTES;
 use crate::model::surroundings::Viewport;
 
 /// What events and commands both need to know.
@@ -42,7 +44,7 @@ pub struct Context {
     pub loads: Cell<u64>,
     /// In order.
     pub emulated: RefCell<Vec<Emulated>>,
-    pub interception: Option<Interception>,
+    interception: RefCell<Option<Rc<Interception>>>,
 }
 
 #[derive(Clone)]
@@ -60,7 +62,7 @@ impl Context {
             viewport: setup.viewport,
             hooks: setup.hooks.to_owned(),
             script: setup.script.to_owned(),
-            interception: watch.interceptor().map(Interception::new),
+            interception: interception_for(&watch).into(),
             watch: watch.into(),
             sessions: RefCell::default(),
             worlds: RefCell::default(),
@@ -78,7 +80,21 @@ impl Context {
     }
 
     pub fn set_watch(&self, watch: Rc<Watch>) {
+        self.interception.replace(interception_for(&watch));
         self.watch.replace(watch);
+    }
+
+    pub fn interception(&self) -> Option<Rc<Interception>> {
+        self.interception.borrow().clone()
+    }
+
+    /// What has a target of this kind report its requests, and hand them over if they are intercepted.
+    pub fn network_commands(&self, kind: &str) -> Vec<(&'static str, Value)> {
+        let interception = self.interception();
+        let kept = if interception.is_some() { MAX_BODY_BYTES } else { KEPT_BODY_BYTES };
+        let sizes = json!({ "maxTotalBufferSize": 4 * kept, "maxResourceBufferSize": kept, "maxPostDataSize": 0 });
+        let intercepting = interception.map(|interception| ("Fetch.enable", interception.patterns()));
+        intercepting.into_iter().chain((kind != "service_worker").then_some(("Network.enable", sizes))).collect()
     }
 
     /// A new tab's first document can arrive before its events have been turned on.
@@ -104,6 +120,10 @@ pub struct BrowserContext {
     /// The tab that it began with.
     pub tab: String,
     pub devices: Rc<RefCell<Devices>>,
+}
+
+fn interception_for(watch: &Watch) -> Option<Rc<Interception>> {
+    watch.interceptor().map(Interception::new).map(Rc::new)
 }
 
 fn gone() -> Refusal {
@@ -269,7 +289,7 @@ impl Profile for BrowserContext {
     }
 
     async fn close(&self) {
-        if self.can_be_wiped() && self.context.interception.is_none() {
+        if self.can_be_wiped() {
             self.offer_as_spare();
         } else {
             self.dispose().await;

@@ -10,8 +10,7 @@ use super::intercept::body_in;
 use super::{auto_attach, emulation, send};
 use crate::drivers::browser::socket::{Socket, string};
 use crate::drivers::browser::source_map;
-use crate::drivers::browser::transport::{Emulated, KEPT_BODY_BYTES, PageEvent, Resource, WORLD};
-use crate::drivers::interceptor::MAX_BODY_BYTES;
+use crate::drivers::browser::transport::{Emulated, PageEvent, Resource, WORLD};
 
 #[derive(Default)]
 pub struct Routes {
@@ -54,6 +53,11 @@ impl Routes {
         match method {
             "Target.attachedToTarget" => self.attach(socket, id, params),
             "Target.detachedFromTarget" => {
+                for context in self.contexts.values() {
+                    if context.traces.borrow_mut().note_end_of_target(&string(&params["sessionId"])) {
+                        context.watch().changed.notify_waiters();
+                    }
+                }
                 if let Some(Session { context, target, kind, .. }) = self.sessions.remove(&string(&params["sessionId"]))
                 {
                     context.sessions.borrow_mut().remove(&target);
@@ -97,7 +101,7 @@ impl Routes {
         let context =
             self.contexts.get(&string(&info["browserContextId"])).or(parent.as_ref().map(|parent| &parent.context));
         if let Some(context) = context {
-            context.traces.borrow_mut().targets += 1;
+            context.traces.borrow_mut().note_target(&id, kind);
         }
         let is_document = matches!(kind, "page" | "iframe") && info["subtype"].is_null();
         // A service worker is announced by the browser and by each of its pages.
@@ -118,15 +122,10 @@ impl Routes {
         }
         command("Runtime.enable", json!({}));
         command("Network.setUserAgentOverride", self.user_agent.clone());
-        if let Some(interception) = &context.interception {
-            command("Fetch.enable", interception.patterns());
+        for (method, params) in context.network_commands(kind) {
+            command(method, params);
         }
         if kind != "service_worker" {
-            let kept = if context.interception.is_some() { MAX_BODY_BYTES } else { KEPT_BODY_BYTES };
-            command(
-                "Network.enable",
-                json!({ "maxTotalBufferSize": 4 * kept, "maxResourceBufferSize": kept, "maxPostDataSize": 0 }),
-            );
             command("Target.setAutoAttach", auto_attach());
         }
         for what in [Emulated::Viewport(context.viewport)].iter().chain(&*context.emulated.borrow()) {
@@ -192,12 +191,12 @@ impl Session {
                     let reply = send(socket, id, "Network.getResponseBody", json!({ "requestId": request }));
                     async { reply.await.ok().as_ref().map(body_in) }
                 });
-                if let Some(interception) = &self.context.interception {
+                if let Some(interception) = self.context.interception() {
                     interception.finish(socket, id, params);
                 }
             }
             "Fetch.requestPaused" => {
-                if let Some(interception) = &self.context.interception {
+                if let Some(interception) = self.context.interception() {
                     interception.resume(socket, id, &self.context.watch(), params);
                 } else {
                     // No request can be asked for a password unless it has been paused.

@@ -32,6 +32,7 @@ const WIPE_LIMIT: Duration = Duration::from_millis(500);
 /// Tabs that are being wiped, or have been.
 type Spares = Rc<RefCell<VecDeque<JoinHandle<Option<BrowserContext>>>>>;
 
+#[derive(Clone)]
 pub struct DevTools {
     socket: Rc<Socket>,
     routes: Rc<RefCell<Routes>>,
@@ -66,7 +67,7 @@ impl DevTools {
         Ok(Self { socket, routes, spares: Spares::default() })
     }
 
-    async fn new_context(&self, setup: &Setup<'_>, watch: Rc<Watch>) -> Reply<BrowserContext> {
+    async fn new_context(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<BrowserContext> {
         let created = send(&self.socket, "", "Target.createBrowserContext", json!({ "disposeOnDetach": true })).await?;
         let id = string(&created["browserContextId"]);
         let context = Rc::new(Context::new(id.clone(), setup, watch));
@@ -94,7 +95,7 @@ impl DevTools {
     }
 
     /// A spare tab that was set up with the same scripts.
-    async fn spare(&self, setup: &Setup<'_>) -> Option<BrowserContext> {
+    async fn spare(&self, setup: &Setup) -> Option<BrowserContext> {
         let wiping = self.spares.borrow_mut().pop_front()?;
         let spare = wiping.await.ok()??;
         if spare.context.script == setup.script {
@@ -123,17 +124,27 @@ impl BrowserContext {
 #[async_trait(?Send)]
 impl Transport for DevTools {
     async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>> {
-        // Interception is set up as each tab, frame and worker appears.
-        let spare = if watch.interceptor().is_none() { self.spare(setup).await } else { None };
+        let spare = self.spare(setup).await;
+        // It is made on another core, while this one's path is walked.
+        if setup.has_successor && self.spares.borrow().is_empty() {
+            self.prepare(setup);
+        }
         let Some(spare) = spare else { return Ok(Box::new(self.new_context(setup, watch).await?)) };
         watch.record(PageEvent::TabOpened { tab: spare.tab.clone() });
         spare.context.set_watch(watch);
+        if spare.context.interception().is_some() {
+            for (method, params) in spare.context.network_commands("page") {
+                spare.in_frame(&spare.tab, method, params).await?;
+            }
+        }
         Ok(Box::new(spare))
     }
 
-    async fn prepare(&self, setup: &Setup) {
-        let unused = self.new_context(setup, Rc::default()).await.ok();
-        self.spares.borrow_mut().push_back(tokio::task::spawn_local(std::future::ready(unused)));
+    fn prepare(&self, setup: &Setup) {
+        let own = self.clone();
+        let setup = setup.clone();
+        let making = async move { own.new_context(&setup, Rc::default()).await.ok() };
+        self.spares.borrow_mut().push_back(tokio::task::spawn_local(making));
     }
 
     fn is_connected(&self) -> bool {

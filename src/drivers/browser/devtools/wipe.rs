@@ -15,17 +15,34 @@ const SCRIPT: &str = include_str!("../script/wipe.js");
 const LASTING_HEADERS: [&str; 5] =
     ["www-authenticate", "strict-transport-security", "accept-ch", "critical-ch", "set-login"];
 
+/// Kinds of request that cannot be kept alive.
+const DIE_WITH_THEIR_PAGE: [&str; 7] = ["XHR", "EventSource", "Script", "Stylesheet", "Font", "Media", "Document"];
+
 /// What a context's pages have touched.
 #[derive(Default)]
 pub struct Traces {
     origin: Option<String>,
-    /// Tabs, workers and frames with a process of their own.
-    pub targets: usize,
+    has_a_tab: bool,
+    /// The sessions of its workers, which end with their pages.
+    workers: HashSet<String>,
+    /// Only those that may outlive their page, and whose answers may then set a cookie.
     in_flight: HashSet<String>,
     pub is_beyond_wiping: bool,
 }
 
 impl Traces {
+    pub fn note_target(&mut self, session: &str, kind: &str) {
+        match kind {
+            "worker" | "shared_worker" => _ = self.workers.insert(session.to_owned()),
+            "page" if !self.has_a_tab => self.has_a_tab = true,
+            _ => self.is_beyond_wiping = true,
+        }
+    }
+
+    pub fn note_end_of_target(&mut self, session: &str) -> bool {
+        self.workers.remove(session)
+    }
+
     pub fn note(&mut self, method: &str, params: &Value) {
         self.is_beyond_wiping |= match method {
             // A second origin has storage of its own, which may be partitioned.
@@ -33,9 +50,11 @@ impl Traces {
                 let origin = string(&params["frame"]["securityOrigin"]);
                 !origin.starts_with("http://") || *self.origin.get_or_insert_with(|| origin.clone()) != origin
             }
-            // A beacon outlives its page, and its answer may set a cookie.
+            // A beacon is never said to be over.
             "Network.requestWillBeSent" => {
-                self.in_flight.insert(string(&params["requestId"]));
+                if !DIE_WITH_THEIR_PAGE.iter().any(|kind| params["type"] == *kind) {
+                    self.in_flight.insert(string(&params["requestId"]));
+                }
                 params["type"] == "Ping"
                     || string(&params["request"]["url"]).split('/').nth(2).is_some_and(|host| host.contains('@'))
             }
@@ -56,7 +75,7 @@ impl Traces {
     }
 
     fn wipeable_origin(&self) -> Option<String> {
-        self.origin.clone().filter(|_| self.targets == 1 && self.in_flight.is_empty() && !self.is_beyond_wiping)
+        self.origin.clone().filter(|_| self.in_flight.is_empty() && !self.is_beyond_wiping)
     }
 }
 
@@ -74,7 +93,9 @@ impl BrowserContext {
         let watch = context.watch();
         let before = context.loads.get();
         self.confirm("leave()").await?;
-        watch.until(|_| (context.loads.get() > before).then_some(())).await;
+        watch
+            .until(|_| (context.loads.get() > before && context.traces.borrow().workers.is_empty()).then_some(()))
+            .await;
         let commands = [
             ("Storage.clearDataForOrigin", json!({ "origin": origin, "storageTypes": "all" })),
             ("Network.clearBrowserCookies", json!({})),
@@ -83,6 +104,7 @@ impl BrowserContext {
             ("Network.setCacheDisabled", json!({ "cacheDisabled": true })),
             ("Network.setCacheDisabled", json!({ "cacheDisabled": false })),
             ("Page.resetNavigationHistory", json!({})),
+            ("Fetch.disable", json!({})),
         ];
         try_join_all(commands.map(|(method, params)| self.in_frame(tab, method, params))).await.ok()?;
         self.park_pointer();

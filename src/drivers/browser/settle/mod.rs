@@ -85,6 +85,18 @@ async fn await_calm(page: &Page, calm: Calm) -> Result<Option<Work>, RunError> {
     Ok(None)
 }
 
+/// For a step that has looked in vain: lets the next short timer run, such as a debounce. Says whether one did.
+pub async fn hurry_a_timer(page: &Page) -> Result<bool, RunError> {
+    let may_hurry = {
+        let state = page.watch.state();
+        !state.is_navigating() && !state.traffic.has_unanswered() && !state.traffic.may_be_awaiting_the_server()
+    };
+    let work = if may_hurry { ask(page, Calm::Soon, true).await? } else { None };
+    let has_hurried = work.is_some_and(|work| work.hurried.is_some());
+    page.watch.state().traffic.has_hurried_a_look |= has_hurried;
+    Ok(has_hurried)
+}
+
 /// What is done about the page's timers at the next look.
 #[derive(Clone, Copy, PartialEq)]
 enum Timers {
