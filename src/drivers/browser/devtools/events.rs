@@ -156,6 +156,10 @@ impl Routes {
 impl Session {
     fn keep_books(&self, socket: &Rc<Socket>, id: &str, method: &str, params: &Value) {
         let Context { worlds, sessions, frames, .. } = &*self.context;
+        // That is how its end is told. If it starts again, it is then announced and set up afresh.
+        if method == "Inspector.targetCrashed" && self.kind == "shared_worker" {
+            return drop(send(socket, "", "Target.detachFromTarget", json!({ "sessionId": id })));
+        }
         self.context.traces.borrow_mut().note(method, params);
         match method {
             "Page.frameStoppedLoading" if params["frameId"] == self.target => {
