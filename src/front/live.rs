@@ -123,9 +123,10 @@ fn place_for_a_picture(path: &Path) -> Result<PathBuf> {
     Ok(std::path::absolute(path)?)
 }
 
-fn describe(Kept { feature, location, is_new, steps, replaced, lacks }: &Kept) -> String {
+fn describe(Kept { feature, location, is_new, similar, steps, replaced, lacks }: &Kept) -> String {
     let kind = if *is_new { "the new feature" } else { "the feature" };
     let mut lines = vec![format!("kept {} as {kind} `{feature}`, at {location}", plural(steps.len(), "step"))];
+    lines.extend(similar.clone());
     lines.extend(replaced.iter().map(|step| format!("it no longer has {step}")));
     lines.extend(lacks.iter().map(|lack| format!("it is still unproven: {lack}")));
     lines.push("next: `verify` judges it, and `verify try --new STEP…` begins another path\n".into());

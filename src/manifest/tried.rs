@@ -1,6 +1,6 @@
 //! Steps as someone types them, and their way into a manifest's text.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, Value};
 
 use super::source::Source;
@@ -12,7 +12,11 @@ const NOT_FOR_TRYING: [&str; 5] = ["id", "steps", "cleanup", "criteria", "needs"
 /// The step in its braces, which may have been left out. `name` is for errors.
 pub fn read(name: &str, typed: &str) -> Result<String> {
     let source = Source::decode(name, in_braces(typed).as_bytes())?;
-    parse_step(&source)?;
+    // A shell takes away the quotes that it is not told to keep.
+    let may_have_lost_quotes = source.text.parse::<Value>().is_err() && !typed.contains(['"', '\'']);
+    let help =
+        if may_have_lost_quotes { "\nhelp: put each whole step in single quotes: 'click = \"Sign in\"'" } else { "" };
+    parse_step(&source).map_err(|error| anyhow!("{error}{help}"))?;
     Ok(source.text)
 }
 

@@ -24,8 +24,8 @@ pub struct Draft {
     inherited: usize,
     /// How many of them passed when they were last walked. The others wait for the code to be mended.
     passed: usize,
-    /// They are in the manifest as they are here.
-    pub is_kept: bool,
+    /// The feature that has them as they are here.
+    pub kept_as: Option<String>,
     pub browsing: Browsing,
     used: SystemTime,
 }
@@ -38,7 +38,7 @@ impl Default for Draft {
             steps: vec![],
             inherited: 0,
             passed: 0,
-            is_kept: false,
+            kept_as: None,
             browsing: Browsing::default(),
             used: SystemTime::now(),
         }
@@ -67,7 +67,7 @@ impl Draft {
     /// Whether the next step begins another path. `--keep` can still have this one until then.
     pub fn is_over(&self, project: &Project) -> bool {
         let is_old = self.used.elapsed().is_ok_and(|idle| idle >= IDLE_LIMIT);
-        is_old || (self.is_kept && !address(project).is_taken())
+        is_old || (self.kept_as.is_some() && !address(project).is_taken())
     }
 
     pub fn begin(&mut self, like: Option<&str>, steps: Vec<String>) {
@@ -79,7 +79,7 @@ impl Draft {
     pub fn undo(&mut self) -> Option<String> {
         let index = self.passed.min(self.steps.len().checked_sub(1)?);
         self.inherited -= usize::from(index < self.inherited);
-        self.is_kept = false;
+        self.kept_as = None;
         Some(self.steps.remove(index))
     }
 
@@ -91,7 +91,7 @@ impl Draft {
             return vec![];
         }
         self.inherited = self.inherited.min(shared);
-        self.is_kept = false;
+        self.kept_as = None;
         let old = std::mem::replace(&mut self.steps, path.to_vec());
         old.into_iter().skip(shared).filter(|step| !new.contains(step)).collect()
     }

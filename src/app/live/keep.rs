@@ -1,6 +1,6 @@
 //! `verify try --keep`: the steps that passed become a feature's path.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::draft::Draft;
@@ -12,6 +12,7 @@ use crate::plan::project::Project;
 use crate::plan::proof::Proof;
 use crate::plan::{Plan, criteria};
 use crate::sys::files::write_atomically;
+use crate::sys::text;
 
 #[derive(Serialize)]
 pub struct Kept {
@@ -19,6 +20,9 @@ pub struct Kept {
     /// `features.toml:LINE`
     pub location: String,
     pub is_new: bool,
+    /// A hint, if a new feature's id may be a slip.
+    #[serde(skip)]
+    pub similar: Option<String>,
     pub steps: Vec<String>,
     /// Those that the feature had, and has no more.
     pub replaced: Vec<String>,
@@ -46,8 +50,11 @@ pub fn keep(project: &Project, id: &str) -> Result<Kept> {
     let feature = plan.feature(id)?;
     let mut replaced = tried::steps_of(&old.text, id)?;
     replaced.retain(|step| !steps.contains(step));
+    if let Some(other) = draft.kept_as.as_ref().filter(|other| *other != id && !replaced.is_empty()) {
+        bail!("these steps were kept as `{other}`, and `{id}` has a path of its own, so nothing was changed");
+    }
     write_atomically(&project.root.join(name), edit::with_line_ends_of(&bytes, text).as_bytes())?;
-    draft.is_kept = true;
+    draft.kept_as = Some(id.to_owned());
     draft.write(project)?;
 
     let unclaimed = criteria::unclaimed(feature).into_iter();
@@ -56,5 +63,6 @@ pub fn keep(project: &Project, id: &str) -> Result<Kept> {
     if let Proof::Lacking(lack) = feature.proof {
         lacks.push(lack.explain().to_owned());
     }
-    Ok(Kept { feature: id.to_owned(), location: plan.location(feature.line), is_new, steps, replaced, lacks })
+    let similar = text::suggest(id, known.iter().map(|feature| &*feature.id.name)).filter(|_| is_new);
+    Ok(Kept { similar, feature: id.to_owned(), location: plan.location(feature.line), is_new, steps, replaced, lacks })
 }

@@ -75,6 +75,8 @@ pub async fn try_steps(app: &App<'_>, wish: Wish) -> Result<Tried> {
     draft.start(project, &wish.start, &mut notes)?;
     draft.browsing = wish.browsing.unwrap_or(draft.browsing);
     let trial = Trial::plan(project, draft.like.as_deref(), &[&draft.steps[..], &new].concat())?;
+    // After an interruption, the next call goes on from here.
+    draft.write(project)?;
     let call = Call {
         setup: Setup::of(project, &trial.plan, draft.browsing.clone()),
         like: draft.like.clone(),

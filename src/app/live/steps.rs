@@ -46,6 +46,10 @@ impl<'a> Steps<'a> {
             let part = if self.waiting.is_empty() { String::new() } else { format!("{} of ", path.len()) };
             tried.notes.push(format!("walked {part}{}", plural(call.earlier.len(), "earlier step")));
             tried.steps.extend(walked.into_iter().filter(|step| step.failure.is_some()));
+            // A new step shows what it has changed itself.
+            if let Some(page) = self.path.page().filter(|_| !call.steps.is_empty()) {
+                self.shown = browser::long_outline(page).await;
+            }
         }
         // Steps that were typed for the end of a path are of no use in its middle.
         if self.waiting.is_empty() || !call.starts_afresh {

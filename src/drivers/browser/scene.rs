@@ -38,7 +38,7 @@ pub async fn outline(page: &Page, has_targets: bool) -> Option<Outline> {
 
 /// For comparing with another. `targets` can be asked for afterwards.
 pub async fn long_outline(page: &Page) -> Option<Outline> {
-    ask_for_outline(page, json!({ "hasTargets": false, "longest": COMPARED_LINES })).await
+    ask_for_outline(page, json!({ "hasTargets": false, "longest": COMPARED_LINES, "endsEntrances": true })).await
 }
 
 /// For lines of the last outline. Each takes a search of the page.

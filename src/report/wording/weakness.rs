@@ -2,8 +2,8 @@
 
 use crate::model::challenge::{Challenge, Kind};
 use crate::model::report::{CriterionReport, FeatureReport};
-use crate::model::step::{self, inline};
-use crate::plan::Feature;
+use crate::model::step::{self, Step, inline};
+use crate::plan::{Feature, proof};
 use crate::sys::text::excerpt;
 use crate::verdict::Weakness;
 
@@ -58,6 +58,10 @@ fn miss(feature: &Feature, challenge: &Challenge) -> String {
             "the service turned the {writes} of {action} down, and the path passes whether it does or not. Make the write \
              work, or assert what the page says of the refusal"
         ),
+        Kind::Refused if only_an_absence_follows(feature, *step) => format!(
+            "when the {writes} of {action} is answered 503, the path still passes. An absence holds on an error page too: \
+             reload, assert something that must still be there, and then the absence"
+        ),
         Kind::Refused => format!(
             "when the {writes} of {action} is answered 503, the path still passes. Reload and assert the result, or \
              have the page show it only once the service has said yes"
@@ -68,6 +72,12 @@ fn miss(feature: &Feature, challenge: &Challenge) -> String {
             if is_on_a_page { "Reload" } else { "`get` it" }
         ),
     }
+}
+
+fn only_an_absence_follows(feature: &Feature, step: usize) -> bool {
+    let rest = || feature.steps.iter().skip(step).map(|bound| &bound.step);
+    let is_an_absence = |step: &Step| matches!(&step.kind, step::Kind::Browser(it) if it.absent_target().is_some());
+    rest().any(|step| is_an_absence(step)) && rest().all(|step| is_an_absence(step) || !proof::asserts(step))
 }
 
 /// A line for each, with its number and the steps that claim it.

@@ -21,6 +21,8 @@ const TELEMETRY: [&str; 14] = [
 ];
 /// These say so too, unless the path has given it something to keep.
 const DIARIES: [&str; 5] = ["event", "events", "log", "logs", "stats"];
+/// A form cannot send `DELETE`, so its address says that.
+const REMOVALS: [&str; 4] = ["delete", "remove", "destroy", "trash"];
 const SIGNING: [&str; 6] = ["login", "logout", "signin", "signout", "authenticate", "refresh"];
 /// These mean signing in only beside a password, and signing out only with `DELETE`.
 const SESSIONS: [&str; 6] = ["session", "sessions", "token", "tokens", "auth", "credentials"];
@@ -97,6 +99,8 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, label: Label) 
     let finds_nothing = has_a_new_text && label != Label::Saves && lists_other_things(write);
     let only_asks =
         if has_created { is_a_question && finds_nothing } else { is_a_question || is_a_report || finds_nothing };
+    let may_ask_to_confirm =
+        write.answer.status == 200 && String::from_utf8_lossy(&write.answer.body).contains("<form");
     if write.is_unprompted || is_a_query {
         Purpose::Reads
     } else if was_rejected(write) {
@@ -108,7 +112,7 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, label: Label) 
         Purpose::Stores
     } else if only_asks || (is_a_habit && !has_a_new_text) {
         Purpose::Reads
-    } else if has_a_new_text {
+    } else if has_a_new_text || (says(&REMOVALS) && !may_ask_to_confirm) {
         Purpose::Stores
     } else {
         Purpose::Changes

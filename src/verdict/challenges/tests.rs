@@ -41,6 +41,8 @@ fn each_write_that_stores_nothing_is_told_from_the_nearest_that_does() {
         ("POST /cards/U", "", 200, "{}", Stores),
         ("POST /cards/7/like", "", 201, "{}", Changes),
         ("POST /cards/7", "_method=delete", 302, "", Stores),
+        ("POST /cards/7/delete/", "", 302, "", Stores),
+        ("POST /cards/7/delete/", "", 200, "<form>Are you sure?</form>", Changes),
         ("DELETE /cards/7", "", 204, "", Stores),
         ("POST /api/search", "q=U", 200, "{}", Reads),
         ("POST /api/saved-search", "q=U", 201, "{}", Stores),

@@ -54,3 +54,16 @@ fn a_result_that_would_not_be_valid_changes_nothing() {
 
     assert_eq!(notes.git(&["status", "--short"]), "");
 }
+
+#[test]
+fn steps_that_were_kept_do_not_replace_another_features_path() {
+    let notes =
+        Notes::with(&format!("{WISH}[[feature]]\nid = 'greet'\nsteps = [{{ run = 'echo Hi', stdout = 'Hi' }}]\n"));
+    notes.attempt(&["run = 'echo A', stdout = 'A'", "--keep", "add"]).exits(0);
+    let before = notes.read("features.toml");
+
+    notes.attempt(&["--keep", "greet"]).exits(2).says("these steps were kept as `add`");
+
+    assert_eq!(notes.read("features.toml"), before);
+    notes.attempt(&["--keep", "gret"]).exits(0).says("did you mean `greet`?");
+}

@@ -30,11 +30,23 @@ fn each_step_shows_what_it_changed_with_steps_to_paste() {
 }
 
 #[test]
+fn a_message_that_fades_in_with_its_page_is_shown() {
+    let notes = Notes::new();
+    notes.write(
+        "saved.html",
+        "<style>@keyframes in { from { opacity: 0 } } p { animation: in 100ms 850ms both }</style><p>Saved",
+    );
+
+    notes.attempt(&["open = '/saved.html'"]).exits(0).says("+ text \"Saved\"");
+}
+
+#[test]
 fn a_step_that_fails_or_is_bad_is_not_kept_and_the_session_goes_on() {
     let notes = Notes::new();
 
     notes.attempt(&[OPEN, FILL, "click = 'Ad', timeout = '200ms'", SEE]).exits(1).says("the nearest is \"Add\"");
     notes.attempt(&[ADD, "clik = 'Add'"]).exits(2).says("step 2:1").says("did you mean `click`?");
+    notes.attempt(&["click=Sign in"]).exits(2).says("put each whole step in single quotes");
     notes.attempt(&["see = '{{nothing}}'"]).exits(2).says("unknown variable `nothing`");
     notes.attempt(&["see = { label = 'Note' }, value = '{{unique}}'"]).exits(0).never_says("earlier");
 
@@ -106,12 +118,13 @@ fn a_session_starts_after_a_path_or_part_of_one_and_can_go_back() {
     notes.attempt(&["--from", "add:1", is_typed, "not_see = '{{unique}}'"]).exits(0).says("step 1 is inside a flow");
     notes.attempt(&[ADD]).exits(0);
     notes.attempt(&["--undo", is_typed]).exits(0).says("dropped { click = 'Add' }");
+    notes.attempt(&["--from", "add:2", ADD]).exits(0).says("{ see = \"{{unique}}\" }").never_says("heading");
     notes.attempt(&["--from", "add:5"]).exits(2).says("`add` has only 4 steps");
     notes.attempt(&["--from", "ad"]).exits(2).says("did you mean `add`?");
     notes.attempt(&["--from", "pay"]).exits(2).says("needs a person's approval");
     notes.attempt(&["--new"]).exits(0).says("no page is open");
     notes.attempt(&["--undo"]).exits(2).says("no step to undo");
-    assert_eq!((notes.count("started"), notes.count("cleaned")), (1, 3));
+    assert_eq!((notes.count("started"), notes.count("cleaned")), (1, 4));
 }
 
 #[test]

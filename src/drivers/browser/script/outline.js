@@ -16,9 +16,11 @@ const outlined = new Map();
 
 /**
  * The page's controls, named regions and text, in order.
- * @param {{ hasTargets: boolean, longest: number }} question
+ * @param {{ hasTargets: boolean, longest: number, endsEntrances?: boolean }} question
  */
-function outline({ hasTargets, longest }) {
+function outline({ hasTargets, longest, endsEntrances }) {
+  // A message that fades in with its page is no action's work, so settling has not waited for it.
+  if (endsEntrances) for (const animation of allAnimations().filter(isEntrance)) animation.finish();
   /** @type {OutlineLine[]} */
   const lines = [];
   outlined.clear();

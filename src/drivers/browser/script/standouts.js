@@ -44,5 +44,3 @@ function linesShownBy(elements) {
   const messages = texts.filter((text) => text.length <= LONGEST_MESSAGE);
   return messages.flatMap((text) => text.split("\n")).map((line) => line.trim());
 }
-
-
