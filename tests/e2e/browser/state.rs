@@ -47,8 +47,8 @@ fn a_warm_tab_is_as_clean_as_a_new_one(site: &mut Site) {
         .passes("second", &format!("see = 'Found []'\n{leave}"))
         .passes("beacon", &format!("see = 'Found []'\nopen = '$PAGE?beacon'\nsee = 'Found'\n{leave}"))
         .passes("fetch", &format!("see = 'Found []'\nopen = '$PAGE?fetch'\nsee = 'Found'\n{leave}"))
-        // Two tabs take turns.
-        .passes("after-the-beacon", &format!("see = 'Found []'\n{leave}"))
+
+
         .passes("after-the-fetch", &format!("see = 'Found []'\n{leave}"))
         .passes("stubbed", "see = 'Found []'\nstub = '/cookies', status = 418, body = 'Tea'\nreload = true\nsee = 'Found [cookie'")
         .passes("beside-the-stub", "see = 'Found []'")

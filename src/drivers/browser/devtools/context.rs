@@ -116,7 +116,7 @@ pub struct BrowserContext {
     pub socket: Rc<Socket>,
     pub routes: Rc<RefCell<Routes>>,
     pub context: Rc<Context>,
-    pub spares: Spares,
+    pub spares: Rc<Spares>,
     /// The tab that it began with.
     pub tab: String,
     pub devices: Rc<RefCell<Devices>>,
@@ -145,6 +145,7 @@ impl BrowserContext {
     }
 
     pub async fn dispose(&self) {
+        self.spares.has_lost_one.set(true);
         self.routes.borrow_mut().forget(&self.context.id);
         drop(self.in_context("Target.disposeBrowserContext", json!({})).await);
     }

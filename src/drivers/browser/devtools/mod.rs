@@ -8,7 +8,7 @@ mod input;
 mod intercept;
 mod wipe;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Duration;
@@ -29,14 +29,19 @@ use crate::sys::net;
 /// A page that will not be left by then is thrown away.
 const WIPE_LIMIT: Duration = Duration::from_millis(500);
 
-/// Tabs that are being wiped, or have been.
-type Spares = Rc<RefCell<VecDeque<JoinHandle<Option<BrowserContext>>>>>;
+#[derive(Default)]
+pub struct Spares {
+    /// Those that are being made or wiped, or have been.
+    tabs: RefCell<VecDeque<JoinHandle<Option<BrowserContext>>>>,
+    /// One was thrown away since the last was asked for.
+    has_lost_one: Cell<bool>,
+}
 
 #[derive(Clone)]
 pub struct DevTools {
     socket: Rc<Socket>,
     routes: Rc<RefCell<Routes>>,
-    spares: Spares,
+    spares: Rc<Spares>,
 }
 
 /// `session` is a tab, frame or worker; the empty one is the browser itself.
@@ -64,7 +69,7 @@ impl DevTools {
         let socket =
             Socket::connect(version["webSocketDebuggerUrl"].as_str().context("it has no socket")?, listener).await?;
         send(&socket, "", "Target.setAutoAttach", auto_attach()).await.map_err(|refusal| anyhow!("{refusal:?}"))?;
-        Ok(Self { socket, routes, spares: Spares::default() })
+        Ok(Self { socket, routes, spares: Rc::default() })
     }
 
     async fn new_context(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<BrowserContext> {
@@ -96,7 +101,7 @@ impl DevTools {
 
     /// A spare tab that was set up with the same scripts.
     async fn spare(&self, setup: &Setup) -> Option<BrowserContext> {
-        let wiping = self.spares.borrow_mut().pop_front()?;
+        let wiping = self.spares.tabs.borrow_mut().pop_front()?;
         let spare = wiping.await.ok()??;
         if spare.context.script == setup.script {
             return Some(spare);
@@ -111,7 +116,7 @@ impl BrowserContext {
         let used = self.clone();
         // Its last page's events are no longer anyone's business.
         used.context.set_watch(Rc::default());
-        self.spares.borrow_mut().push_back(tokio::task::spawn_local(async move {
+        self.spares.tabs.borrow_mut().push_back(tokio::task::spawn_local(async move {
             if tokio::time::timeout(WIPE_LIMIT, used.wipe()).await == Ok(Some(())) {
                 return Some(used);
             }
@@ -125,8 +130,8 @@ impl BrowserContext {
 impl Transport for DevTools {
     async fn new_profile(&self, setup: &Setup, watch: Rc<Watch>) -> Reply<Box<dyn Profile>> {
         let spare = self.spare(setup).await;
-        // It is made on another core, while this one's path is walked.
-        if setup.has_successor && self.spares.borrow().is_empty() {
+        // Not while tabs can be wiped: such a tab has the app's code compiled, and a second one would do that again.
+        if setup.has_successor && self.spares.has_lost_one.take() && self.spares.tabs.borrow().is_empty() {
             self.prepare(setup);
         }
         let Some(spare) = spare else { return Ok(Box::new(self.new_context(setup, watch).await?)) };
@@ -144,7 +149,7 @@ impl Transport for DevTools {
         let own = self.clone();
         let setup = setup.clone();
         let making = async move { own.new_context(&setup, Rc::default()).await.ok() };
-        self.spares.borrow_mut().push_back(tokio::task::spawn_local(making));
+        self.spares.tabs.borrow_mut().push_back(tokio::task::spawn_local(making));
     }
 
     fn is_connected(&self) -> bool {
