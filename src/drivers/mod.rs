@@ -37,6 +37,8 @@ pub struct StepContext<'a> {
     /// The step's own `timeout`, and that of `[settings]`.
     pub own_limit: Option<Duration>,
     pub usual_limit: Duration,
+    /// How long a page must have been at rest for the step to stop waiting. With none, it waits in real time and in full.
+    pub least_rest: Option<Duration>,
     /// Only a walk that is noted or broken has one.
     pub interceptor: Option<&'a Interceptor>,
 }

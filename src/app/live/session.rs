@@ -15,6 +15,7 @@ use crate::app::{App, Run, ensure_no_task_failed};
 use crate::engine::live::LivePath;
 use crate::engine::{Observer, Recall, World, tasks};
 use crate::model::event::Event;
+use crate::model::tried::TriedStep;
 use crate::plan::Plan;
 use crate::plan::project::Project;
 use crate::report::progress;
@@ -142,7 +143,11 @@ impl Session<'_> {
         let mut call = first;
         loop {
             let tried = steps.take(&call).await?;
-            self.code.note_what_was_written()?;
+            // In a large work tree, looking takes longer than typing into a field does.
+            let stayed_in_the_page = |step: &TriedStep| step.is_on_a_page && step.requests.is_empty();
+            if !tried.notes.is_empty() || tried.screenshot.is_some() || !tried.steps.iter().all(stayed_in_the_page) {
+                self.code.note_what_was_written()?;
+            }
             self.calls.answer(&Answer::Tried(Box::new(tried)));
             let Some(next) = self.calls.next().await else { return Ok(None) };
             if let Some(why) = self.why_outdated(steps, &next).await? {

@@ -57,12 +57,11 @@ impl Deadline {
     /// For before each look. It spares the step a wait for a timer, or for a page that will stay as it is.
     pub async fn prepare(&mut self, page: &Page) -> Result<(), RunError> {
         self.excluding(departure::let_go(page)).await?;
-        if !self.awaits_change || page.waits_in_full.get() || self.held_up > QUICK_LOOK {
-            return Ok(());
-        }
+        let is_a_quick_retry = self.awaits_change && self.held_up <= QUICK_LOOK;
+        let Some(least_rest) = page.least_rest.get().filter(|_| is_a_quick_retry) else { return Ok(()) };
         if page.waiting_for(Awaited::Timers, Box::pin(settle::hurry_a_timer(page))).await? {
             self.answer_at_once();
-        } else if self.looks >= 2 && rest::nothing_will_change(page, self.unused()).await? {
+        } else if self.looks >= 2 && rest::nothing_will_change(page, least_rest, self.unused()).await? {
             self.ends = Instant::now();
         }
         Ok(())

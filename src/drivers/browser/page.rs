@@ -42,8 +42,8 @@ pub struct Page {
     pub(super) limit: Cell<Duration>,
     patience: Cell<Duration>,
     pub(super) navigation_limit: Cell<Duration>,
-    /// The step has a `timeout` of its own, and so knows better than the page how long things take.
-    pub(super) waits_in_full: Cell<bool>,
+    /// That of the last step.
+    pub(super) least_rest: Cell<Option<Duration>>,
     pub(super) is_frozen: Cell<bool>,
     /// All the time that has been put down to some wait.
     waited: Cell<Duration>,
@@ -60,7 +60,7 @@ impl Page {
             limit: Cell::new(LEAST_PATIENCE),
             patience: Cell::new(LEAST_PATIENCE),
             navigation_limit: Cell::new(NAVIGATION_LIMIT),
-            waits_in_full: Cell::new(false),
+            least_rest: Cell::default(),
             is_frozen: Cell::new(false),
             waited: Cell::default(),
         }

@@ -8,22 +8,19 @@ use super::page::Page;
 use super::watch::State;
 use crate::model::failure::RunError;
 
-/// For what the browser does for a page and the hooks do not follow, such as decoding a picture or reading a file.
-const LEAST_REST: Duration = Duration::from_secs(1);
-
-pub async fn nothing_will_change(page: &Page, within: Duration) -> Result<bool, RunError> {
-    if !is_alone_and_silent(&page.watch.state()) {
+pub async fn nothing_will_change(page: &Page, least_rest: Duration, within: Duration) -> Result<bool, RunError> {
+    if !is_alone_and_silent(&page.watch.state(), least_rest) {
         return Ok(false);
     }
     let at_rest = page.call(&page.tab()?, "timeAtRest", json!(within.as_millis())).await?;
-    Ok(at_rest.map(Duration::from_millis) >= Some(LEAST_REST) && is_alone_and_silent(&page.watch.state()))
+    Ok(at_rest.map(Duration::from_millis) >= Some(least_rest) && is_alone_and_silent(&page.watch.state(), least_rest))
 }
 
 /// Another tab or a frame may send it a message.
-fn is_alone_and_silent(state: &State) -> bool {
+fn is_alone_and_silent(state: &State, least_rest: Duration) -> bool {
     let [tab] = &state.tabs[..] else { return false };
     !state.is_navigating()
         && !state.may_refresh
         && state.frames_in(&tab.id).is_empty()
-        && state.traffic.is_silent_for(LEAST_REST)
+        && state.traffic.is_silent_for(least_rest)
 }

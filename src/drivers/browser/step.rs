@@ -52,7 +52,7 @@ pub async fn take(
         }
     };
     page.watch.state().traffic.step = context.number;
-    page.waits_in_full.set(context.own_limit.is_some());
+    page.least_rest.set(context.least_rest);
     page.until_a_fault(limit.max(context.usual_limit), Box::pin(taking)).await
 }
 

@@ -37,6 +37,8 @@ use crate::sys::process::Job;
 use crate::sys::{net, text};
 
 const SHOWN_LINES: usize = 40;
+/// For what a browser does for a page unseen, such as decoding a picture or reading a file.
+const LEAST_REST: Duration = Duration::from_secs(1);
 /// A server often logs its error just after it has answered.
 const LOG_DELAY: Duration = Duration::from_millis(20);
 
@@ -189,6 +191,7 @@ impl<'a> Session<'a> {
             base: self.feature.service.map(|service| self.instances[service].url()),
             root: self.world.setup.root,
             own_limit: self.limit_for(bound),
+            least_rest: self.least_rest_for(bound),
             interceptor: self.interceptor.as_deref(),
             usual_limit: self.world.plan.settings.timeout,
         };
@@ -239,6 +242,12 @@ impl<'a> Session<'a> {
         };
         let usual = bound.timeout.unwrap_or(self.world.plan.settings.timeout);
         self.patience.filter(|_| only_waits).map(|patience| patience.min(usual)).or(bound.timeout)
+    }
+
+    /// A step with a `timeout` of its own knows better than the page how long things take.
+    fn least_rest_for(&self, bound: &BoundStep) -> Option<Duration> {
+        let rest = self.patience.map_or(LEAST_REST, |patience| LEAST_REST.min(patience / 3));
+        bound.timeout.is_none().then_some(rest)
     }
 
     pub fn has_values_for(&self, bound: &BoundStep) -> bool {

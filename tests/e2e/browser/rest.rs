@@ -11,7 +11,7 @@ fn a_step_fails_before_its_timeout_on_a_page_at_rest() {
     site.page("<h1>Shop</h1><button>Buy</button><button>Buy</button><script>setTimeout(() => {}, 9e7)</script>")
         .fails("text", "see = 'Late'", "no visible match")
         .fails("several", "click = 'Buy'", "2 matches")
-        .fails("address", "url = '/cart'\nsee = 'Shop'", "the address was not right");
+        .fails("address", "url = '/cart'", "the address was not right");
 
     let seconds = site.judge(&[]).json()["seconds"].as_f64().unwrap();
 

@@ -215,3 +215,17 @@ fn an_error_that_shows_once_its_field_is_left_needs_that_field_last() {
     assert_eq!(findings(&run, "early"), "idle 4 missed");
     assert_eq!(findings(&run, "last"), "idle 4 caught");
 }
+
+#[test]
+fn what_timers_would_have_brought_anyway_is_no_catch() {
+    let page = "<button>Load</button><script type=module>
+        for (const pause of [900, 900]) await new Promise((done) => setTimeout(done, pause));
+        document.body.append('Loaded');
+        </script>";
+    let site = "[service.web]\nrun = 'python3 -m http.server $PORT --bind 127.0.0.1'\n".to_owned();
+    let project = written_later(&(site + &path("it", "", "[{ open = '/' }, { click = 'Load' }, { see = 'Loaded' }]")));
+
+    let run = with_a_browser(project.write("index.html", page), &[]).exits(1);
+
+    assert_eq!(findings(&run, "it"), "idle 2 missed");
+}

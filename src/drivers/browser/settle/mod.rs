@@ -91,9 +91,13 @@ pub async fn hurry_a_timer(page: &Page) -> Result<bool, RunError> {
         let state = page.watch.state();
         !state.is_navigating() && !state.traffic.has_unanswered() && !state.traffic.may_be_awaiting_the_server()
     };
-    let work = if may_hurry { ask(page, Calm::Soon, true).await? } else { None };
-    let has_hurried = work.is_some_and(|work| work.hurried.is_some());
-    page.watch.state().traffic.has_hurried_a_look |= has_hurried;
+    if !may_hurry {
+        return Ok(false);
+    }
+    // The timer's request may be announced before the page has answered.
+    let had_hurried = std::mem::replace(&mut page.watch.state().traffic.has_hurried_a_look, true);
+    let has_hurried = ask(page, Calm::Soon, true).await?.is_some_and(|work| work.hurried.is_some());
+    page.watch.state().traffic.has_hurried_a_look = had_hurried || has_hurried;
     Ok(has_hurried)
 }
 
