@@ -61,7 +61,7 @@ impl Context {
             id,
             viewport: setup.viewport,
             hooks: setup.hooks.to_owned(),
-            script: setup.script.to_owned(),
+            script: setup.script.clone(),
             interception: interception_for(&watch).into(),
             watch: watch.into(),
             sessions: RefCell::default(),

@@ -95,9 +95,9 @@ pub async fn hurry_a_timer(page: &Page) -> Result<bool, RunError> {
         return Ok(false);
     }
     // The timer's request may be announced before the page has answered.
-    let had_hurried = std::mem::replace(&mut page.watch.state().traffic.has_hurried_a_look, true);
+    let before = std::mem::replace(&mut page.watch.state().traffic.has_hurried_a_look, true);
     let has_hurried = ask(page, Calm::Soon, true).await?.is_some_and(|work| work.hurried.is_some());
-    page.watch.state().traffic.has_hurried_a_look = had_hurried || has_hurried;
+    page.watch.state().traffic.has_hurried_a_look = before || has_hurried;
     Ok(has_hurried)
 }
 
