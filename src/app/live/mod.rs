@@ -73,10 +73,12 @@ pub async fn try_steps(app: &App<'_>, wish: Wish) -> Result<Tried> {
     let mut notes = vec![];
     let mut draft = Draft::read(project);
     draft.start(project, &wish.start, &mut notes)?;
-    draft.browsing = wish.browsing.unwrap_or(draft.browsing);
+
     let trial = Trial::plan(project, draft.like.as_deref(), &[&draft.steps[..], &new].concat())?;
     // After an interruption, the next call goes on from here.
     draft.write(project)?;
+    // It is remembered only once it has worked.
+    draft.browsing = wish.browsing.unwrap_or(draft.browsing);
     let call = Call {
         setup: Setup::of(project, &trial.plan, draft.browsing.clone()),
         like: draft.like.clone(),

@@ -20,8 +20,8 @@ use crate::sys::text::plural;
 pub struct Steps<'a> {
     project: &'a Project,
     pub path: LivePath<'a>,
-    /// Those that have passed. It is `None` before the first call.
-    taken: Option<Vec<String>>,
+    /// Those that have passed.
+    taken: Vec<String>,
     /// Earlier ones that were to follow, from the one that no longer passes.
     waiting: Vec<String>,
     /// The page as the caller knows it.
@@ -30,66 +30,73 @@ pub struct Steps<'a> {
 
 impl<'a> Steps<'a> {
     pub fn new(project: &'a Project, path: LivePath<'a>) -> Self {
-        Self { project, path, taken: None, waiting: vec![], shown: None }
+        Self { project, path, taken: vec![], waiting: vec![], shown: None }
     }
 
     pub fn have_led_to(&self, earlier: &[String]) -> bool {
-        self.taken.iter().flatten().chain(&self.waiting).eq(earlier)
+        self.taken.iter().chain(&self.waiting).eq(earlier)
     }
 
     pub async fn take(&mut self, call: &Call) -> Result<Tried> {
         let mut tried = Tried::default();
-        let mut path = self.taken.take().unwrap_or_default();
-        if path.len() + self.waiting.len() < call.earlier.len() {
-            let walked = self.extend(&mut path, &call.earlier, call, false).await?;
-            self.waiting = call.earlier[path.len()..].to_vec();
-            let part = if self.waiting.is_empty() { String::new() } else { format!("{} of ", path.len()) };
-            tried.notes.push(format!("walked {part}{}", plural(call.earlier.len(), "earlier step")));
-            tried.steps.extend(walked.into_iter().filter(|step| step.failure.is_some()));
-            // A new step shows what it has changed itself.
-            if let Some(page) = self.path.page().filter(|_| !call.steps.is_empty()) {
-                self.shown = browser::long_outline(page).await;
-            }
+        if !self.have_led_to(&call.earlier) {
+            self.catch_up(call, &mut tried).await?;
         }
         // Steps that were typed for the end of a path are of no use in its middle.
         if self.waiting.is_empty() || !call.starts_afresh {
-            let before = path.len();
-            tried.steps.extend(self.extend(&mut path, &call.steps, call, true).await?);
-            let lapsed = tried.steps.iter().filter(|step| step.failure.is_none()).skip(path.len() - before);
-            tried
-                .notes
-                .extend(lapsed.map(|step| format!("{} is not kept, since an assertion did not last", step.step)));
-            if path.len() > before {
-                self.waiting.clear();
-            }
+            self.go_on(call, &mut tried).await?;
         }
         if call.steps.is_empty() {
             tried.outline = if call.lists_the_page { self.whole_page().await } else { self.changes().await };
         }
+        tried.exit_code = tried.steps.last().is_some_and(|step| step.failure.is_some()).into();
         if let Some(file) = &call.screenshot {
-            tried.screenshot =
-                self.save_screenshot(file).await.map_err(|error| tried.notes.push(error.to_string())).ok();
+            match self.save_screenshot(file).await {
+                Ok(()) => tried.screenshot = Some(file.clone()),
+                Err(error) => {
+                    tried.notes.push(error.to_string());
+                    tried.exit_code = 2;
+                }
+            }
         }
-        let has_failed = tried.steps.last().is_some_and(|step| step.failure.is_some());
-        tried.exit_code = if tried.screenshot.is_none() && call.screenshot.is_some() { 2 } else { has_failed.into() };
-        tried.path.clone_from(&path);
-        self.taken = Some(path);
-        Ok(tried)
+        Ok(Tried { path: self.taken.clone(), ..tried })
     }
 
-    /// Takes `more` steps until one fails, and adds those that pass to `path`.
-    async fn extend(
-        &mut self,
-        path: &mut Vec<String>,
-        more: &[String],
-        call: &Call,
-        is_watched: bool,
-    ) -> Result<Vec<TriedStep>> {
+    /// For a path's first call: walks the earlier steps, and tells only of one that fails.
+    async fn catch_up(&mut self, call: &Call, tried: &mut Tried) -> Result<()> {
+        let walked = self.extend(&call.earlier, call, false).await?;
+        tried.steps.extend(walked.into_iter().filter(|step| step.failure.is_some()));
+        self.waiting = call.earlier[self.taken.len()..].to_vec();
+        let part = if self.waiting.is_empty() { String::new() } else { format!("{} of ", self.taken.len()) };
+        tried.notes.push(format!("walked {part}{}", plural(call.earlier.len(), "earlier step")));
+        // A new step shows what it has changed itself.
+        if let Some(page) = self.path.page().filter(|_| !call.steps.is_empty()) {
+            self.shown = browser::long_outline(page).await;
+        }
+        Ok(())
+    }
+
+    async fn go_on(&mut self, call: &Call, tried: &mut Tried) -> Result<()> {
+        let before = self.taken.len();
+        let results = self.extend(&call.steps, call, true).await?;
+        let added = self.taken.len() - before;
+        for lapsed in results.iter().skip(added).filter(|step| step.failure.is_none()) {
+            tried.notes.push(format!("{} is not kept, since an assertion did not last", lapsed.step));
+        }
+        if added > 0 {
+            self.waiting.clear();
+        }
+        tried.steps.extend(results);
+        Ok(())
+    }
+
+    /// Takes `more` steps until one fails.
+    async fn extend(&mut self, more: &[String], call: &Call, is_watched: bool) -> Result<Vec<TriedStep>> {
         if more.is_empty() {
             return Ok(vec![]);
         }
-        let first = path.len();
-        let trial = Trial::plan(self.project, call.like.as_deref(), &[&path[..], more].concat())?;
+        let first = self.taken.len();
+        let trial = Trial::plan(self.project, call.like.as_deref(), &[&self.taken[..], more].concat())?;
         let all = &trial.feature().steps;
         let mut results: Vec<_> = more.iter().map(|step| tried::begin(step)).collect();
         for (index, bound) in all.iter().enumerate().filter(|(_, bound)| bound.entry >= first) {
@@ -117,10 +124,10 @@ impl<'a> Steps<'a> {
                 result.failure = Some(FailureReport { location, ..failure });
             }
             results.truncate(bound.entry - first + 1);
-            path.extend_from_slice(&more[..culprit.entry.saturating_sub(first)]);
+            self.taken.extend_from_slice(&more[..culprit.entry.saturating_sub(first)]);
             return Ok(results);
         }
-        path.extend_from_slice(more);
+        self.taken.extend_from_slice(more);
         Ok(results)
     }
 
@@ -141,11 +148,10 @@ impl<'a> Steps<'a> {
         lines.iter().map(|line| wording::changes::with_variable(line, self.path.unique())).collect()
     }
 
-    async fn save_screenshot(&self, file: &Path) -> Result<std::path::PathBuf> {
+    async fn save_screenshot(&self, file: &Path) -> Result<()> {
         let page = self.path.page().context("there is no screenshot, since no page is open")?;
         browser::save_screenshot(page, file)
             .await
-            .with_context(|| format!("cannot save a screenshot as {}", file.display()))?;
-        Ok(file.to_owned())
+            .with_context(|| format!("cannot save a screenshot as {}", file.display()))
     }
 }

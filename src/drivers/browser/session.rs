@@ -40,8 +40,8 @@ const CHROMIUM_ARGUMENTS: [&str; 12] = [
     "--mute-audio",
 ];
 
-/// Each frame and each request would otherwise pass through one more process.
-const HEADLESS_ARGUMENTS: [&str; 3] = ["--headless", "--in-process-gpu", "--enable-features=NetworkServiceInProcess2"];
+/// For the headless shell on Linux. Each frame and each request would otherwise pass through one more process.
+const FEWER_PROCESSES: [&str; 2] = ["--in-process-gpu", "--enable-features=NetworkServiceInProcess2"];
 
 pub struct Session {
     pub transport: Box<dyn Transport>,
@@ -222,13 +222,16 @@ fn capabilities(options: &Options, wide: BrowserWide, local: Option<(&Path, &Pat
     let (key, mut own) = match options.kind {
         BrowserKind::Chromium => {
             let mut arguments: Vec<_> = CHROMIUM_ARGUMENTS.map(str::to_owned).into();
-            arguments.extend(HEADLESS_ARGUMENTS.iter().filter(|_| !options.headed).map(|it| (*it).to_owned()));
+            arguments.extend((!options.headed).then(|| "--headless".into()));
             arguments.extend((!driver::uses_sandbox()).then(|| "--no-sandbox".into()));
             arguments.extend(local.map(|(_, profile)| format!("--user-data-dir={}", profile.display())));
             // Under any other name, the driver waits for a first tab that the shell never opens.
             let is_shell = local
                 .and_then(|(browser, _)| browser.file_name()?.to_str())
                 .is_some_and(|name| name.contains("headless"));
+            if is_shell && cfg!(target_os = "linux") {
+                arguments.extend(FEWER_PROCESSES.map(str::to_owned));
+            }
             all["browserName"] = if is_shell { "chrome-headless-shell" } else { "chrome" }.into();
             ("goog:chromeOptions", json!({ "args": arguments }))
         }

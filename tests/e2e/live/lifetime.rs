@@ -69,6 +69,17 @@ fn a_build_that_fails_is_an_error_and_loses_no_step() {
 }
 
 #[test]
+fn a_browser_that_is_asked_for_holds_for_later_calls_if_it_started() {
+    let notes = Notes::new();
+    let agent = "open = '/headers?name=user-agent'";
+
+    notes.attempt(&["--webdriver", "none", agent]).exits(2).says("no browser from the driver");
+    notes.attempt(&[agent]).exits(0).says("page /headers");
+    notes.attempt(&["--browser", "firefox", "see = 'Firefox'"]).exits(0).says("the browser's options have changed");
+    notes.attempt(&["see = 'Firefox'"]).exits(0).never_says("changed");
+}
+
+#[test]
 fn it_makes_way_for_the_gate_and_then_goes_on() {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let notes =
