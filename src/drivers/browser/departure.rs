@@ -14,7 +14,14 @@ pub async fn let_go(page: &Page) -> Result<bool, RunError> {
     }
     let tab = page.tab()?;
     Box::pin(settle::settle(page, Calm::Late)).await?;
-    let departing = async { page.call::<()>(&tab, "depart", Value::Null).await.map(drop) };
+    // A signal does not say which document it is from.
+    let frames = page.watch.state().entered_frames.clone();
+    let departing = async {
+        for frame in frames.iter().chain([&tab]) {
+            page.call::<()>(frame, "depart", Value::Null).await?;
+        }
+        Ok(())
+    };
     Box::pin(input::follow(page, &tab, departing)).await?;
     Ok(true)
 }

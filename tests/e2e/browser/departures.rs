@@ -3,6 +3,7 @@
 use super::site::Site;
 
 in_every_engine!(late_timers_run_before_a_link_is_followed);
+in_every_engine!(late_timers_run_in_frames_popups_and_beside_a_router);
 in_every_engine!(late_timers_run_before_a_form_or_a_script_leaves);
 
 fn late_timers_run_before_a_link_is_followed(site: &mut Site) {
@@ -107,4 +108,48 @@ fn late_timers_run_before_a_form_or_a_script_leaves(site: &mut Site) {
             see = 'name=\"draft\" Hi'\nsee = 'name=\"revision\" second'\nsee = 'filename=\"cat.txt\"'\nsee = 'Miaow'"
         ),
     );
+}
+
+fn late_timers_run_in_frames_popups_and_beside_a_router(site: &mut Site) {
+    let editor = "<input aria-label=Draft oninput='setTimeout(() => fetch(`/reply${location.search}`, { method: `PUT` }), 4900)'>
+        <a href=done.html>Here</a> <a href=done.html target=_top>Whole</a> <button onclick=window.close()>Close</button>
+        <script>navigation.addEventListener('navigate', (event) => event.hashChange && event.intercept())</script>";
+    site.file("editor.html", editor).file("done.html", "<h1>Done</h1>");
+    let page = |status: u16| {
+        let editor = format!("editor.html?status={status}");
+        format!(
+            "<h1>Desk</h1><iframe title=Editor src={editor}></iframe><a href=done.html>Outside</a>
+            <a href={editor}>Alone</a> <button onclick='window.open(`{editor}`)'>Apart</button>"
+        )
+    };
+    let inside = "in = { css = 'iframe' }";
+    let write = format!("fill = {{ label = 'Draft', {inside} }}, with = 'Hi'");
+    let ways = [
+        (
+            "router-fails",
+            "router",
+            "click = 'Alone'\nfill = 'Draft', with = 'Hi'\nclick = 'Here'\nsee = 'Done'".to_owned(),
+        ),
+        (
+            "popup-fails",
+            "popup",
+            "click = 'Apart'\nfill = 'Draft', with = 'Hi'\nclick = 'Close'\nsee = 'Desk'".to_owned(),
+        ),
+        (
+            "frame-fails",
+            "frame",
+            format!("{write}\nclick = {{ text = 'Here', {inside} }}\nsee = {{ text = 'Done', {inside} }}"),
+        ),
+        ("outside-fails", "outside", format!("{write}\nclick = 'Outside'\nsee = 'Done'")),
+        ("whole-fails", "whole", format!("{write}\nclick = {{ text = 'Whole', {inside} }}\nsee = 'Done'")),
+    ];
+
+    site.page(&page(500));
+    for (id, _, steps) in &ways {
+        site.faults(id, steps, "answered 500");
+    }
+    site.page(&page(200));
+    for (_, id, steps) in &ways {
+        site.passes(id, steps);
+    }
 }

@@ -20,10 +20,31 @@ let mayDepart = null;
  */
 const actionTimes = [];
 
-/** @param {Work} work */
-function expectDeparture({ hasLateTimers, hasRouter }) {
-  const mayHold = hasLateTimers && !hasRouter && window === top;
-  mayDepart = mayHold ? { storedBefore: countStored(), hasWritten: false, isSending: true, pressed: null } : null;
+/** Its frames would be left with it. */
+let framesHaveLateTimers = false;
+/** The page's router has taken the navigation that is being announced. */
+let isIntercepted = false;
+
+/** @param {{ hasLateTimers: boolean }} work */
+function expectDeparture({ hasLateTimers }) {
+  mayDepart = null;
+  if (!hasLateTimers && !framesHaveLateTimers) return;
+  mayDepart = { storedBefore: countStored(), hasWritten: false, isSending: true, pressed: null };
+  // After all of the page's own listeners, which may cancel or intercept it.
+  window.navigation?.removeEventListener("navigate", holdNavigation);
+  window.navigation?.addEventListener("navigate", holdNavigation);
+  isIntercepted = false;
+}
+
+/**
+ * The next action may be in a frame, with a link that leads this page away.
+ * @param {boolean} hasLateTimers
+ */
+function noteTimersOfFrames(hasLateTimers) {
+  framesHaveLateTimers = hasLateTimers;
+  if (!hasLateTimers || mayDepart) return;
+  expectDeparture({ hasLateTimers });
+  noteEndOfInput();
 }
 
 function noteEndOfInput() {
@@ -61,7 +82,7 @@ function isWorthHolding(isByInput) {
   // An autosave would bring back what the action has just discarded.
   const hasDiscarded = hasWritten || countStored() < storedBefore;
   if (!isTheActions || hasDiscarded || (pressed && isAnOffer(pressed))) return false;
-  return pageWork({ ...SOON, until: begun.at }).hasLateTimers;
+  return framesHaveLateTimers || pageWork({ ...SOON, until: begun.at }).hasLateTimers;
 }
 
 /**
@@ -98,12 +119,18 @@ function depart() {
   resume?.();
 }
 
+/** @param {NavigateEvent} event */
+function holdNavigation(event) {
+  const { destination, downloadRequest, cancelable, defaultPrevented, userInitiated } = event;
+  const stays = isIntercepted || defaultPrevented || destination.sameDocument || downloadRequest !== null;
+  isIntercepted = false;
+  if (!stays && cancelable && destination.url.startsWith("http"))
+    holdDeparture(event, () => repeatOf(event), userInitiated);
+}
+
 function watchDepartures() {
-  window.navigation?.addEventListener("navigate", (event) => {
-    const { destination, downloadRequest, cancelable, userInitiated } = event;
-    const leaves = !destination.sameDocument && downloadRequest === null && destination.url.startsWith("http");
-    if (leaves && cancelable) holdDeparture(event, () => repeatOf(event), userInitiated);
-  });
+  performance.addEventListener("verify-intercepted", () => (isIntercepted = true));
+  performance.addEventListener("verify-close", (event) => holdDeparture(event, () => () => window.close()));
   // A move through the history cannot be cancelled once it has begun, so the hooks ask first.
   performance.addEventListener("verify-traverse", (event) => {
     const by = Number(/** @type {CustomEvent} */ (event).detail);

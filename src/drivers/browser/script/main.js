@@ -112,6 +112,7 @@ const CALLS = {
   begin: beginAction,
   end: endAction,
   depart,
+  noteTimersOfFrames,
   emptyClipboard,
   readClipboard,
   scrollFurther,

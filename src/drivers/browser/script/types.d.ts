@@ -137,8 +137,6 @@ interface Work {
   animates: boolean;
   lastRun: number;
   windowsOpened: number;
-  /** The page listens for navigations, and may keep its document through one. */
-  hasRouter: boolean;
 }
 
 /** Why some code runs. `../lasting/rules.rs` explains the fields. */

@@ -49,7 +49,6 @@ function pageWork(horizon = SOON) {
       animates: true,
       lastRun: presentTime(),
       windowsOpened: 0,
-      hasRouter: false,
     }
   );
 }

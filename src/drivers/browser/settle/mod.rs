@@ -121,6 +121,7 @@ async fn ask(page: &Page, calm: Calm, may_hurry: bool) -> Result<Option<Work>, R
     let question = json!({ "isLate": calm == Calm::Late, "isRestless": is_restless, "mayHurry": may_hurry });
     let Some(mut all) = page.call::<Work>(&page.tab()?, "activity", question.clone()).await? else { return Ok(None) };
     let frames = page.watch.state().entered_frames.clone();
+    let mut frames_have_late_timers: Option<bool> = None;
     for frame in frames {
         let mut question = question.clone();
         // What the tab's timer has just begun may be in flight.
@@ -130,10 +131,14 @@ async fn ask(page: &Page, calm: Calm, may_hurry: bool) -> Result<Option<Work>, R
             all.unread.extend(inner.unread);
             all.timers += inner.timers;
             all.has_late_timers |= inner.has_late_timers;
+            *frames_have_late_timers.get_or_insert_default() |= inner.has_late_timers;
             all.hurried = all.hurried.or(inner.hurried);
         } else {
             page.watch.state().entered_frames.remove(&frame);
         }
+    }
+    if let Some(have_some) = frames_have_late_timers {
+        page.call::<()>(&page.tab()?, "noteTimersOfFrames", json!(have_some)).await?;
     }
     Ok(Some(all))
 }

@@ -1,7 +1,6 @@
 // New windows, routers, the history and file choosers.
 
 let windowsOpened = 0;
-let hasRouter = false;
 
 wrap(window, "open", (call) => {
   const other = call();
@@ -10,11 +9,12 @@ wrap(window, "open", (call) => {
   return other;
 });
 
-wrap(window.navigation, "addEventListener", (call, [type]) => {
-  hasRouter ||= type === "navigate";
+wrap(window.NavigateEvent?.prototype, "intercept", (call) => {
+  tell("verify-intercepted");
   return call();
 });
 
+wrap(window, "close", (call) => (tell("verify-close") ? call() : undefined));
 for (const [name, by] of Object.entries({ back: -1, forward: 1, go: null })) {
   wrap(History.prototype, name, (call, [asked]) =>
     tell("verify-traverse", `${by ?? asked | 0}`) ? call() : undefined,

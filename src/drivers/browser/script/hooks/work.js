@@ -16,7 +16,6 @@ function countWork(horizon) {
     animates: awaitedFrames.size > 0,
     lastRun,
     windowsOpened,
-    hasRouter,
   };
   timers.forEach((timer) => {
     work.animates ||= timer.delay < SOON_MS;
