@@ -97,7 +97,7 @@ fn cargo_and_go_projects_get_a_service_only_if_they_serve() {
 fn the_first_feature_is_unproven_until_its_suggested_steps_work() {
     let project = Project::new();
     project.write("index.html", "<label>Name <input id=who></label><button>Save</button><p id=saved></p>");
-    project.verify(&["init"]).exits(0).says("verify doctor").says("verify look").says("reviewer = \"claude -p\"");
+    project.verify(&["init"]).exits(0).says("verify doctor").says("verify try 'open").says("reviewer = \"claude -p\"");
     assert_eq!(project.gate(&[]).exits(1).feature("first")["status"], "unproven");
     let manifest = project.read("features.toml").replace("# steps", "steps").replace("#   {", "{").replace("# ]", "]");
     project.write("features.toml", manifest);

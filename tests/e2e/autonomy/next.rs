@@ -70,7 +70,7 @@ fn the_brief_has_the_goal_the_criteria_the_path_the_failure_and_the_way_out() {
         &brief,
         &["Open the bakery", "Rye bread", "it is dark", "cat rye.txt", "No such file", "verify hold rye"],
     );
-    project.verify(&["next", "--session", "bob"]).says("it is round").says("Write its path as `steps`");
+    project.verify(&["next", "--session", "bob"]).says("it is round").says("verify try --keep bun");
 }
 
 #[test]
