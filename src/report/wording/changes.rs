@@ -117,13 +117,13 @@ fn not_in<'a>(lines: &'a [OutlineLine], others: &'a [OutlineLine]) -> impl Itera
     })
 }
 
-/// An icon, or a label, whose words its control has as well.
+/// An icon, a frame for messages, or a label, whose words its control has as well.
 fn tells_nothing(lines: &[OutlineLine], index: usize) -> bool {
     let line = &lines[index];
     let mut neighbours = lines.iter().skip(index.saturating_sub(1)).take(3);
     match &*line.role {
-        "img" => line.text.is_empty(),
-        "" => neighbours.any(|it| !it.role.is_empty() && it.role != "link" && it.text == line.text),
+        "img" | "status" | "alert" => line.text.is_empty(),
+        "" => neighbours.any(|it| !it.role.is_empty() && it.text == line.text),
         _ => false,
     }
 }
