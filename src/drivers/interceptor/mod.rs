@@ -1,9 +1,11 @@
 //! Stands between one walk and its servers. It notes what is asked and answered, or answers in a server's place.
 
+mod notes;
 mod pattern;
 mod recording;
 mod request;
 mod stand_in;
+mod stopped;
 mod stub;
 
 use std::cell::{Cell, RefCell};
@@ -11,26 +13,22 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
-use tokio::task::JoinHandle;
 use url::Url;
 
+use self::notes::Notes;
 use self::request::{Made, Requests};
+use self::stopped::Stopped;
 use self::stub::Stub;
 use super::StepContext;
 use crate::model::challenge::{Break, Kind};
 use crate::model::failure::{Failure, Fault, NetworkFailure};
 use crate::model::network_step::StubStep;
 use crate::model::signature::Signature;
-use crate::model::trace::Activity;
-use crate::model::write::{Answer, Sent, Write};
+use crate::model::write::{Answer, Sent};
 use crate::sys::{net, text};
 
 /// A larger answer is passed on unread.
 pub const MAX_BODY_BYTES: usize = 8 << 20;
-/// Of one walk. A page that writes more is saving as it goes, and its first writes stand for the rest.
-const MAX_WRITES: usize = 1000;
-/// For the browser to hand over a body that has arrived.
-const HANDOVER_LIMIT: Duration = Duration::from_secs(5);
 
 /// What an interceptor is for.
 #[derive(Default)]
@@ -52,16 +50,13 @@ pub struct Interceptor {
     services: Vec<Url>,
     /// The number of the last step that may write.
     action: Cell<usize>,
-    noted: RefCell<Activity>,
-    /// How many requests it has followed, and how many writes it has noted.
+    pub notes: Notes,
+    /// How many requests it has followed.
     followed: Cell<usize>,
-    writes: Cell<usize>,
-    /// The endpoint and the action of each write that a break kept from arriving.
-    stopped: RefCell<Vec<(String, usize)>>,
+    stopped: Stopped,
     stubs: RefCell<Vec<Stub>>,
     /// The addresses whose last request a stub took.
     stubbed: RefCell<HashSet<String>>,
-    handovers: RefCell<Vec<JoinHandle<()>>>,
 }
 
 /// What is to become of a request.
@@ -176,7 +171,7 @@ impl Interceptor {
         let fate = stub.hit(&made.sent, made.is_own)?;
         self.stubbed.borrow_mut().insert(made.sent.url.clone());
         if made.is_own && matches!(&fate, Fate::IsAnswered(answer) if stub::is_a_success(&made.sent, answer)) {
-            self.noted.borrow_mut().fakes.push(stub.step);
+            self.notes.add_fake(stub.step);
         }
         Some(fate)
     }
@@ -184,7 +179,9 @@ impl Interceptor {
     fn fate_of(&self, made: Rc<Made>, is_unprompted: bool) -> Fate {
         let is_about_data = self.is_about_data(&made.sent);
         let broken = self.duties.broken.as_ref().filter(|_| is_about_data);
-        if let Some(answer) = broken.and_then(|broken| self.stop(broken, &made.sent)) {
+        if let Some(answer) =
+            broken.and_then(|broken| self.stopped.stop(broken, &made.sent, self.action.get(), &self.unique))
+        {
             return Fate::IsAnswered(answer);
         }
         let needs_body = is_about_data && (self.duties.notes_writes || !self.duties.signatures.is_empty());
@@ -195,70 +192,16 @@ impl Interceptor {
         Fate::IsFollowed(Followed { number, step: self.action.get(), is_unprompted, made, needs_body })
     }
 
-    /// The answer to give in the service's place, if this is one of the writes to break.
-    fn stop(&self, broken: &Break, sent: &Sent) -> Option<Answer> {
-        let endpoint = sent.endpoint(&self.unique);
-        let action = self.action.get();
-        let alike: Vec<_> =
-            broken.writes.iter().filter(|write| write.step == action && write.goes_to(&endpoint)).collect();
-        let call = (alike.first()?.endpoint.clone(), action);
-        let earlier = self.stopped.borrow().iter().filter(|stopped| **stopped == call).count();
-        // A page that tries again gets the last answer again.
-        let first_time = alike[earlier.min(alike.len() - 1)];
-        self.stopped.borrow_mut().push(call);
-        Some(match broken.kind {
-            Kind::Lost => stand_in::as_before(first_time, sent, &self.unique),
-            _ if broken.was_turned_down => stand_in::accepted(sent),
-            Kind::Idle | Kind::Refused => stand_in::unavailable(sent),
-        })
-    }
-
     /// A request may be noted again, once its body has come.
     pub fn note(&self, followed: &Followed, answer: Answer) {
-        let Followed { number, step, is_unprompted, ref made, needs_body } = *followed;
-        let sent = &made.sent;
-        made.status.set(Some(answer.status));
-        if !needs_body {
-            return;
+        followed.made.status.set(Some(answer.status));
+        if followed.needs_body {
+            self.notes.add(followed, answer, &self.duties.signatures, &self.unique);
         }
-        let mut noted = self.noted.borrow_mut();
-        noted.served.extend(self.served(sent, &answer));
-        if !sent.only_reads() && self.writes.replace(self.writes.get() + 1) < MAX_WRITES {
-            let endpoint = sent.endpoint(&self.unique);
-            noted.writes.push(Write {
-                number,
-                step,
-                is_unprompted,
-                endpoint,
-                sent: sent.clone(),
-                answer,
-                unique: self.unique.clone(),
-            });
-        }
-    }
-
-    /// What a service only says back to a page, it has not kept.
-    fn served(&self, sent: &Sent, answer: &Answer) -> Vec<Signature> {
-        let body = String::from_utf8_lossy(&answer.body);
-        let is_in = |signature: &Signature, text: &str| signature.is_in(text, &self.unique);
-        let is_served =
-            |signature: &&Signature| is_in(signature, &body) && !is_in(signature, &sent.all_that_it_tells());
-        self.duties.signatures.iter().filter(is_served).cloned().collect()
-    }
-
-    /// For an answer that the page already has, and that `handover` will note.
-    pub fn expect(&self, handover: impl Future<Output = ()> + 'static) {
-        self.handovers.borrow_mut().push(tokio::task::spawn_local(handover));
-    }
-
-    /// What has been noted since this was last asked.
-    pub async fn take_activity(&self) -> Activity {
-        drop(tokio::time::timeout(HANDOVER_LIMIT, futures_util::future::join_all(self.handovers.take())).await);
-        self.noted.take()
     }
 
     pub fn has_stopped_a_write(&self) -> bool {
-        !self.stopped.borrow().is_empty()
+        !self.stopped.is_empty()
     }
 
     /// Whether the fault comes of an answer that the product never gave.

@@ -225,7 +225,7 @@ impl<'a> Session<'a> {
             activity.add(page.take_activity(next == Next::End || failure.is_some()));
         }
         if let Some(interceptor) = &self.interceptor {
-            activity.add(interceptor.take_activity().await);
+            activity.add(interceptor.notes.take().await);
         }
         let foreign = source.filter(|url| !self.is_this_code(url));
         let foreign_server = foreign.map(|url| text::excerpt(&url[..url::Position::BeforePath], 100));

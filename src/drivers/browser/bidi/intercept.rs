@@ -92,7 +92,7 @@ impl Interception {
         // Over DevTools these are not shown, and so not given again. A path must fare alike in every browser.
         answer.headers.0.retain(|(name, _)| !name.eq_ignore_ascii_case("set-cookie"));
         let socket = socket.clone();
-        interceptor.clone().expect(async move {
+        interceptor.clone().notes.expect(async move {
             let Ok(Some(followed)) = deciding.await else { return };
             if followed.wants_body_of(&answer) {
                 answer.body = bodies::read(&socket, &id, "response").await.unwrap_or_default();

@@ -96,7 +96,7 @@ impl Interception {
     pub fn finish(&self, socket: &Socket, session: &str, finished: &Value) {
         if let Some((followed, answer)) = self.flowing.borrow_mut().remove(&string(&finished["requestId"])) {
             let reply = send(socket, session, "Network.getResponseBody", json!({ "requestId": finished["requestId"] }));
-            self.interceptor.expect(self.note_body(reply, followed, answer));
+            self.interceptor.notes.expect(self.note_body(reply, followed, answer));
         }
     }
 
