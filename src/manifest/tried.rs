@@ -1,7 +1,7 @@
 //! Steps as someone types them, and their way into a manifest's text.
 
 use anyhow::{Context, Result, anyhow};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, TableLike, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value};
 
 use super::source::Source;
 use super::{edit, parse_step};
@@ -42,7 +42,7 @@ pub fn steps_of(manifest: &str, id: &str) -> Result<Vec<String>> {
 
 /// The manifest with one more feature, which has these `steps` and takes them as the feature `like` would.
 pub fn with_feature(manifest: &str, id: &str, like: Option<&str>, steps: &[String]) -> Result<String> {
-    let mut table = toml_edit::Table::new();
+    let mut table = Table::new();
     table["id"] = id.into();
     if let Some(like) = like
         && let Some(like) = feature(&mut manifest.parse()?, like)
@@ -65,9 +65,15 @@ pub fn with_steps(manifest: &str, id: &str, steps: &[String]) -> Result<String> 
     let new = steps[shared..].iter().map(|step| Ok(step.parse::<Value>()?)).collect::<Result<Vec<_>>>()?;
     match old {
         Item::ArrayOfTables(tables) => {
+            let comments: String = tables.iter().skip(shared).flat_map(comments_of).collect();
             let kept = tables.iter().take(shared).cloned();
             let added = new.iter().filter_map(Value::as_inline_table).cloned().map(InlineTable::into_table);
             *tables = kept.chain(added).collect();
+            let heir = shared.min(tables.len().saturating_sub(1));
+            if let Some(decor) = tables.get_mut(heir).map(Table::decor_mut).filter(|_| !comments.is_empty()) {
+                let own = decor.prefix().and_then(RawString::as_str).unwrap_or("\n");
+                decor.set_prefix(format!("{own}{comments}"));
+            }
         }
         Item::Value(Value::Array(list)) => replace_from(list, shared, new),
         _ => anyhow::bail!("the `steps` of `{id}` are not a list"),
@@ -95,6 +101,18 @@ fn replace_from(list: &mut Array, first: usize, new: Vec<Value>) {
     }
     list.set_trailing(comments + "\n");
     list.set_trailing_comma(true);
+}
+
+/// Each as a line.
+fn comments_of(step: &Table) -> Vec<String> {
+    let around_keys = step
+        .get_values()
+        .into_iter()
+        .flat_map(|(keys, value)| keys.into_iter().map(|key| key.leaf_decor().clone()).chain([value.decor().clone()]));
+    let decors: Vec<_> = std::iter::once(step.decor().clone()).chain(around_keys).collect();
+    let gaps = decors.iter().flat_map(|decor| [decor.prefix(), decor.suffix()]).flatten();
+    let lines = gaps.filter_map(RawString::as_str).flat_map(str::lines);
+    lines.filter(|line| line.contains('#')).map(|line| format!("{}\n", line.trim())).collect()
 }
 
 fn written(steps: &Item) -> Vec<String> {
@@ -149,8 +167,8 @@ mod tests {
                 "feature = [{ id = 'it', steps = [\n  { a = 1 },\n  { c = 3 },\n] }]\n",
             ),
             (
-                "[[feature]]\nid = 'it'\n# one\n[[feature.steps]]\na = 1\n[[feature.steps]]\nb = 2\n",
-                "[[feature]]\nid = 'it'\n# one\n[[feature.steps]]\na = 1\n\n[[feature.steps]]\nc = 3\n",
+                "[[feature]]\nid = 'it'\n# one\n[[feature.steps]]\na = 1\n# two\n[[feature.steps]]\n# three\nb = 2 # four\n",
+                "[[feature]]\nid = 'it'\n# one\n[[feature.steps]]\na = 1\n\n# two\n# three\n# four\n[[feature.steps]]\nc = 3\n",
             ),
         ] {
             assert_eq!(with_steps(before, "it", &steps).unwrap(), after);

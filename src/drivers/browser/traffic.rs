@@ -50,9 +50,8 @@ pub struct Traffic {
     /// Grows whenever a request that matters begins or ends.
     pub changes: u64,
     last_end: Option<Instant>,
-    /// Since the last action.
-    pub has_hurried_a_look: bool,
-    may_be_awaiting_the_server: bool,
+    /// Since the last action began.
+    pub has_had_a_request: bool,
     /// The number of the last step that was taken on this page.
     pub step: usize,
     pub traced: Traced,
@@ -110,7 +109,7 @@ impl Traffic {
 
     pub fn begin(&mut self, id: String, mut request: Request) {
         let endpoint = endpoint(&request.call);
-        self.may_be_awaiting_the_server |= request.call.writes() || self.has_hurried_a_look;
+        self.has_had_a_request = true;
         request.is_background = match request.kind {
             Resource::Stream => true,
             Resource::Other => {
@@ -184,8 +183,7 @@ impl Traffic {
 
     /// An endpoint that was slow once, and was not called again, is no long poll.
     pub fn begin_action(&mut self) {
-        self.has_hurried_a_look = false;
-        self.may_be_awaiting_the_server = false;
+        self.has_had_a_request = false;
         let open: HashSet<_> = self.in_flight.values().map(|request| endpoint(&request.call)).collect();
         self.long_polls.retain(|endpoint, answered| !*answered || open.contains(endpoint));
     }
@@ -217,11 +215,6 @@ impl Traffic {
         } else {
             Role::Other
         }
-    }
-
-    /// After a write, or between reads, a timer may be giving the server time, and that must be real.
-    pub fn may_be_awaiting_the_server(&self) -> bool {
-        self.may_be_awaiting_the_server
     }
 
     /// Whether nothing is in flight, and nothing has been for so long.

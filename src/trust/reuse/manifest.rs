@@ -19,8 +19,10 @@ static SWEEPS: LazyLock<Regex> = LazyLock::new(|| {
     let secrets = "gitleaks|trufflehog|detect-secrets|secretlint";
     let runners = "pre-commit|prek|lefthook";
     let git = r"git\s+(grep|diff|status|ls-files)";
-    let search = r"\b(grep|rg|find)\s+([^\n|;&]*\s)?\./?($|[\s|;&)])";
-    let pattern = format!(r"\b({spelling}|{layout}|{secrets}|{runners}|{git})\b|{search}|\*\.toml");
+    // With no folder, these search the whole tree.
+    let search = r"\b(rg|ag|ack)\s|\bgrep\s+([^\n|;&]*\s)?(-\w*[rR]|--recursive)|\bfind\s+(\./?($|\s)|-)";
+    let everything = r"\s(\./)?\*($|[\s|;&)])";
+    let pattern = format!(r"\b({spelling}|{layout}|{secrets}|{runners}|{git})\b|{search}|{everything}|\*\.toml");
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
@@ -66,7 +68,10 @@ mod tests {
             ("! grep -rn TODO .", true),
             ("find . -size +1M", true),
             ("lint *.toml", true),
-            ("! grep -rn TODO ./src", false),
+            ("! grep -rn TODO", true),
+            ("! rg TODO", true),
+            ("wc -l *", true),
+            ("! grep -n TODO src/main.c", false),
             ("eslint .", false),
             ("go build -ldflags \"-X main.commit=$(git rev-parse HEAD)\"", false),
             ("# features.toml runs this\npytest", false),

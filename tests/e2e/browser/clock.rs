@@ -125,6 +125,12 @@ fn a_look_hurries_no_timer_that_gives_the_server_time(site: &mut Site) {
     .passes("a-pause-after-a-write", "click = 'Go'\nsee = 'Indexed'");
     site.page(&page(
         "const began = await serverTime();
+        await sleep(800);
+        out.append((await serverTime()) - began > 700 ? 'Built' : 'Too soon')",
+    ))
+    .passes("a-pause-after-a-read", "click = 'Go'\nsee = 'Built'");
+    site.page(&page(
+        "const began = await serverTime();
         for (let tries = 0; tries < 4; tries++) await sleep(500), await serverTime();
         out.append((await serverTime()) - began > 1200 ? 'Ready' : 'Gave up')",
     ))

@@ -68,6 +68,7 @@ fn late_timers_run_before_a_form_or_a_script_leaves(site: &mut Site) {
             <form action=/echo method=post enctype=multipart/form-data>
               <textarea aria-label=Draft name=draft id=draft></textarea><input type=hidden name=revision id=revision value=first>
               <input type=file aria-label=Picture name=picture><button name=submit value=publish>Post</button>
+              <button type=button onclick='new FormData(form); revision.value = `chosen`; HTMLFormElement.prototype.submit.call(form); revision.value = `reset`'>Send</button>
               <button formmethod=get formaction=done.html>Search</button>
             </form>
             <button onclick='location = `done.html`'>Assign</button><button onclick='location.replace(`done.html`)'>Replace</button>
@@ -101,7 +102,9 @@ fn late_timers_run_before_a_form_or_a_script_leaves(site: &mut Site) {
     for (_, id, leave) in ways {
         site.passes(id, &format!("{write}\n{leave}"));
     }
-    site.passes(
+    site.page(&page(200).replace("fetch('/reply?status=200', { method: 'PUT' })", "Promise.resolve()"))
+        .passes("a-field-that-is-reset-after-sending", &format!("{write}\nclick = 'Send'\nsee = 'chosen'"));
+    site.page(&page(200)).passes(
         "all-of-the-form-is-sent",
         &format!(
             "{write}\nupload = 'Picture', file = 'cat.txt'\nclick = 'Post'

@@ -32,6 +32,8 @@ fn a_page_that_may_still_change_is_waited_for(site: &mut Site) {
         ("shared-worker", "new SharedWorker('shared.js').port.onmessage = show"),
         ("signal", "(window.signal = AbortSignal.timeout(2500)).onabort = show"),
         ("task", "scheduler.postTask(show, { delay: 2500 })"),
+        ("idle-work", "(function work() { performance.now() > 2500 ? show() : requestIdleCallback(work) })()"),
+        ("own-messages", "(onmessage = () => performance.now() > 2500 ? show(onmessage = null) : postMessage(1))()"),
         ("animation", "document.body.animate({}, { delay: 2500 }).onfinish = show"),
         ("frame", "onmessage = show; document.write('<iframe hidden src=teller.html></iframe>')"),
         ("meta", "document.write('<meta http-equiv=Refresh content=3;url=late.html>')"),

@@ -144,6 +144,17 @@ fn a_secret_is_the_callers_and_is_never_printed() {
 }
 
 #[test]
+fn a_target_never_holds_the_start_of_a_secret() {
+    let secret = "correct horse battery staple orbit velvet canyon mirror";
+    let notes = Notes::new();
+    let steps = ["try", OPEN, "fill = 'Note', with = 'Eggs;Wallet {{env.KEY}}'", ADD, "click = 'Remove'"];
+
+    let run = crate::harness::Run::of(notes.command(crate::harness::VERIFY, &steps).env("KEY", secret), "");
+
+    run.exits(1).says("in = \"Wallet ").never_says("correct horse");
+}
+
+#[test]
 fn a_screenshot_replaces_only_a_picture_and_is_no_change_of_code() {
     let notes = Notes::new();
 

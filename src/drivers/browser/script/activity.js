@@ -140,6 +140,7 @@ function watchPage() {
   );
   watchStanding();
   watchDepartures();
+  watchForms();
   watchClipboard();
   if (NEVER.length) watchNever();
 }

@@ -28,6 +28,7 @@ let isIntercepted = false;
 /** @param {{ hasLateTimers: boolean }} work */
 function expectDeparture({ hasLateTimers }) {
   mayDepart = null;
+  sentForms.length = 0;
   if (!hasLateTimers && !framesHaveLateTimers) return;
   mayDepart = { storedBefore: countStored(), hasWritten: false, isSending: true, pressed: null };
   // After all of the page's own listeners, which may cancel or intercept it.

@@ -1,6 +1,17 @@
 // Begins a cancelled navigation again. Twins stand in for its link or form, so that the page hears nothing twice.
 
 /**
+ * What forms have sent since the action began. Chromium's `navigate` event comes later, and reads the form anew.
+ * @type {FormDataEvent[]}
+ */
+const sentForms = [];
+
+function watchForms() {
+  addEventListener("formdata", (event) => mayDepart && sentForms.push(/** @type {FormDataEvent} */ (event)), true);
+  performance.addEventListener("verify-read-form", () => sentForms.pop());
+}
+
+/**
  * @param {NavigateEvent} event
  * @returns {() => void}
  */
@@ -16,10 +27,11 @@ function repeatOf({ sourceElement: source, destination: { url }, navigationType,
 /**
  * @param {Element} source The form, or the button that sent it.
  * @param {string} action
- * @param {FormData} data
+ * @param {FormData} asItIsNow
  */
-function repeatOfPost(source, action, data) {
+function repeatOfPost(source, action, asItIsNow) {
   const form = source instanceof HTMLFormElement ? source : /** @type {HTMLButtonElement} */ (source).form;
+  const data = sentForms.find(({ target }) => target === form)?.formData ?? asItIsNow;
   const twin = Object.assign(document.createElement("form"), {
     action,
     method: "post",
@@ -28,11 +40,14 @@ function repeatOfPost(source, action, data) {
     acceptCharset: form?.getAttribute("accept-charset") ?? "",
   });
   const hidden = /** @type {HTMLInputElement[]} */ ([...(form?.querySelectorAll("input[type=hidden][name]") ?? [])]);
-  const valuesBefore = hidden.map(({ value }) => value);
+  // An autosave hands the form a new revision or token, which a slower person would have sent.
+  /** @type {string[] | null} */
+  let beforeTheAutosave = null;
+  const noteValues = () => (beforeTheAutosave = hidden.map(({ value }) => value));
+  performance.addEventListener("verify-writes", noteValues, { once: true });
   return () => {
-    // An autosave hands the form a new revision or token, which a slower person would have sent.
-    for (const { name, value } of hidden.filter((field, index) => field.value !== valuesBefore[index]))
-      data.set(name, value);
+    const renewed = hidden.filter(({ value }, index) => beforeTheAutosave && value !== beforeTheAutosave[index]);
+    for (const { name, value } of renewed) data.set(name, value);
     twin.append(...[...data].map(([name, value]) => fieldWith(name, value)));
     // A form must be in the document, and its events do not leave a shadow root.
     const host = Object.assign(document.createElement("span"), { hidden: true });

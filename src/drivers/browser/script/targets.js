@@ -45,7 +45,8 @@ function targetFor(element, purpose) {
   const isAction = purpose !== "see" && purpose !== "inspect";
   const row = closest(parentOf(element), (outer) => outer.matches(CONTAINERS));
   const rowText = row && readText(row)[0].pieces.find((piece) => !holds(element, piece.element))?.element;
-  const scope = rowText ? shownText(rowText).split("\n")[0].split(" ").slice(0, 6).join(" ") : "";
+  // Whole or not at all, since the start of a secret could not be masked.
+  const [scope] = rowText ? shownText(rowText).split("\n") : [""];
   const byRole =
     name && name.length <= 80 && [...namesOf(element)].some((it) => fold(it).trim() === name)
       ? { role, name }
@@ -57,7 +58,7 @@ function targetFor(element, purpose) {
     isAction && name && name.length <= 80 && name,
     role && "name" in byRole && byRole,
     testid && { testid },
-    role && scope && { ...byRole, in: scope },
+    role && scope && scope.length <= 120 && { ...byRole, in: scope },
     element.id && { css },
   ];
   /** @param {Written} written */

@@ -89,16 +89,10 @@ async fn await_calm(page: &Page, calm: Calm) -> Result<Option<Work>, RunError> {
 pub async fn hurry_a_timer(page: &Page) -> Result<bool, RunError> {
     let may_hurry = {
         let state = page.watch.state();
-        !state.is_navigating() && !state.traffic.has_unanswered() && !state.traffic.may_be_awaiting_the_server()
+        // After a request, a timer may be giving the server time, and that must be real.
+        !state.is_navigating() && !state.traffic.has_unanswered() && !state.traffic.has_had_a_request
     };
-    if !may_hurry {
-        return Ok(false);
-    }
-    // The timer's request may be announced before the page has answered.
-    let before = std::mem::replace(&mut page.watch.state().traffic.has_hurried_a_look, true);
-    let has_hurried = ask(page, Calm::Soon, true).await?.is_some_and(|work| work.hurried.is_some());
-    page.watch.state().traffic.has_hurried_a_look = before || has_hurried;
-    Ok(has_hurried)
+    Ok(may_hurry && ask(page, Calm::Soon, true).await?.is_some_and(|work| work.hurried.is_some()))
 }
 
 /// What is done about the page's timers at the next look.

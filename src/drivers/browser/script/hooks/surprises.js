@@ -43,10 +43,27 @@ for (const [owner, name, delayIn] of /** @type {[unknown, string, (args: any[]) 
   });
 }
 
+// Long work is cut into such tasks, each of which asks for the next.
+wrap(window, "requestIdleCallback", (call, args) => {
+  const [callback] = args;
+  if (typeof callback !== "function") return call();
+  args[0] = (/** @type {IdleDeadline} */ deadline) => {
+    noteOtherDelay(0);
+    callback(deadline);
+  };
+  noteOtherDelay(0);
+  return call();
+});
+wrap(/** @type {any} */ (window).Scheduler?.prototype, "yield", (call) => {
+  noteOtherDelay(0);
+  return call();
+});
+addEventListener("message", () => noteOtherDelay(0), true);
+
 hear("verify-ask-rest", ({ detail }) => {
   const end = ownNow() + parse(detail).within;
   let isBusy = maySurprise || otherDelaysEnd > ownNow() || requests.size + awaitedFrames.size > 0;
   timers.forEach(({ due }) => (isBusy ||= due <= end));
   exchanges.forEach(() => (isBusy = true));
-  tell("verify-rest", stringify({ isBusy, lastRun }));
+  tell("verify-rest", stringify({ isBusy, lastRun: Math.max(lastRun, timeOrigin + otherDelaysEnd) }));
 });

@@ -14,6 +14,9 @@ wrap(window.NavigateEvent?.prototype, "intercept", (call) => {
   return call();
 });
 
+// That fires the same event as sending the form does.
+watchEach("FormData", (_, [form]) => form && tell("verify-read-form"));
+
 wrap(window, "close", (call) => (tell("verify-close") ? call() : undefined));
 for (const [name, by] of Object.entries({ back: -1, forward: 1, go: null })) {
   wrap(History.prototype, name, (call, [asked]) =>
