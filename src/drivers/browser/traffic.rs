@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::settle::{Call, OpenRequest, Role};
+use super::settle::{BOUNDED_WAIT, Call, OpenRequest, Role};
 use super::traced::Traced;
 use super::transport::Resource;
 use crate::model::trace;
@@ -41,6 +41,8 @@ pub struct Traffic {
     pub of_the_run: Rc<LongPolls>,
     missing: HashSet<String>,
     in_flight: HashMap<String, Request>,
+    /// Scripts that have been asked for and are yet to be announced, with since when.
+    foretold: HashMap<String, (Call, Instant)>,
     /// Endpoints that have held a request open, and whether that request has since been answered.
     long_polls: HashMap<String, bool>,
     /// Endpoints that the page calls over and over.
@@ -110,6 +112,7 @@ impl Traffic {
     pub fn begin(&mut self, id: String, mut request: Request) {
         let endpoint = endpoint(&request.call);
         self.has_had_a_request = true;
+        self.foretold.remove(&id);
         request.is_background = match request.kind {
             Resource::Stream => true,
             Resource::Other => {
@@ -122,6 +125,17 @@ impl Traffic {
             self.calls.entry(endpoint).or_insert_with(|| (request.call.clone(), 0)).1 += 1;
         }
         self.in_flight.insert(id, request);
+    }
+
+    pub fn foretell(&mut self, id: String, url: String) {
+        if url.starts_with("http") && !self.in_flight.contains_key(&id) {
+            self.foretold.insert(id, (Call { method: "GET".into(), url }, Instant::now()));
+        }
+    }
+
+    /// Some are never announced.
+    pub fn foretold(&self) -> impl Iterator<Item = &Call> {
+        self.foretold.values().filter(|(_, since)| since.elapsed() < BOUNDED_WAIT).map(|(call, _)| call)
     }
 
     fn repeats_a_long_poll(&self, request: &Request) -> bool {

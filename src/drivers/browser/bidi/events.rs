@@ -14,6 +14,9 @@ use crate::drivers::browser::source_map;
 use crate::drivers::browser::transport::{PageEvent, Resource};
 use crate::drivers::browser::watch::Watch;
 
+/// Chromium's BiDi announces a request only once the network has it, and the hooks cannot see an `import()`.
+pub const EARLY_NOTICE: &str = "goog:cdp.Network.requestWillBeSent";
+
 #[derive(Default)]
 pub struct Routes {
     pub profiles: HashMap<String, Rc<Watch>>,
@@ -47,6 +50,9 @@ impl Routes {
     pub fn route(&mut self, socket: &Rc<Socket>, event: &Value) {
         let method = event["method"].as_str().unwrap_or_default();
         let params = &event["params"];
+        if method == EARLY_NOTICE {
+            return self.foretell(&params["params"]);
+        }
         let id = string(params.get("context").unwrap_or(&params["source"]["context"]));
         if method == "browsingContext.contextCreated" {
             let profile = string(&params["userContext"]);
@@ -80,6 +86,13 @@ impl Routes {
             _ => {}
         }
         self.deliver(socket, &id, &self.frames[&id], method, params);
+    }
+
+    fn foretell(&self, notice: &Value) {
+        let frame = self.frames.get(&string(&notice["frameId"])).filter(|_| notice["type"] == "Script");
+        if let Some(watch) = frame.and_then(|frame| self.profiles.get(&frame.profile)) {
+            watch.state().traffic.foretell(string(&notice["requestId"]), string(&notice["request"]["url"]));
+        }
     }
 
     fn deliver(&self, socket: &Socket, id: &str, frame: &Frame, method: &str, params: &Value) {

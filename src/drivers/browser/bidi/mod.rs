@@ -56,6 +56,8 @@ impl Bidi {
                 "the driver offers no events, so page faults would go unseen ({refusal:?}); use a newer browser and driver"
             );
         }
+        // Other browsers refuse this.
+        drop(send(&socket, "session.subscribe", json!({ "events": [events::EARLY_NOTICE] })).await);
         let user_agent = disguised_user_agent(&socket).await;
         Ok(Self { socket, routes, user_agent })
     }

@@ -153,7 +153,13 @@ fn observe(state: &mut State, work: &Work, changes: u64, timers: Timers) -> Obse
         is_navigating: state.is_navigating(),
         loading_since: loading.and_then(|tab| tab.committed),
         requests: state.traffic.open_requests(&work.requests),
-        unannounced: work.requests.iter().filter(|call| state.traffic.is_unannounced(call)).cloned().collect(),
+        unannounced: work
+            .requests
+            .iter()
+            .chain(state.traffic.foretold())
+            .filter(|call| state.traffic.is_unannounced(call))
+            .cloned()
+            .collect(),
         calls: state.traffic.calls(),
         timers: if timers == Timers::GivenUp { 0 } else { work.timers },
         has_unanswered: state.traffic.has_unanswered(),
