@@ -34,10 +34,11 @@ test("delete-study", async ({ page }) => {
   await expect(heading(page, name)).toBeVisible();
   await button(card(page, name), "delete study").click();
   await button(page, "Yes").click();
-  await expect(page.getByText(name)).toBeHidden();
+  // The toast about its creation names it for five seconds.
+  await expect(page.getByText(name)).toHaveCount(0, { timeout: 10_000 });
   await page.reload();
   await expect(heading(page, "bread")).toBeVisible();
-  await expect(page.getByText(name)).toBeHidden();
+  await expect(page.getByText(name)).toHaveCount(0);
 });
 
 test("browse-trials", async ({ page }) => {
