@@ -36,6 +36,10 @@ static SUCCESS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)>[^<]*\b(saved|added|created|updated|sent|thanks?|success\w*)\b"));
 static COMPLAINT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)>[^<]*\b(error|invalid|not|cannot|too|must|required|already|failed)\b"));
+static ASKS_TO_REMOVE: LazyLock<Regex> = LazyLock::new(|| {
+    let field = r#"(^|[&"])_?(action|intent|op|operation|command)(=|"\s*:\s*")"#;
+    pattern(&format!("(?i){field}({})", REMOVALS.join("|")))
+});
 static METHOD_OVERRIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(^|&)_method=(put|patch|delete)"));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -99,6 +103,7 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, label: Label) 
     let finds_nothing = has_a_new_text && label != Label::Saves && lists_other_things(write);
     let only_asks =
         if has_created { is_a_question && finds_nothing } else { is_a_question || is_a_report || finds_nothing };
+    let removes = says(&REMOVALS) || ASKS_TO_REMOVE.is_match(&write.sent.body);
     let may_ask_to_confirm =
         write.answer.status == 200 && String::from_utf8_lossy(&write.answer.body).contains("<form");
     if write.is_unprompted || is_a_query {
@@ -112,7 +117,7 @@ fn purpose(write: &Write, has_a_new_text: bool, is_a_habit: bool, label: Label) 
         Purpose::Stores
     } else if only_asks || (is_a_habit && !has_a_new_text) {
         Purpose::Reads
-    } else if has_a_new_text || (says(&REMOVALS) && !may_ask_to_confirm) {
+    } else if has_a_new_text || (removes && !may_ask_to_confirm) {
         Purpose::Stores
     } else {
         Purpose::Changes
