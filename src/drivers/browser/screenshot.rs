@@ -32,10 +32,9 @@ async fn areas_to_paint(page: &Page, tab: &str) -> Option<Vec<Area>> {
     if spellings.is_empty() {
         return Some(vec![]);
     }
-    let known = json!({ "spellings": spellings, "pictureFiles": page.watch.state().picture_files });
     let ask = async |frame: &str| {
         reveal_closed_roots(page, frame).await?;
-        page.call::<Shown>(frame, "secretBoxes", known.clone()).await.ok().flatten()
+        page.call::<Shown>(frame, "secretBoxes", json!(spellings)).await.ok().flatten()
     };
     let Shown { mut boxes, frames } = ask(tab).await?;
     let inner = page.watch.state().frames_in(tab);

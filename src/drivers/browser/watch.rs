@@ -1,7 +1,7 @@
 //! Follows one person's browser through its events: tabs, navigations, dialogs and requests.
 
 use std::cell::{RefCell, RefMut};
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Instant;
@@ -75,8 +75,6 @@ pub struct State {
     pub is_sending_input: bool,
     /// The last action would have left the page with timers still to run.
     pub holds_departure: bool,
-    /// The addresses of pictures that came from a file, and so show no secret.
-    pub picture_files: HashSet<String>,
     /// A server has told a page to go on to another after a while.
     pub may_refresh: bool,
     /// A service is down on purpose, so the page cannot be blamed.
@@ -228,12 +226,7 @@ impl State {
             PageEvent::Request { id, frame, method, url, kind } => self.begin_request(id, frame, method, &url, kind),
             PageEvent::Response { id, status, mime, headers } => {
                 if let Some(request) = self.traffic.answer(&id, status, &mime) {
-                    let has = |name: &str| headers.iter().any(|header| header == name);
-                    self.may_refresh |= has("refresh");
-                    // What a server draws for one request has no such date.
-                    if has("last-modified") && mime.starts_with("image/") {
-                        self.picture_files.insert(request.call.url.clone());
-                    }
+                    self.may_refresh |= headers.iter().any(|header| header == "refresh");
                     self.strangers.note_answer(&request.call, &self.rules);
                     faults::judge_response(self, &request, status, &mime);
                     // No document follows these, and Firefox does not say that the navigation is over.

@@ -8,7 +8,7 @@ const PAGE: &str =
     <input aria-label=Token id=field> <input maxlength=8 id=short> <p id=plain></p> <p id=split></p> <i id=made></i>
     <div id=host></div> <iframe id=inner></iframe> <iframe id=far></iframe> <h1 id=shown></h1>
     <canvas id=drawn height=30></canvas> <img id=copied> <div id=shut></div> <p id=boxless style='display: contents'></p>
-    <div id=declared></div> <img id=served height=40> <div id=backed style='height: 40px'></div> <img id=file> <div id=plainly></div>
+    <div id=declared></div> <img id=served height=40> <div id=backed style='height: 40px'></div> <img id=file> <div id=plainly></div> <svg id=coded width=200 height=40></svg>
     <script>
     field.onchange = async () => {
       const token = field.value;
@@ -16,6 +16,7 @@ const PAGE: &str =
       plain.textContent = `Your key is ${token.toUpperCase()}`;
       split.innerHTML = [...token].map((letter) => `<b>${letter}</b>`).join('');
       made.title = token;
+      coded.innerHTML = `<rect height=30 width=${token.charCodeAt(0)}></rect>`;
       host.attachShadow({ mode: 'open' }).textContent = token;
       drawn.getContext('2d').fillText(token, 0, 20);
       copied.src = drawn.toDataURL();
@@ -63,7 +64,7 @@ fn two_secrets_give_one_picture_and_the_rest_of_the_page_still_shows() {
 
         assert!(one == two, "a secret shows");
         assert!(one != text, "all is painted over");
-        assert!(one != file, "a picture from a file is painted over");
+        assert!(one == file, "a picture shows, which a server may have drawn and saved as a file");
         assert!(one != closed_root, "a closed root with no secret is painted over");
     }
 }

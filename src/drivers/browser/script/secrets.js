@@ -44,10 +44,9 @@ function essence(text) {
 
 /**
  * The boxes that show a secret or cannot be read, and those of the page's frames, in the pixels of a screenshot.
- * @param {{ spellings: string[], pictureFiles: string[] }} known
+ * @param {string[]} spellings
  */
-function secretBoxes({ spellings, pictureFiles }) {
-  const files = new Set(pictureFiles);
+function secretBoxes(spellings) {
   const secrets = spellings.map(essence).filter(Boolean);
   /** @type {DOMRect[]} */
   const boxes = [];
@@ -76,7 +75,7 @@ function secretBoxes({ spellings, pictureFiles }) {
       all += essence(node.textContent ?? "");
     } else if (node instanceof Element) {
       if (isFrame(node) || node.matches("object, embed")) frames.push(node.getBoundingClientRect());
-      if (isUnreadable(node, files)) boxes.push(node.getBoundingClientRect());
+      if (isUnreadable(node)) boxes.push(node.getBoundingClientRect());
       const generated = essence(contentOf(node, "::before") + contentOf(node, "::after"));
       if (secrets.some((secret) => generated.includes(secret))) boxes.push(node.getBoundingClientRect());
       for (const child of closedRoots.get(node)?.childNodes ?? childrenOf(node)) visit(child);
@@ -98,25 +97,15 @@ function secretBoxes({ spellings, pictureFiles }) {
 }
 
 /**
- * Whether it shows pixels that a script or a server may have drawn.
+ * Whether it shows pixels or shapes, which a script or a server may have drawn from a secret.
  * @param {Element} element
- * @param {Set<string>} files
  */
-function isUnreadable(element, files) {
-  const isDrawn = element.matches("canvas, video") || picturesOf(element).some((url) => !files.has(url.split("#")[0]));
-  if (!isDrawn) return false;
+function isUnreadable(element) {
+  // Stylesheets draw their arrows and ticks with inline pictures.
+  const hasABackground = /url\("(?!data:)/.test(getComputedStyle(element).backgroundImage);
+  if (!hasABackground && !element.matches("canvas, video, img, svg, input[type=image]")) return false;
   const { width, height } = element.getBoundingClientRect();
   return Math.max(width, height) > ICON_SIZE;
-}
-
-/** @param {Element} element */
-function picturesOf(element) {
-  const backgrounds = [...getComputedStyle(element).backgroundImage.matchAll(/url\("(.*?)"\)/g)].map(([, url]) => url);
-  // Stylesheets draw their arrows and ticks with inline pictures.
-  const pictures = backgrounds.filter((url) => !url.startsWith("data:"));
-  if (element instanceof HTMLImageElement) pictures.push(element.currentSrc);
-  if (element instanceof SVGImageElement) pictures.push(URL.parse(element.href.baseVal, element.baseURI)?.href ?? "");
-  return pictures.filter(Boolean);
 }
 
 /**
