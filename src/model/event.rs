@@ -162,3 +162,9 @@ impl Outcome {
         }))
     }
 }
+
+impl Task {
+    pub fn service(&self) -> Option<usize> {
+        if let Self::Service(service) = self { Some(*service) } else { None }
+    }
+}

@@ -180,7 +180,5 @@ fn services_of(feature: &Feature, names_its_service: bool, services: &[Service],
     }
     let leant_on: Vec<_> = used.iter().flat_map(|service| &services[*service].leans_on).collect();
     used.extend(leant_on);
-    let in_order =
-        order.iter().filter_map(|task| if let Task::Service(service) = task { Some(*service) } else { None });
-    in_order.filter(|service| used.contains(service)).collect()
+    order.iter().filter_map(Task::service).filter(|service| used.contains(service)).collect()
 }

@@ -200,10 +200,7 @@ impl Plan {
 
     /// The services that a check needs or refers to, and those that they lean on.
     pub fn services_of(&self, check: &Check) -> BTreeSet<usize> {
-        let needed = check.needs.iter().flatten().filter_map(|task| match task {
-            Task::Service(service) => Some(*service),
-            Task::Check(_) => None,
-        });
+        let needed = check.needs.iter().flatten().filter_map(Task::service);
         let with_others = |service: usize| self.services[service].leans_on.iter().copied().chain([service]);
         needed.chain(check.bindings.services()).flat_map(with_others).collect()
     }

@@ -35,8 +35,7 @@ impl Trial {
         let like = like.and_then(|id| plan.index_of(id).ok());
         let feature = plan.features.last_mut().context("the steps were not planned")?;
         // A later step may use any of them.
-        let is_a_service = |task: &Task| if let Task::Service(service) = task { Some(*service) } else { None };
-        feature.services = plan.task_order.iter().filter_map(is_a_service).collect();
+        feature.services = plan.task_order.iter().filter_map(Task::service).collect();
         Ok(Self { plan, like })
     }
 

@@ -85,10 +85,7 @@ pub async fn renew(world: &World<'_>) -> bool {
     let is_shared = |service: usize| plan.services[service].is_started_here() && !plan.services[service].fresh;
     world.handovers.forget();
     stop(plan, &world.instances, is_shared).await;
-    let shared = plan.task_order.iter().filter_map(|task| match *task {
-        Task::Service(service) => Some(service).filter(|service| is_shared(*service)),
-        Task::Check(_) => None,
-    });
+    let shared = plan.task_order.iter().filter_map(Task::service).filter(|service| is_shared(*service));
     shared.clone().for_each(|service| world.instances[service].own.empty_tmp());
     for service in shared {
         world.instances[service].has_failed.set(false);
